@@ -1,0 +1,1 @@
+"""Tandem: shared treatment decisions from what happened to patients like this one."""

@@ -1,0 +1,1 @@
+"""All computation and the store. Nothing here imports Streamlit."""

@@ -1,0 +1,1 @@
+"""Condition files: what a clinic records and chooses between."""

@@ -1,0 +1,94 @@
+"""Checks that span a condition's tables. A rule with a misspelt name would never fire."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from tandem.engine.conditions.base import folded
+from tandem.engine.conditions.rules import Bounds, Rule, Test, tested_states
+from tandem.engine.conditions.schema import OTHER, Condition
+from tandem.engine.errors import unknown_name
+
+
+def problems(condition: Condition) -> Iterator[str]:
+    yield from _key_problems(condition)
+    yield from _aspect_problems(condition)
+    for key, attribute in condition.attributes.items():
+        yield from _test_problems(f"attributes.{key}.only_if", attribute.only_if, condition)
+        if attribute.only_if and attribute.absent is None:
+            yield f"attributes.{key}: only_if needs a flag, a list, or a level 'none'"
+    for key, option in condition.options.items():
+        yield from _unknown(f"options.{key}.facts", "fact", option.facts, condition.facts)
+        for name in option.facts.keys() & condition.facts.keys():
+            place, levels = f"options.{key}.facts.{name}", condition.facts[name].levels
+            yield from _unknown(place, "level", [option.facts[name]], levels)
+    for key, names in condition.groups.items():
+        yield from _unknown(f"groups.{key}", "option", names, _option_names(condition))
+    for key, rule in condition.rules.items():
+        yield from _rule_problems(f"rules.{key}", rule, condition)
+
+
+def _key_problems(condition: Condition) -> Iterator[str]:
+    reasons = condition.stop_reasons
+    if len({folded(reason) for reason in reasons}) < max(len(reasons), 2):
+        yield "stop_reasons needs at least two reasons, each listed once"
+    option_keys = [*condition.options, *condition.groups]
+    for keys in ([*condition.column_keys, *condition.facts], option_keys):
+        for key in _repeated(keys):
+            yield f"the key {key!r} is used twice or is reserved; rename it"
+    for label in _repeated(option.label for option in condition.options.values()):
+        yield f"options: two options have the label {label!r}"
+    for header in _repeated(condition.columns.values()):
+        yield f"columns: the header {header!r} is given to more than one key"
+    yield from _unknown("columns", "key", condition.columns, condition.column_keys)
+    yield from _unknown("codes", "key", condition.codes, condition.column_keys)
+    if OTHER in condition.groups:
+        yield f"groups: {OTHER!r} is reserved"
+
+
+def _aspect_problems(condition: Condition) -> Iterator[str]:
+    numbers = [key for key, item in condition.attributes.items() if item.type == "number"]
+    if condition.aspects and not any(aspect.weight for aspect in condition.aspects.values()):
+        yield "at least one aspect needs a weight above 0"
+    for key, aspect in condition.aspects.items():
+        if aspect.derived:
+            yield from _unknown(f"aspects.{key}", "number", [aspect.derived.attribute], numbers)
+        if aspect.stop:
+            reasons = (*aspect.stop.only, *aspect.stop.unless)
+            yield from _unknown(f"aspects.{key}", "reason", reasons, condition.stop_reasons)
+
+
+def _rule_problems(place: str, rule: Rule, condition: Condition) -> Iterator[str]:
+    yield from _test_problems(f"{place}.when", rule.when, condition)
+    named = [*rule.history.tried, *rule.history.never]
+    named += [name for *_, names in rule.targets() for name in names]
+    yield from _unknown(place, "option", named, [*_option_names(condition), *condition.groups])
+    if rule.history.failed:
+        yield from _unknown(place, "aspect", [rule.history.failed], condition.aspects)
+    if rule.named_in:
+        lists = [key for key, item in condition.attributes.items() if item.type == "list"]
+        yield from _unknown(place, "list", [rule.named_in], lists)
+
+
+def _test_problems(place: str, tests: Mapping[str, Test], condition: Condition) -> Iterator[str]:
+    yield from _unknown(place, "attribute", tests, condition.attributes)
+    for key, test in tests.items():
+        if attribute := condition.attributes.get(key):
+            if isinstance(test, Bounds) != (attribute.type == "number") or test == ():
+                yield f"{place}.{key}: a number is tested with bounds, other types with values"
+            else:
+                yield from _unknown(
+                    f"{place}.{key}", "value", tested_states(test), attribute.states
+                )
+
+
+def _option_names(condition: Condition) -> list[str]:
+    classes = [option.drug_class for option in condition.options.values() if option.drug_class]
+    return [*condition.options, *classes]
+
+
+def _unknown(place: str, kind: str, names: Iterable[str], known: Collection[str]) -> list[str]:
+    return [f"{place}: {unknown_name(kind, name, known)}" for name in names if name not in known]
+
+
+def _repeated(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(map(folded, names)).items() if count > 1]

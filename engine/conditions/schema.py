@@ -1,0 +1,99 @@
+"""A whole condition."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from tandem.engine.conditions.base import Section, Text
+from tandem.engine.conditions.rules import Rule
+from tandem.engine.conditions.variables import Aspect, Attribute, Variable
+
+PATIENT, DATE, SITE, OPTION = "patient", "date", "site", "option"
+STOP_DATE, STOP_REASON = "stop_date", "stop_reason"
+FIXED_COLUMNS = (PATIENT, DATE, SITE, OPTION, STOP_DATE, STOP_REASON)
+OTHER = "other"
+
+Key = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
+OptionKey = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]*$")]
+
+
+class Fact(Section):
+    """Something known for certain about each option, which a patient may weigh."""
+
+    label: Text
+    levels: tuple[Text, ...] = Field(min_length=2)  # worst first
+    weight: float = Field(default=0, ge=0)
+    priority: Text | None = None
+
+
+class Option(Section):
+    label: Text
+    drug_class: Text | None = Field(default=None, alias="class")
+    brands: tuple[Text, ...] = ()
+    indication: str = ""
+    mechanism: str = ""
+    route: str = ""
+    dosing: str = ""
+    monitoring: str = ""
+    side_effects: str = ""
+    facts: dict[str, str] = {}
+
+
+class Condition(Section):
+    name: Key
+    title: Text
+    extends: str | None = None
+    # Where the rules and the drug information come from, shown wherever they are.
+    provenance: str = ""
+    missing: tuple[str, ...] = ()
+    columns: dict[str, Text] = {}
+    codes: dict[str, dict[str, str]] = {}
+    stop_reasons: tuple[Text, ...] = ("did not work", "side effects", "no longer needed", OTHER)
+    options: dict[OptionKey, Option] = {}
+    attributes: dict[Key, Attribute] = {}
+    aspects: dict[Key, Aspect] = {}
+    facts: dict[Key, Fact] = {}
+    groups: dict[Key, tuple[str, ...]] = {}
+    rules: dict[Key, Rule] = {}
+
+    @property
+    def variables(self) -> dict[str, Variable]:
+        """Every column with a declared type."""
+        reason = Variable(label="Reason for stopping", type="category", levels=self.stop_reasons)
+        return {STOP_REASON: reason, **self.attributes, **self.aspects}
+
+    @property
+    def column_keys(self) -> list[str]:
+        return [*FIXED_COLUMNS, *self.attributes, *self.aspects]
+
+    @property
+    def predictors(self) -> dict[str, Attribute]:
+        """The attributes that estimates and neighbourhoods use."""
+        return {
+            key: attribute
+            for key, attribute in self.attributes.items()
+            if attribute.predictor and attribute.type != "list"
+        }
+
+    @property
+    def criteria(self) -> dict[str, Aspect | Fact]:
+        """What a patient can give weight to."""
+        return {**self.aspects, **self.facts}
+
+    def options_named(self, names: Iterable[str]) -> list[str]:
+        """The keys of the options meant by option keys, classes and groups."""
+        meant = {member for name in names for member in self.groups.get(name, [name])}
+        return [key for key, option in self.options.items() if {key, option.drug_class} & meant]
+
+    def parts_of(self, option: str) -> list[str]:
+        """The declared options that a recorded one involves: itself, or a combination's parts."""
+        return [key for key in dict.fromkeys([option, *option.split("+")]) if key in self.options]
+
+    def option_label(self, option: str) -> str:
+        if option in self.options:
+            return self.options[option].label
+        return " + ".join(
+            self.options[part].label if part in self.options else "Other treatment"
+            for part in option.split("+")
+        )

@@ -1,0 +1,173 @@
+"""Typed values from a table's text, with every faulty cell noted instead of raised."""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from tandem.engine.conditions.base import folded
+from tandem.engine.conditions.variables import EMPTY_LIST, NO, YES, Variable, list_value
+from tandem.engine.errors import SCREENFUL, InputError, listing
+from tandem.engine.tables import dates, numbers
+from tandem.engine.tables.reader import Table
+
+FLAG_SPELLINGS = {
+    **dict.fromkeys(["yes", "y", "true", "t", "1", "1.0", "ja", "wahr", "oui"], YES),
+    **dict.fromkeys(["no", "n", "false", "f", "0", "0.0", "nein", "falsch", "non"], NO),
+}
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """The user's word on what a file leaves ambiguous."""
+
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["day-first", "month-first"] | None = None
+
+
+class Cells:
+    """Reads columns of one table by position. Call `raise_faults` before using the values."""
+
+    def __init__(self, table: Table, conventions: Conventions) -> None:
+        self._table = table
+        self._conventions = conventions
+        self._faults: list[tuple[int, int, str]] = []
+        self._fault_count = 0
+        self._faulty: dict[int, pd.Index] = {}
+
+    def text(
+        self, column: int, codes: Mapping[str, str], missing: Collection[str] = ()
+    ) -> pd.Series:
+        """The column with the file's codes replaced, and NaN for "not known"."""
+        texts = self._table.cells[column]
+        meanings = dict.fromkeys(map(folded, missing), "") | {
+            folded(code): meaning for code, meaning in codes.items()
+        }
+        if meanings:
+            texts = _each(texts, lambda text: _look_up(meanings, text, default=text))
+        return texts.where(texts != "").rename(column)
+
+    def choices(
+        self, texts: pd.Series, meaning: Callable[[str], str | None], expected: str
+    ) -> pd.Series:
+        values = _each(texts, meaning)
+        self.fault(texts.name, texts.notna() & values.isna(), f"expected {expected}")
+        return values
+
+    def states(self, texts: pd.Series, variable: Variable) -> pd.Series:
+        known = {folded(state): state for state in variable.states}
+        if variable.type == "flag":
+            return self.choices(texts, lambda text: _look_up(FLAG_SPELLINGS, text), "yes or no")
+        if variable.type == "list":
+            expected = f"{EMPTY_LIST}, or any of {', '.join(variable.levels)} with ; between"
+            return self.choices(texts, lambda text: _as_list(text, known), expected)
+        expected = f"one of {', '.join(variable.levels)}"
+        return self.choices(texts, lambda text: _look_up(known, text), expected)
+
+    def numbers(self, columns: list[tuple[pd.Series, Variable]]) -> list[pd.Series]:
+        """All number columns together, because one's decimal mark can settle another's."""
+        read = [numbers.readings(texts, variable.unit) for texts, variable in columns]
+        in_file = set().union(*map(_shown_conventions, read))
+        results = []
+        for (texts, variable), both in zip(columns, read, strict=True):
+            marks = _shown_conventions(both) or in_file
+            if not marks and self._table.decimal_point_likely:
+                marks = set() if texts.str.contains(",").any() else {"."}
+            values = self._settle(
+                texts,
+                both,
+                {self._conventions.decimal} if self._conventions.decimal else marks,
+                "a number",
+                'the mark could be for decimals or thousands; settle it with --decimal "." or ","',
+            )
+            if variable.range:
+                low, high = variable.range
+                expected = f"expected {low:g} to {high:g} {variable.unit}".strip()
+                self.fault(texts.name, (values < low) | (values > high), expected)
+            results.append(values)
+        return results
+
+    def dates(self, columns: list[pd.Series]) -> list[pd.Series]:
+        read = []
+        for texts in columns:
+            distinct = texts.dropna().drop_duplicates()
+            both = dates.readings(distinct).set_axis(distinct)
+            read.append(both.reindex(texts).set_axis(texts.index))
+        in_file = set().union(*map(_shown_conventions, read))
+        stated = self._conventions.date_order
+        return [
+            self._settle(
+                texts,
+                both,
+                {stated} if stated else _shown_conventions(both) or in_file,
+                "a date such as 2024-03-31",
+                "day and month could be either way round; "
+                "say which with --date-order day-first or month-first",
+            )
+            for texts, both in zip(columns, read, strict=True)
+        ]
+
+    def _settle(
+        self, texts: pd.Series, both: pd.DataFrame, shown: set[str], expected: str, doubt: str
+    ) -> pd.Series:
+        """Chooses between two readings of a column, given the conventions that the file shows."""
+        one, other = both.iloc[:, 0], both.iloc[:, 1]
+        values = one.fillna(other)
+        self.fault(texts.name, texts.notna() & values.isna(), f"expected {expected}")
+        differ = one.notna() & other.notna() & (one != other)
+        if len(shown) != 1:
+            self.fault(texts.name, differ, doubt)
+            return values.mask(differ)
+        return values.mask(differ, both[next(iter(shown))])
+
+    def fault(self, column: int, where: pd.Series, message: str | pd.Series) -> None:
+        """Notes the cells of `column` at the rows that `where` marks, each cell once."""
+        earlier = self.faulty_rows(column)
+        rows = where.index[where.to_numpy(dtype=bool)].difference(earlier)
+        self._faulty[column] = earlier.union(rows)
+        self._fault_count += len(rows)
+        for row in rows[:SCREENFUL]:
+            value = self._table.cells.at[row, column]
+            found = repr(value[:60]) if value else "empty"
+            cause = message if isinstance(message, str) else message[row]
+            place = f"row {row}, column {self._table.headers[column]!r}"
+            self._faults.append((row, column, f"{place}: {found}; {cause}"))
+
+    def faulty_rows(self, column: int) -> pd.Index:
+        return self._faulty.get(column, pd.Index([], dtype=int))
+
+    def raise_faults(self) -> None:
+        if self._faults:
+            lines = [line for *_, line in sorted(self._faults)]
+            message = listing(f"{self._table.name} has problems:", lines, self._fault_count)
+            raise InputError(
+                f"{message}\nCorrect the cells, or list the file's own spellings under `missing` "
+                "or `codes` in the condition file."
+            )
+
+
+def _shown_conventions(both: pd.DataFrame) -> set[str]:
+    """The conventions under which alone some value of the column makes sense."""
+    valid = both.notna()
+    return set(both.columns[valid[valid.sum(axis=1) == 1].any()])
+
+
+def _each(texts: pd.Series, meaning: Callable[[str], str | None]) -> pd.Series:
+    return texts.map({text: meaning(text) for text in texts.dropna().unique()}).astype("str")
+
+
+def _look_up(meanings: Mapping[str, str], text: str, default: str | None = None) -> str | None:
+    """Spreadsheets and data frames write the code 2 as 2.0 in a column with gaps."""
+    key = folded(text)
+    return meanings.get(key, meanings.get(re.sub(r"^(-?\d+)[.,]0$", r"\1", key), default))
+
+
+def _as_list(text: str, known: Mapping[str, str]) -> str | None:
+    if folded(text) in (EMPTY_LIST, NO):
+        return EMPTY_LIST
+    items = [folded(item) for item in re.split("[;,|+]", text) if item.strip()]
+    if not items or any(item not in known for item in items):
+        return None
+    return list_value([known[item] for item in items], tuple(known.values()))

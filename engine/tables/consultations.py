@@ -1,0 +1,156 @@
+"""A table of consultations, checked against its condition."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from tandem.engine.conditions.base import folded
+from tandem.engine.conditions.schema import (
+    DATE,
+    OPTION,
+    OTHER,
+    PATIENT,
+    SITE,
+    STOP_DATE,
+    STOP_REASON,
+    Condition,
+)
+from tandem.engine.tables.cells import Cells, Conventions
+from tandem.engine.tables.headers import header_meanings, match_columns
+from tandem.engine.tables.reader import Table, read_table
+from tandem.engine.visits import DAY, as_visits
+
+
+@dataclass(frozen=True)
+class Consultations:
+    visits: pd.DataFrame
+    ignored_columns: list[str]
+    absent_columns: list[str]
+
+
+def read_records(
+    path: Path, condition: Condition, conventions: Conventions, today: date
+) -> Consultations:
+    """Rows to store: things that have happened."""
+    table = read_table(path, header_meanings(condition))
+    required = [PATIENT, OPTION] if condition.options else [PATIENT]
+    parser = _Parser(table, condition, conventions, required)
+    parser.read_values(unread=pd.Series(False, index=table.cells.index))
+    for key in (DATE, STOP_DATE):
+        parser.fault(key, parser.rows[key] > pd.Timestamp(today), "expected a date up to today")
+    recorded = [key for key, aspect in condition.aspects.items() if not aspect.derived]
+    return parser.finish([*condition.attributes, *recorded])
+
+
+def read_questions(path: Path, condition: Condition, conventions: Conventions) -> Consultations:
+    """Rows to answer. What a patient's latest row says about the treatment is not looked at."""
+    table = read_table(path, header_meanings(condition))
+    parser = _Parser(table, condition, conventions, [PATIENT])
+    days = parser.rows[DATE]
+    parser.read_values(unread=~(days < days.groupby(parser.rows[PATIENT]).transform("max")))
+    return parser.finish(list(condition.attributes))
+
+
+class _Parser:
+    def __init__(
+        self, table: Table, condition: Condition, conventions: Conventions, required: list[str]
+    ) -> None:
+        self.table, self.condition = table, condition
+        self.columns = match_columns(table, condition, required)
+        self.cells = Cells(table, conventions)
+        self.rows = pd.DataFrame({DATE: None, STOP_DATE: None}, table.cells.index).astype(DAY)
+        self.rows[PATIENT] = _one_spelling(self._text(PATIENT))
+        self.fault(PATIENT, self.rows[PATIENT].isna(), "expected the patient's id")
+        dated = [key for key in (DATE, STOP_DATE) if key in self.columns]
+        for key, days in zip(dated, self.cells.dates(list(map(self._text, dated))), strict=True):
+            self.rows[key] = days
+
+    def fault(self, key: str, where: pd.Series, message: str | pd.Series) -> None:
+        if key in self.columns:
+            self.cells.fault(self.columns[key], where, message)
+
+    def read_values(self, unread: pd.Series) -> None:
+        """Reads all but the patient and the dates; `unread` rows keep no treatment or result."""
+        variables = self.condition.variables
+        self.rows[STOP_DATE] = self.rows[STOP_DATE].mask(unread)
+        numbers, values = {}, {}
+        for key in self.columns.keys() - {PATIENT, DATE, STOP_DATE}:
+            texts = self._text(key)
+            if key in (OPTION, STOP_REASON) or key in self.condition.aspects:
+                texts = texts.mask(unread)
+            if key == SITE:
+                values[key] = _one_spelling(texts)
+            elif key == OPTION:
+                values[key] = self._options(texts)
+            elif variables[key].type == "number":
+                numbers[key] = (texts, variables[key])
+            else:
+                values[key] = self.cells.states(texts, variables[key])
+        values |= zip(numbers, self.cells.numbers(list(numbers.values())), strict=True)
+        self.rows = pd.concat([self.rows, pd.DataFrame(values, self.rows.index)], axis=1)
+
+    def finish(self, expected: list[str]) -> Consultations:
+        distinct = self.rows.drop_duplicates()
+        self._check_one_row_per_visit(distinct)
+        self._check_stops()
+        self.cells.raise_faults()
+        used = set(self.columns.values())
+        return Consultations(
+            as_visits(distinct, self.condition),
+            [name for place, name in enumerate(self.table.headers) if name and place not in used],
+            [key for key in expected if key not in self.columns],
+        )
+
+    def _text(self, key: str) -> pd.Series:
+        missing = () if key == PATIENT else self.condition.missing
+        return self.cells.text(self.columns[key], self.condition.codes.get(key, {}), missing)
+
+    def _options(self, texts: pd.Series) -> pd.Series:
+        options = self.condition.options
+        known = {OTHER: OTHER} | {folded(option.label): key for key, option in options.items()}
+        known |= {folded(key): key for key in options}
+        declared = {frozenset(folded(part) for part in key.split("+")): key for key in options}
+
+        def meaning(text: str) -> str | None:
+            if folded(text) in known:
+                return known[folded(text)]
+            names = frozenset(folded(part) for part in text.split("+"))
+            if names in declared or not names <= known.keys():
+                return declared.get(names)
+            parts = sorted({known[name] for name in names})
+            return declared.get(frozenset(map(folded, parts)), "+".join(parts))
+
+        expected = f"one of {', '.join(options)}, {OTHER}, or a combination such as a+b"
+        return self.cells.choices(texts, meaning, expected)
+
+    def _check_one_row_per_visit(self, distinct: pd.DataFrame) -> None:
+        rows = distinct[distinct[PATIENT].notna()]
+        if DATE in self.columns:
+            rows = rows[~rows.index.isin(self.cells.faulty_rows(self.columns[DATE]))]
+            undated = rows[DATE].isna() & rows.duplicated(PATIENT, keep=False)
+            self.fault(DATE, undated, "expected a date, as this patient has several rows")
+            rows = rows[~undated]
+            advice = "has the same patient and date with other values; merge the two"
+        else:
+            advice = "has the same patient; add a date column, or keep one row per patient"
+        rows = rows[rows.duplicated([PATIENT, DATE], keep=False)]
+        numbers = rows.index.to_series()
+        first = numbers.groupby([rows[PATIENT], rows[DATE]], dropna=False).transform("min")
+        self.fault(PATIENT, numbers > first, "row " + first.astype("str") + f" {advice}")
+
+    def _check_stops(self) -> None:
+        stop = self.rows[STOP_DATE]
+        too_early = stop.notna() & ~(stop >= self.rows[DATE])
+        self.fault(STOP_DATE, too_early, "expected a date on or after the row's own date")
+        if STOP_REASON in self.rows:
+            undated = self.rows[STOP_REASON].notna() & stop.isna()
+            self.fault(STOP_REASON, undated, f"expected a {STOP_DATE} beside it")
+
+
+def _one_spelling(names: pd.Series) -> pd.Series:
+    """Names that differ only in letter case are one name, whatever the order of the rows."""
+    distinct = sorted(names.dropna().unique(), reverse=True)
+    spelling = {folded(name): name for name in distinct}
+    return names.map({name: spelling[folded(name)] for name in distinct}).astype("str")

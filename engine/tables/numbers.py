@@ -1,0 +1,28 @@
+"""Numbers as people write them: with a decimal point or comma, thousands marks or a unit."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+OTHER_MARK = {".": ",", ",": "."}
+
+
+def _pattern(decimal: str) -> str:
+    mark, thousands = re.escape(decimal), f"[{OTHER_MARK[decimal]}' ]"
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{thousands}[0-9]{{3}})+)"
+    return rf"[+-]?(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][+-]?[0-9]+)?"
+
+
+def readings(texts: pd.Series, unit: str) -> pd.DataFrame:
+    """Each text's value under either decimal mark (the columns); NaN where it is no number."""
+    plain = texts.str.replace("[\u00a0\u202f\u2009]", " ", regex=True)
+    plain = plain.str.replace("−", "-").str.replace("’", "'")
+    if unit:
+        plain = plain.str.replace(rf"(?i)\s*{re.escape(unit)}$", "", regex=True)
+    result = {}
+    for decimal, thousands in OTHER_MARK.items():
+        valid = plain.where(plain.str.fullmatch(_pattern(decimal)))
+        digits = valid.str.replace(f"[{thousands}' ]", "", regex=True).str.replace(decimal, ".")
+        result[decimal] = digits.astype(float).replace([np.inf, -np.inf], np.nan)
+    return pd.DataFrame(result)

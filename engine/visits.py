@@ -1,0 +1,28 @@
+"""The frame that files, forms and the store all turn into: one row per consultation."""
+
+import pandas as pd
+
+from tandem.engine.conditions.schema import DATE, PATIENT, STOP_DATE, Condition
+
+DAY = "datetime64[s]"
+
+
+def column_types(condition: Condition) -> dict[str, str]:
+    numbers = [key for key, item in condition.variables.items() if item.type == "number"]
+    return (
+        dict.fromkeys(condition.column_keys, "str")
+        | dict.fromkeys(numbers, "float64")
+        | dict.fromkeys([DATE, STOP_DATE], DAY)
+    )
+
+
+def as_visits(rows: pd.DataFrame, condition: Condition) -> pd.DataFrame:
+    """Every column of the condition, typed, by patient and then by date (undated first)."""
+    types = column_types(condition)
+    visits = pd.DataFrame(
+        {
+            key: rows[key].astype(kind) if key in rows else pd.Series(index=rows.index, dtype=kind)
+            for key, kind in types.items()
+        }
+    )
+    return visits.sort_values([PATIENT, DATE], na_position="first", ignore_index=True)
