@@ -1,0 +1,86 @@
+"""Conditions in the store."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tandem.engine.conditions.loading import parse_condition
+from tandem.engine.conditions.schema import FIXED_COLUMNS, OPTION, OTHER, Condition
+from tandem.engine.conditions.variables import Aspect, Variable, list_items
+from tandem.engine.errors import InputError, listing, unknown_name
+from tandem.engine.store.sql import Connection, run
+
+
+@dataclass(frozen=True)
+class StoredCondition:
+    name: str
+    source: str
+    revision: str
+    patients: int
+    consultations: int
+
+    @property
+    def condition(self) -> Condition:
+        return parse_condition(self.source)
+
+
+def stored_conditions(connection: Connection) -> dict[str, StoredCondition]:
+    rows = run(connection, "select_conditions").fetchall()
+    return {row[0]: StoredCondition(*row) for row in rows}
+
+
+def stored_condition(connection: Connection, name: str) -> StoredCondition:
+    stored = stored_conditions(connection)
+    if not stored:
+        raise InputError(f"The store holds no records for {name!r}. Add them with `tandem import`.")
+    if name not in stored:
+        raise InputError(f"In the store: {unknown_name('condition', name, stored)}.")
+    return stored[name]
+
+
+def save_condition(connection: Connection, source: str) -> None:
+    new = parse_condition(source)
+    old = stored_conditions(connection).get(new.name)
+    if old and old.source != source and (harms := list(_harms(connection, old.condition, new))):
+        heading = f"This condition file does not fit the values stored for {new.name!r}:"
+        advice = "Undo the change, use a new key, or give the condition a new name."
+        raise InputError(f"{listing(heading, harms)}\n{advice}")
+    run(connection, "upsert_condition", condition=new.name, source=source)
+
+
+def _harms(connection: Connection, old: Condition, new: Condition) -> Iterator[str]:
+    """The ways in which the new file would orphan or reinterpret stored values."""
+    contents = run(connection, "select_field_contents", condition=new.name).fetchall()
+    before, after = old.variables, new.variables
+    for key, lowest, highest, texts in contents:
+        if key == OPTION:
+            used = {part for text in texts for part in old.parts_of(text)} - {OTHER}
+            yield from (f"the option {part!r} is gone" for part in sorted(used - {*new.options}))
+        elif key in after and key in before:
+            values = texts or [lowest, highest]
+            yield from (f"{key}: {harm}" for harm in _changes(before[key], after[key], values))
+        elif key not in FIXED_COLUMNS:
+            yield f"{key} is gone"
+
+
+def _changes(old: Variable, new: Variable, values: list) -> Iterator[str]:
+    if type(old) is not type(new):
+        yield "it moved between attributes and aspects"
+    elif old.type != new.type:
+        yield f"its type changed from {old.type} to {new.type}"
+    else:
+        if old.unit and old.unit != new.unit:
+            yield f"its unit changed from {old.unit!r} to {new.unit!r}"
+        if (
+            isinstance(old, Aspect)
+            and isinstance(new, Aspect)
+            and old.period_days != new.period_days
+        ):
+            yield f"its period changed from {old.period!r} to {new.period!r}"
+        kept = [level for level in new.levels if level in old.levels]
+        if old.type == "ordinal" and kept != [level for level in old.levels if level in kept]:
+            yield "the order of its levels changed"
+        if old.type == "list":
+            values = sorted({item for value in values for item in list_items(value)})
+        for value in values:
+            if not new.admits(value):
+                yield f"the stored value {value!r} is no longer allowed"

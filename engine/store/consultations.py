@@ -1,0 +1,120 @@
+"""Consultations in the store: between the wide frame of visits and one row per value."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine.conditions.base import folded
+from tandem.engine.conditions.schema import DATE, PATIENT, STOP_DATE, Condition
+from tandem.engine.errors import InputError, listing
+from tandem.engine.store.sql import Connection, changed_rows, now, run
+from tandem.engine.visits import DAY, as_visits
+
+VALUES_PER_BATCH = 3_000_000
+
+
+@dataclass(frozen=True)
+class Clash:
+    patient: str
+    date: date | None
+    field: str
+    stored_value: str
+    offered_value: str
+
+
+@dataclass
+class Saved:
+    new_consultations: int = 0
+    written_values: int = 0
+    replaced_values: int = 0
+    clashes: list[Clash] = field(default_factory=list)
+
+
+def load_visits(
+    connection: Connection, condition: Condition, patient: str | None = None
+) -> pd.DataFrame:
+    rows = _consultations(connection, condition, patient)
+    columns = {PATIENT: rows[PATIENT], DATE: rows[DATE]}
+    for fields in _batches(condition, len(rows)):
+        entries = run(
+            connection, "select_entries", condition=condition.name, patient=patient, fields=fields
+        ).df()
+        for place, values in entries.set_index("consultation").groupby("field"):
+            kind = "number" if values["number"].notna().any() else "text"
+            columns[fields[place]] = values[kind].reindex(rows.index)
+    return as_visits(pd.DataFrame(columns), condition)
+
+
+def save_visits(
+    connection: Connection,
+    condition: Condition,
+    visits: pd.DataFrame,
+    origin: Literal["import", "app"],
+    clear: frozenset[str] = frozenset(),
+) -> Saved:
+    """Adds or updates consultations. An empty cell wipes a value only in the fields `clear`."""
+    visits = _with_stored_ids(visits, _consultations(connection, condition))
+    connection.register("incoming", visits[[PATIENT, DATE]])
+    saved = Saved(changed_rows(connection, "insert_consultations", condition=condition.name))
+    stored = _consultations(connection, condition).reset_index()
+    ids = visits[[PATIENT, DATE]].merge(stored, how="left")["id"].to_numpy()
+    moment = now()
+    for fields in _batches(condition, len(visits)):
+        connection.register("incoming", _as_entries(visits, ids, fields, clear))
+        run(connection, "stage_entries", origin=origin)
+        saved.clashes += [Clash(*row) for row in run(connection, "select_clashes").fetchall()]
+        saved.replaced_values += changed_rows(connection, "insert_corrections", now=moment)
+        run(connection, "delete_replaced_entries")
+        saved.written_values += changed_rows(
+            connection, "insert_entries", origin=origin, now=moment
+        )
+    run(connection, "update_revision", condition=condition.name)
+    return saved
+
+
+def patient_ids(connection: Connection, condition: Condition) -> list[str]:
+    return list(_consultations(connection, condition)[PATIENT].unique())
+
+
+def _consultations(
+    connection: Connection, condition: Condition, patient: str | None = None
+) -> pd.DataFrame:
+    rows = run(connection, "select_consultations", condition=condition.name, patient=patient).df()
+    return rows.astype({PATIENT: "str", DATE: DAY}).set_index("id")
+
+
+def _batches(condition: Condition, rows: int) -> Iterator[list[str]]:
+    """The fields, a few at a time, so that memory stays bounded for a large table."""
+    fields = [key for key in condition.column_keys if key not in (PATIENT, DATE)]
+    size = max(1, VALUES_PER_BATCH // max(rows, 1))
+    return (fields[start : start + size] for start in range(0, len(fields), size))
+
+
+def _with_stored_ids(visits: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
+    """Spells known patients as the store does, and refuses rows that it could not place."""
+    spelling = {folded(patient): patient for patient in stored[PATIENT].unique()}
+    ids = {name: spelling.get(folded(name), name) for name in visits[PATIENT].unique()}
+    visits = visits.assign(**{PATIENT: visits[PATIENT].map(ids).astype("str")})
+    only_dated = set(stored[PATIENT]) - set(stored.loc[stored[DATE].isna(), PATIENT])
+    unplaced = sorted(only_dated.intersection(visits.loc[visits[DATE].isna(), PATIENT]))
+    if unplaced:
+        heading = "These patients have dated consultations in the store, so their rows need a date:"
+        raise InputError(listing(heading, unplaced))
+    return visits
+
+
+def _as_entries(
+    visits: pd.DataFrame, ids: np.ndarray, fields: list[str], clear: frozenset[str]
+) -> pd.DataFrame:
+    parts = []
+    for key in fields:
+        values = visits[key].dt.strftime("%Y-%m-%d") if key == STOP_DATE else visits[key]
+        kind = "number" if values.dtype == float else "text"
+        part = pd.DataFrame({"consultation": ids, "field": key, kind: values.array})
+        parts.append(part if key in clear else part.dropna())
+    entries = pd.concat(parts).reindex(columns=["consultation", "field", "number", "text"])
+    return entries.astype({"field": "category", "number": float, "text": "str"})

@@ -1,0 +1,6 @@
+-- One row per decision of a patient, the latest first.
+SELECT decisions.record
+FROM decisions
+JOIN consultations ON consultations.id = decisions.consultation
+WHERE condition = $condition AND patient = $patient
+ORDER BY date DESC, recorded_at DESC;

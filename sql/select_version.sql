@@ -1,0 +1,2 @@
+-- One row: the store's format version.
+SELECT max(version) FROM migrations;

@@ -1,0 +1,17 @@
+-- One row per value of the registered frame `incoming` that differs from what is stored.
+-- Both of `number` and `text` are NULL for a value to clear.
+CREATE OR REPLACE TEMPORARY TABLE staged AS
+SELECT
+    incoming.consultation,
+    incoming.field::VARCHAR AS field,
+    incoming.number::DOUBLE AS number,
+    incoming.text::VARCHAR AS text,
+    stored.origin AS stored_origin,
+    coalesce(stored.text, stored.number::VARCHAR) AS stored_value,
+    -- An import does not overwrite an entry made in the app.
+    coalesce(stored.origin = 'app' AND $origin = 'import', false) AS clashes
+FROM incoming
+LEFT JOIN entries AS stored
+    ON stored.consultation = incoming.consultation AND stored.field = incoming.field::VARCHAR
+WHERE incoming.number::DOUBLE IS DISTINCT FROM stored.number
+    OR incoming.text::VARCHAR IS DISTINCT FROM stored.text;

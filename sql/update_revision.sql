@@ -1,0 +1,1 @@
+UPDATE conditions SET revision = uuid() WHERE name = $condition;
