@@ -1,0 +1,1 @@
+"""Which treatment fits this patient's priorities?"""

@@ -1,0 +1,126 @@
+"""From visits to courses: each start of an option counts once, with its outcome per aspect."""
+
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, STOP_DATE, STOP_REASON, Condition
+from tandem.engine.conditions.variables import Aspect, Derivation
+from tandem.engine.visits import DAY
+
+
+class Status(StrEnum):
+    KNOWN = "known"
+    STOPPED = "stopped"  # ended early; has an outcome only where the aspect says what that is
+    NOT_YET_DUE = "not yet due"
+    DUE = "due"
+    LOST = "lost"  # the window closed with no result and no stop
+
+
+@dataclass(frozen=True)
+class Courses:
+    """All frames have a row per course. The last four have a column per aspect."""
+
+    starts: pd.DataFrame  # the patient as they were on the first day
+    ends: pd.DataFrame  # stop_date (also that of a switch) and stop_reason
+    outcomes: pd.DataFrame
+    known_on: pd.DataFrame
+    status: pd.DataFrame
+    matured: pd.DataFrame  # followed for long enough that a good outcome could be known too
+
+    def evidence(self, aspect: str) -> pd.Series:
+        """Outcomes fit to learn from. Failures are known sooner, so early ones would mislead."""
+        return self.outcomes[aspect].where(self.matured[aspect])
+
+
+def find_courses(visits: pd.DataFrame, condition: Condition, today: date) -> Courses:
+    treated = visits[visits[OPTION].notna()]
+    is_start = _is_start(treated)
+    course = is_start.cumsum() - 1
+    starts = treated[is_start].reset_index(drop=True)
+    stops = treated[[STOP_DATE, STOP_REASON]].groupby(course).first().reset_index(drop=True)
+    switched = starts.groupby(PATIENT)[DATE].shift(-1)
+    ends = stops.assign(**{STOP_DATE: pd.concat([stops[STOP_DATE], switched], axis=1).min(axis=1)})
+    # A visit belongs to the latest course that began before it: its scores predate that day's choice.
+    during = course.reindex(visits.index).groupby(visits[PATIENT]).ffill()
+    during = during.groupby(visits[PATIENT]).shift()
+    results = {
+        key: _follow_up(key, aspect, starts, stops, ends, visits, during, pd.Timestamp(today))
+        for key, aspect in condition.aspects.items()
+    }
+    frames = (
+        pd.DataFrame({key: result[part] for key, result in results.items()}, index=starts.index)
+        for part in range(4)
+    )
+    return Courses(starts, ends.astype({STOP_DATE: DAY}), *frames)
+
+
+def result_window(start: pd.Series, aspect: Aspect) -> tuple[pd.Series, pd.Series, pd.Series]:
+    """The first, the ideal and the last day for a result."""
+    ideal, slack = (
+        start + pd.Timedelta(days=aspect.period_days),
+        pd.Timedelta(days=aspect.window_days),
+    )
+    return ideal - slack, ideal, ideal + slack
+
+
+def _is_start(treated: pd.DataFrame) -> pd.Series:
+    before = treated[[PATIENT, OPTION, DATE]].shift()
+    changed = (treated[PATIENT] != before[PATIENT]) | (treated[OPTION] != before[OPTION])
+    run = changed.cumsum()
+    stop = treated[STOP_DATE].groupby(run).ffill().groupby(run).shift()
+    return changed | ((before[DATE] <= stop) & (stop < treated[DATE]))
+
+
+def _follow_up(
+    key: str,
+    aspect: Aspect,
+    starts: pd.DataFrame,
+    stops: pd.DataFrame,
+    ends: pd.DataFrame,
+    visits: pd.DataFrame,
+    during: pd.Series,
+    today: pd.Timestamp,
+) -> tuple[pd.Series, pd.Series, pd.Series, pd.Series]:
+    opens, _, closes = result_window(starts[DATE], aspect)
+    outcome = pd.Series(aspect.as_outcomes(starts[key]), index=starts.index)
+    known_on = opens
+    if aspect.derived:
+        measured = _measured(aspect, aspect.derived, starts, visits, during)
+        known_on = known_on.where(outcome.notna(), measured[DATE])
+        outcome = outcome.fillna(measured["value"])
+    ended = ends[STOP_DATE]
+    stopped = outcome.isna() & (ended <= closes)
+    if rule := aspect.stop:
+        reason = ends[STOP_REASON]
+        counts = (reason.isin(rule.only) if rule.only else True) & ~reason.isin(rule.unless)
+        # After a recorded stop there is no result on the drug for the period, whatever was noted.
+        stopped |= counts & (stops[STOP_DATE] < opens)
+        outcome = outcome.mask(stopped & counts, aspect.as_outcomes(pd.Series([rule.counts_as]))[0])
+        known_on = known_on.mask(stopped | (ended < known_on), ended)
+    status = np.select(
+        [stopped, outcome.notna(), today < opens, today <= closes],
+        [Status.STOPPED, Status.KNOWN, Status.NOT_YET_DUE, Status.DUE],
+        Status.LOST,
+    )
+    return outcome, known_on, pd.Series(status, index=starts.index, dtype="str"), ~(today < opens)
+
+
+def _measured(
+    aspect: Aspect, rule: Derivation, starts: pd.DataFrame, visits: pd.DataFrame, during: pd.Series
+) -> pd.DataFrame:
+    """Per course, the value from the visit nearest the period's end, and that visit's date."""
+    later = visits[[DATE]].assign(course=during, after=visits[rule.attribute]).dropna()
+    start = starts[[DATE, rule.attribute]].iloc[later["course"].astype(int)].set_axis(later.index)
+    before, after = start[rule.attribute], later["after"]
+    change = {"value": after, "rise": after - before, "fall": before - after}
+    value = change[rule.measure.removeprefix("percent_")]
+    if rule.measure.startswith("percent_"):
+        value = 100 * value / before.abs().where(before != 0)
+    off_days = (later[DATE] - result_window(start[DATE], aspect)[1]).dt.days.abs()
+    candidates = later.assign(value=value, off_days=off_days)[off_days <= aspect.window_days]
+    nearest = candidates.sort_values(["off_days", DATE]).drop_duplicates("course")
+    return nearest.set_index(nearest["course"].astype(int))[["value", DATE]].reindex(starts.index)

@@ -1,0 +1,151 @@
+"""Courses as a clinician follows them up: what is due, and recording what happened."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+
+import pandas as pd
+
+from tandem.engine import wording
+from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, STOP_DATE, STOP_REASON, Condition
+from tandem.engine.conditions.variables import YES, Value
+from tandem.engine.editing import Values, edit_consultation, known_values
+from tandem.engine.errors import InputError
+from tandem.engine.store.database import Store
+from tandem.engine.therapy.courses import Courses, Status, find_courses, result_window
+
+STATUS_WORDS = {
+    Status.NOT_YET_DUE: "not yet due",
+    Status.DUE: "due",
+    Status.LOST: "lost to follow-up",
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    status: Status
+    value: Value | None
+    opens: date | None
+    due_on: date | None
+
+
+@dataclass(frozen=True)
+class Course:
+    patient: str
+    option: str
+    started: date | None
+    ended: date | None  # by a stop or a switch
+    stop_reason: str | None
+    results: dict[str, Result]
+    stored: Values  # the consultation that chose it
+
+    def title(self, condition: Condition) -> str:
+        since = f", from {wording.day(self.started)}" if self.started else ""
+        until = f" to {wording.day(self.ended)}" if self.ended else ""
+        reason = f" (stopped: {self.stop_reason})" if self.stop_reason else ""
+        return f"{condition.option_label(self.option)}{since}{until}{reason}"
+
+    def outcome(self, condition: Condition) -> str:
+        texts = []
+        for key, result in self.results.items():
+            aspect = condition.aspects[key]
+            value = result.value
+            if isinstance(value, float):
+                value = float(f"{value:.3g}")
+            text = wording.value_text(value, aspect)
+            if result.status is Status.STOPPED:
+                text = f"counts as {text}" if value is not None else "stopped before it was known"
+            elif result.status is not Status.KNOWN:
+                text = STATUS_WORDS[result.status]
+            texts.append(f"{aspect.label}: {text}")
+        return " · ".join(texts)
+
+
+def courses_of(condition: Condition, visits: pd.DataFrame, today: date) -> list[Course]:
+    """One patient's courses, the earliest first."""
+    courses = find_courses(visits, condition, today)
+    windows = {
+        key: result_window(courses.starts[DATE], own) for key, own in condition.aspects.items()
+    }
+    return [
+        Course(
+            patient=start[PATIENT],
+            option=start[OPTION],
+            started=_day(start[DATE]),
+            ended=_day(courses.ends.at[row, STOP_DATE]),
+            stop_reason=courses.ends[STOP_REASON].dropna().get(row),
+            results={
+                key: Result(
+                    Status(courses.status.at[row, key]),
+                    aspect.value_of(courses.outcomes.at[row, key]),
+                    *(_day(days[row]) for days in windows[key][:2]),
+                )
+                for key, aspect in condition.aspects.items()
+            },
+            stored=known_values(start),
+        )
+        for row, start in courses.starts.iterrows()
+    ]
+
+
+def awaited(courses: Courses, condition: Condition, status: Status) -> pd.DataFrame:
+    """The courses with a result in this state, the longest waiting first.
+
+    The index is each one's position among its patient's courses.
+    """
+    waiting = courses.status == status
+    starts = courses.starts[waiting.any(axis=1)]
+    waiting = waiting.loc[starts.index]
+    due = [
+        result_window(starts[DATE], own)[1].where(waiting[key])
+        for key, own in condition.aspects.items()
+    ]
+    labels = pd.Index([aspect.label for aspect in condition.aspects.values()])
+    table = pd.DataFrame(
+        {
+            "Patient": starts[PATIENT],
+            "Treatment": starts[OPTION].map(condition.option_label),
+            "Started": starts[DATE],
+            "Due": pd.concat(due, axis=1).min(axis=1),
+            "Waiting for": [", ".join(labels[row]) for row in waiting.to_numpy()],
+        }
+    )
+    number = courses.starts.groupby(PATIENT).cumcount()[starts.index]
+    return table.set_axis(number.rename("Course")).sort_values(["Due", "Patient"])
+
+
+def record_outcome(
+    store: Store,
+    condition: Condition,
+    course: Course,
+    changes: Mapping[str, Value | date | None],
+    today: date,
+) -> None:
+    """Stores results and a stop with the consultation that chose the treatment."""
+    _check_stop(course, {**course.stored, **changes}, today)
+    for key, result in course.results.items():
+        value, aspect = changes.get(key), condition.aspects[key]
+        has_happened = aspect.type == "flag" and value == YES
+        is_new = value not in (None, course.stored.get(key))
+        if is_new and result.opens and today < result.opens and not has_happened:
+            raise InputError(
+                f"It is too early for “{aspect.label}” at {aspect.period}. "
+                f"It can be recorded from {wording.day(result.opens)}."
+            )
+    with store.writing() as connection:
+        edit_consultation(
+            connection, condition, course.patient, course.started, changes, course.stored
+        )
+
+
+def _check_stop(course: Course, values: Mapping[str, object], today: date) -> None:
+    stopped, reason = values.get(STOP_DATE), values.get(STOP_REASON)
+    unchanged = (stopped, reason) == (course.stored.get(STOP_DATE), course.stored.get(STOP_REASON))
+    if not unchanged and (stopped is None) != (reason is None):
+        raise InputError("A stop needs both its date and its reason.")
+    if isinstance(stopped, date) and not (course.started or date.min) <= stopped <= today:
+        raise InputError("The stop must lie between the start of the treatment and today.")
+
+
+def _day(stamp: pd.Timestamp) -> date | None:
+    return None if pd.isna(stamp) else stamp.date()

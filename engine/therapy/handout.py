@@ -1,0 +1,76 @@
+"""The page that the patient takes home, made from the stored decision alone."""
+
+import json
+from pathlib import Path
+
+import typst
+
+from tandem.engine import wording
+from tandem.engine.icon_array import icon_array
+from tandem.engine.therapy.comparison import Choice, Comparison, Criterion
+from tandem.engine.therapy.decisions import Decision
+
+TEMPLATE = Path(__file__).with_name("handout.typ")
+COLUMNS = 3
+
+
+def handout(decision: Decision) -> bytes:
+    """A one-page PDF. All text reaches the template as data, so none of it runs as markup."""
+    comparison = decision.comparison
+    chosen = [choice for choice in comparison.choices if choice.key == decision.option]
+    others = [choice for choice in comparison.ranked if choice.key != decision.option]
+    shown = [*chosen, *others][:COLUMNS]
+    weighed = sorted(
+        (own for own in comparison.criteria if own.weight), key=lambda own: -own.weight
+    )
+    content = {
+        "title": decision.title,
+        "patient": _one_line(decision.patient),
+        "day": wording.day(decision.day),
+        "simulated": decision.simulated,
+        "decision": decision.option_label,
+        "instructions": decision.instructions,
+        "warnings": chosen[0].reasons if chosen else [],
+        "reason": _one_line(decision.reason),
+        "note": _one_line(decision.note),
+        "priorities": [f"{own.label} ({own.weight:g})" for own in weighed],
+        "verdict": comparison.verdict,
+        "options": [_heading(choice, choice in chosen, comparison) for choice in shown],
+        "rows": [
+            {"label": own.heading, "period": own.period, "cells": [_cell(c, own) for c in shown]}
+            for own in comparison.criteria
+        ],
+        "excluded": comparison.exclusions,
+        "small_print": " ".join(
+            filter(None, [wording.RECORDS_NOTE, decision.provenance, wording.RULES_NOTE])
+        ),
+    }
+    return typst.compile(TEMPLATE.read_bytes(), sys_inputs={"content": json.dumps(content)})
+
+
+def _heading(choice: Choice, is_chosen: bool, comparison: Comparison) -> dict[str, object]:
+    standing = choice.standing
+    place = (
+        f"Fit with your priorities: {standing.rank} of {len(comparison.ranked)}"
+        if standing
+        else "Not ranked"
+    )
+    marks = [] if is_chosen else choice.reasons
+    return {"label": choice.label, "chosen": is_chosen, "notes": [place, *marks, *choice.caveats]}
+
+
+def _cell(choice: Choice, criterion: Criterion) -> dict[str, object]:
+    if criterion.is_fact:
+        return {"text": "", "detail": choice.facts.get(criterion.key, "not stated"), "icons": ""}
+    figure = choice.figures.get(criterion.key)
+    if figure is None:
+        return {"text": "", "detail": wording.TOO_FEW, "icons": ""}
+    return {
+        "text": figure.text,
+        "detail": f"likely {figure.interval}; {figure.basis}",
+        "icons": icon_array(figure.value, criterion.is_harm) if figure.is_share else "",
+    }
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,1 @@
+"""The default estimate: one Bayesian regression per aspect, pooled over options."""

@@ -1,0 +1,114 @@
+"""The `pooled` estimate of one outcome.
+
+    g(E[y | patient x, option o]) = x · (β + γ_class(o) + δ_o)
+
+g is the identity for a number and the logit otherwise. x holds the intercept, the patient's
+columns (design.py) and their history (history.py). docs/methods.md has the reasoning.
+"""
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine.conditions.schema import OPTION, Condition
+from tandem.engine.therapy.estimates import Estimates
+from tandem.engine.therapy.pooled.design import PatientDesign
+from tandem.engine.therapy.pooled.history import HistoryDesign
+from tandem.engine.therapy.pooled.regression import Regression
+from tandem.engine.therapy.pooled.tree import Tree
+from tandem.engine.therapy.situations import Situations
+
+
+class PooledModel:
+    def __init__(
+        self,
+        condition: Condition,
+        aspect: str,
+        starts: Situations,
+        outcomes: np.ndarray,
+        shares: bool,
+    ) -> None:
+        """`starts` have a declared option and a known outcome: from 0 to 1 if `shares`."""
+        scale = condition.aspects[aspect]
+        width = 1 if shares else abs(scale.ends[1] - scale.ends[0])
+        self._options = range(len(condition.options))
+        self._patient = PatientDesign(condition, starts)
+        self._history = HistoryDesign(condition, aspect, starts)
+        self._terms = [*self._patient.terms, *self._history.terms]
+        self._possible = (0, 1) if shares else scale.range or (-np.inf, np.inf)
+        self._observed = (0, 1) if shares else (outcomes.min(), outcomes.max())
+
+        given = pd.Index(condition.options).get_indexer(starts.rows[OPTION])
+        design = np.hstack(
+            [self._patient.for_training(starts), self._history.columns(starts, given)]
+        )
+        self._regression = Regression(
+            Tree.of_classes([option.drug_class for option in condition.options.values()]),
+            self._terms,
+            [design[given == option] for option in self._options],
+            [outcomes[given == option] for option in self._options],
+            logistic=shares,
+            binary=shares and bool(np.isin(outcomes, (0, 1)).all()),
+            typical_spread=width / 4,
+        )
+        self._coefficients = np.array([self._regression.posterior.mean(o) for o in self._options])
+        self._sources = sorted({term.source for term in self._terms} - {""})
+        self._membership = np.array(
+            [[term.source == source for source in self._sources] for term in self._terms], float
+        )
+        sample = design[:: max(1, len(design) // 2000)]
+        self.relevance = (
+            pd.DataFrame(
+                [((sample * own) @ self._membership).std(axis=0) for own in self._coefficients],
+                columns=self._sources,
+            )
+            * self._slope(outcomes)
+            / width
+        )
+        self.residuals = outcomes - self._regression.link.expected(
+            np.einsum("ij,ij->i", design, self._coefficients[given].astype(np.float32))
+        )
+
+    def estimate(self, questions: Situations) -> Estimates:
+        rows, gaps = self._rows(questions)
+        scores = [self._regression.score(option, rows[option]) for option in self._options]
+        score, variance = (np.column_stack(part) for part in zip(*scores, strict=True))
+        variance = variance + np.einsum("qoo->qo", gaps)
+        margin = self._regression.critical_value * np.sqrt(variance)
+        link = self._regression.link
+        value = np.clip(link.expected(score, variance), *self._observed)
+        # A straight line can overshoot what any patient had; the interval moves back with it.
+        reach = 0 if link.logistic else link.spread * margin
+        low = np.minimum(link.expected(score - margin), value - reach)
+        high = np.maximum(link.expected(score + margin), value + reach)
+        return Estimates(value, np.clip(low, *self._possible), np.clip(high, *self._possible))
+
+    def draws(self, question: Situations, normals: np.ndarray) -> np.ndarray:
+        """Plausible outcomes of all options together, from a row of standard normals each."""
+        rows, gaps = self._rows(question)
+        rows = rows[:, 0]
+        values, vectors = np.linalg.eigh(self._regression.joint_covariance(rows) + gaps[0])
+        # The symmetric root keeps column o of `normals` tied to option o, across aspects too.
+        root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
+        scores = np.sum(rows * self._coefficients, axis=1) + normals @ root
+        return self._regression.link.expected(scores)
+
+    def drivers(self, question: Situations, option: int) -> pd.Series:
+        """How far each source moves the outcome from where its average value would leave it."""
+        parts = self._rows(question)[0][option, 0] * self._coefficients[option]
+        link = self._regression.link
+        without = link.expected(parts.sum() - parts @ self._membership)
+        return pd.Series(link.expected(parts.sum()) - without, index=self._sources)
+
+    def _rows(self, questions: Situations) -> tuple[np.ndarray, np.ndarray]:
+        """The design by option, question and column; and the covariance due to unknown values."""
+        patient, unknown = self._patient.for_questions(questions)
+        rows = [
+            np.hstack([patient, self._history.columns(questions, np.full(len(questions), option))])
+            for option in self._options
+        ]
+        return np.array(rows, float), self._patient.gap_covariance(unknown, self._coefficients)
+
+    def _slope(self, outcomes: np.ndarray) -> float:
+        """Roughly how far the outcome moves per unit of the score."""
+        link = self._regression.link
+        return float(outcomes.mean() * (1 - outcomes.mean())) if link.logistic else link.spread

@@ -1,0 +1,200 @@
+"""Fits one aspect: a linear or logistic regression whose coefficients vary by option."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+from scipy import stats
+from scipy.special import expit, logit
+
+from tandem.engine.therapy.pooled.shrinkage import Family, Shrinkage
+from tandem.engine.therapy.pooled.tree import Posterior, Tree
+
+PASSES_OVER_DATA = 8
+UPDATES_PER_PASS = 3
+# An option's noise is pulled toward the common noise with the weight of this many patients.
+NOISE_PRIOR_PATIENTS = 20
+ROWS_PER_BLOCK = 20_000
+
+
+class Role(Enum):
+    INTERCEPT = auto()
+    EFFECT = auto()
+    BEND = auto()
+
+
+@dataclass(frozen=True)
+class Term:
+    """What a column of the design is. Columns with equal terms share a prior scale."""
+
+    source: str
+    role: Role
+    varies: bool  # by option
+    part: str = ""
+
+    def family(self, depth: int) -> Family | None:
+        if depth == 0:
+            return {Role.EFFECT: Family.EFFECT, Role.BEND: Family.BEND}.get(self.role)
+        if not self.varies:
+            return None
+        if self.role is Role.INTERCEPT:
+            return Family.OPTION if depth == 1 else Family.OPTION_IN_CLASS
+        if self.role is Role.BEND:
+            return Family.BENT_MODIFIER
+        return Family.MODIFIER if depth == 1 else Family.MODIFIER_IN_CLASS
+
+
+@dataclass(frozen=True)
+class Link:
+    """Between the outcome and the regression's own scale."""
+
+    logistic: bool
+    centre: float
+    spread: float
+
+    def expected(self, score: np.ndarray, variance: np.ndarray | float = 0.0) -> np.ndarray:
+        """The mean outcome for a normally distributed score (MacKay's approximation)."""
+        if self.logistic:
+            return expit((self.centre + score) * _flattening(variance))
+        return self.centre + self.spread * score
+
+
+class Regression:
+    """The first column must be the intercept. With `logistic`, outcomes lie from 0 to 1."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        terms: list[Term],
+        designs: list[np.ndarray],
+        outcomes: list[np.ndarray],
+        *,
+        logistic: bool,
+        binary: bool,
+        typical_spread: float,
+    ) -> None:
+        everyone = np.concatenate(outcomes)
+        # One typical patient's worth of spread keeps a constant outcome from looking certain.
+        squares = np.sum((everyone - everyone.mean()) ** 2) + typical_spread**2
+        if logistic:
+            self.link = Link(True, logit((everyone.sum() + 0.5) / (len(everyone) + 1)), 1.0)
+        else:
+            self.link = Link(False, everyone.mean(), np.sqrt(squares / len(everyone)))
+            outcomes = [(values - self.link.centre) / self.link.spread for values in outcomes]
+        self._binary = binary
+        self._prior_misfit = 1.0 if logistic else (typical_spread / self.link.spread) ** 2
+        self.degrees_of_freedom = np.inf
+        self._fit(tree, terms, designs, outcomes)
+
+    @property
+    def critical_value(self) -> float:
+        return float(stats.t.ppf(0.975, self.degrees_of_freedom))
+
+    def score(self, option: int, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and variance of the linear score."""
+        covariance = self.posterior.covariance(option) + np.diag(self._doubt_along(option))
+        return rows @ self.posterior.mean(option), _quadratic(rows, covariance)
+
+    def joint_covariance(self, rows: np.ndarray) -> np.ndarray:
+        """Between the options' scores, for one row per option."""
+        on_path = self._paths[:, :, None] * rows[:, None, :]
+        doubt = np.einsum("and,nd,bnd->ab", on_path, self._doubt, on_path)
+        return self.posterior.joint_covariance(rows) + doubt
+
+    def _doubt_along(self, option: int) -> np.ndarray:
+        return self._paths[option] @ self._doubt
+
+    def _fit(
+        self, tree: Tree, terms: list[Term], designs: list[np.ndarray], outcomes: list[np.ndarray]
+    ) -> None:
+        # A logistic variable's standard deviation is about 2.
+        unit = 2.0 if self.link.logistic else 1.0
+        learned, shrinkage = _steps(tree, terms, unit)
+        variances = np.where(learned, (0.15 * unit) ** 2, 0.0)
+        variances[0, 0] = (3 * unit) ** 2
+        self._doubt = np.zeros_like(variances)
+        self._paths = _paths(tree)
+        counts = np.array([len(values) for values in outcomes])
+        noise = np.ones(len(designs))
+        for number in range(PASSES_OVER_DATA):
+            summaries = [
+                self._summarise(option if number else None, rows, values)
+                for option, (rows, values) in enumerate(zip(designs, outcomes, strict=True))
+            ]
+            precisions, shifts, misfits = map(np.array, zip(*summaries, strict=True))
+            if number and not self._binary:
+                noise = self._noise(precisions / noise[:, None, None], misfits, counts)
+            precisions, shifts = precisions / noise[:, None, None], shifts / noise[:, None]
+            for _ in range(UPDATES_PER_PASS):
+                self.posterior = posterior = Posterior(tree, precisions, shifts, variances)
+                target, self._doubt[learned] = shrinkage.update(
+                    posterior.step_precisions[learned], posterior.step_shifts[learned]
+                )
+                # Half a step, because correlated columns would otherwise trade places for ever.
+                variances[learned] = np.sqrt(variances[learned] * target)
+
+    def _summarise(
+        self, option: int | None, design: np.ndarray, outcomes: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, float]:
+        """An option's likelihood as a Gaussian around the current fit, and its squared error."""
+        width = design.shape[1]
+        precision, shift, misfit = np.zeros((width, width)), np.zeros(width), 0.0
+        mean = np.zeros(width) if option is None else self.posterior.mean(option)
+        for start in range(0, len(design), ROWS_PER_BLOCK):
+            rows = design[start : start + ROWS_PER_BLOCK].astype(float)
+            score = rows @ mean
+            expected, spread, weight = score, np.ones(len(rows)), np.ones(len(rows))
+            if self.link.logistic:
+                # Averaging over the posterior, unlike its mode, keeps rare events calibrated.
+                doubt = (
+                    0.0 if option is None else _quadratic(rows, self.posterior.covariance(option))
+                )
+                expected = self.link.expected(score, doubt)
+                spread = np.maximum(expected * (1 - expected), 1e-6)
+                weight = spread * _flattening(doubt)
+            error = outcomes[start : start + ROWS_PER_BLOCK] - expected
+            weighted = rows * np.sqrt(weight)[:, None]
+            precision += weighted.T @ weighted
+            shift += rows.T @ (weight * score + error)
+            misfit += float(len(rows) * np.sum(error**2) / np.sum(spread))
+        return precision, shift, misfit
+
+    def _noise(self, precisions: np.ndarray, misfits: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """Each option's residual variance, allowing for the parameters that were fitted."""
+        fitted = [np.sum(own * self.posterior.covariance(o)) for o, own in enumerate(precisions)]
+        freedom = np.maximum(counts - np.array(fitted), 0)
+        self.degrees_of_freedom = freedom.sum() + 1
+        common = (misfits.sum() + self._prior_misfit) / self.degrees_of_freedom
+        return (misfits + NOISE_PRIOR_PATIENTS * common) / (freedom + NOISE_PRIOR_PATIENTS)
+
+
+def _steps(tree: Tree, terms: list[Term], unit: float) -> tuple[np.ndarray, Shrinkage]:
+    """Which node-by-column steps have a learned variance, and their shrinkage."""
+    groups: dict[tuple[Term, int], int] = {}
+    families: list[Family] = []
+    group_of = np.full((len(tree.parents), len(terms)), -1)
+    for node in range(len(tree.parents)):
+        depth = tree.depth(node)
+        for column, term in enumerate(terms):
+            if family := term.family(depth):
+                if (term, depth) not in groups:
+                    groups[term, depth] = len(families)
+                    families.append(family)
+                group_of[node, column] = groups[term, depth]
+    return group_of >= 0, Shrinkage(group_of[group_of >= 0], families, unit)
+
+
+def _paths(tree: Tree) -> np.ndarray:
+    """A row per option, marking the nodes from the root down to it."""
+    paths = np.eye(len(tree.parents))
+    for node, parent in enumerate(tree.parents[1:], start=1):
+        paths[node] += paths[parent]
+    return paths[list(tree.leaves)]
+
+
+def _quadratic(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return np.maximum(np.einsum("ij,ij->i", rows @ matrix, rows), 0)
+
+
+def _flattening(variance: np.ndarray | float) -> np.ndarray:
+    return 1 / np.sqrt(1 + np.pi * np.asarray(variance) / 8)

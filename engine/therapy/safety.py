@@ -1,0 +1,167 @@
+"""Applies a condition's rules. A test is true, false or unknown, and unknown is never "no"."""
+
+import operator
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine import wording
+from tandem.engine.conditions.base import days_in, folded
+from tandem.engine.conditions.rules import Bounds, Category, Rule, Source, Test, tested_states
+from tandem.engine.conditions.schema import DATE, OPTION, STOP_DATE, Condition
+from tandem.engine.conditions.variables import Attribute, list_items
+from tandem.engine.therapy.situations import Situations
+
+# In this order, "and" is the minimum.
+FALSE, UNKNOWN, TRUE = 0.0, 0.5, 1.0
+COMPARISONS = {
+    "above": operator.gt,
+    "at_least": operator.ge,
+    "below": operator.lt,
+    "at_most": operator.le,
+}
+
+
+class Mark(StrEnum):
+    NONE = "none"
+    CAUTION = "caution"
+    CHECK = "check"
+    EXCLUDED = "excluded"
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    category: Category
+    source: Source
+    absolute: bool
+    text: str
+    open_inputs: tuple[str, ...]  # where there are any, it is not known whether the rule applies
+
+    @property
+    def mark(self) -> Mark:
+        if self.open_inputs:
+            return Mark.CHECK if self.absolute else Mark.NONE
+        return Mark.EXCLUDED if self.absolute else Mark.CAUTION
+
+
+def mark_of(findings: Iterable[Finding]) -> Mark:
+    return max((finding.mark for finding in findings), key=list(Mark).index, default=Mark.NONE)
+
+
+def reasons(findings: Iterable[Finding], condition: Condition) -> list[str]:
+    """What the findings say, the gravest first, with open questions gathered in one line."""
+    by_mark = {mark: [found for found in findings if found.mark is mark] for mark in Mark}
+    lines = [f"Excluded: {found.text}" for found in by_mark[Mark.EXCLUDED]]
+    if keys := dict.fromkeys(key for found in by_mark[Mark.CHECK] for key in found.open_inputs):
+        lines.append("Check: " + " ".join(f"{condition.attributes[key].label}?" for key in keys))
+    lines += [f"Caution: {found.text}" for found in by_mark[Mark.CAUTION]]
+    return list(dict.fromkeys(lines))
+
+
+def applies(condition: Condition, key: str, rows: pd.DataFrame) -> np.ndarray:
+    """Whether an attribute is worth asking about, given what its `only_if` looks at."""
+    return _all_hold(condition.attributes[key].only_if, rows, condition) != FALSE
+
+
+def apply_rules(condition: Condition, questions: Situations) -> list[dict[str, list[Finding]]]:
+    """For each question, each option's findings."""
+    rows = questions.rows.copy()
+    for key, attribute in condition.attributes.items():
+        if attribute.only_if:
+            moot = rows[key].isna() & ~applies(condition, key, questions.rows)
+            rows[key] = rows[key].mask(moot, attribute.absent)
+    records = rows.to_dict("records") if condition.rules else []
+    found: list[dict[str, list[Finding]]] = [
+        {option: [] for option in condition.options} for _ in range(len(rows))
+    ]
+    for name, rule in condition.rules.items():
+        truth = _truth(rule, rows, questions, condition)
+        targets = [(*kind, set(condition.options_named(names))) for *kind, names in rule.targets()]
+        for row in np.flatnonzero(truth.max(axis=1, initial=FALSE) > FALSE):
+            inputs = [*rule.when, *filter(None, [rule.named_in])]
+            unknown = tuple(key for key in inputs if pd.isna(records[row][key]))
+            text = rule.reason if unknown else _in_words(rule, records[row], condition)
+            touched = {
+                key for key, holds in zip(condition.options, truth[row], strict=True) if holds
+            }
+            for absolute, source, options in targets:
+                finding = Finding(name, rule.category, source, absolute, text, unknown)
+                for option in touched & options:
+                    found[row][option].append(finding)
+                touched -= options  # absolute comes first, and wins
+    return found
+
+
+def _truth(
+    rule: Rule, rows: pd.DataFrame, questions: Situations, condition: Condition
+) -> np.ndarray:
+    """A row per question and a column per option."""
+    truth = np.tile(_all_hold(rule.when, rows, condition)[:, None], len(condition.options))
+    history, earlier = rule.history, questions.earlier
+
+    def had(options: Iterable[str], counted: pd.Series | bool = True) -> np.ndarray:
+        names = [
+            name for name in earlier[OPTION].unique() if {*condition.parts_of(name)} & {*options}
+        ]
+        owners = earlier["situation"][earlier[OPTION].isin(names) & counted]
+        return np.bincount(owners, minlength=len(rows)) > 0
+
+    if history.tried:
+        long_enough: pd.Series | bool = True
+        if history.longer_than:
+            today = rows[DATE].iloc[earlier["situation"]].set_axis(earlier.index)
+            days = (earlier[STOP_DATE].fillna(today) - earlier[DATE]).dt.days
+            long_enough = days > days_in(history.longer_than)
+        truth[~had(condition.options_named(history.tried), long_enough)] = FALSE
+    if history.never:
+        truth[had(condition.options_named(history.never))] = FALSE
+    for column, (key, option) in enumerate(condition.options.items()):
+        if history.failed:
+            truth[~had([key], questions.results[history.failed] == 0), column] = FALSE
+        if rule.named_in:
+            attribute, names = (
+                condition.attributes[rule.named_in],
+                {folded(key), folded(option.label)},
+            )
+            own = tuple(level for level in attribute.levels if folded(level) in names)
+            if not own:
+                truth[:, column] = FALSE
+            truth[:, column] = np.minimum(
+                truth[:, column], _holds(own, rows[rule.named_in], attribute)
+            )
+    return truth
+
+
+def _all_hold(tests: Mapping[str, Test], rows: pd.DataFrame, condition: Condition) -> np.ndarray:
+    results = [_holds(test, rows[key], condition.attributes[key]) for key, test in tests.items()]
+    return np.min([np.full(len(rows), TRUE), *results], axis=0)
+
+
+def _holds(test: Test, values: pd.Series, attribute: Attribute) -> np.ndarray:
+    if isinstance(test, Bounds):
+        limits = test.model_dump(exclude_none=True)
+        holds = np.all([COMPARISONS[name](values, limit) for name, limit in limits.items()], axis=0)
+    elif attribute.type == "list":
+        wanted = set(tested_states(test))
+        holds = values.isin(
+            [text for text in values.dropna().unique() if wanted & {*list_items(text)}]
+        )
+    else:
+        holds = values.isin(tested_states(test))
+    return np.where(values.isna(), UNKNOWN, holds)
+
+
+def _in_words(rule: Rule, patient: Mapping, condition: Condition) -> str:
+    """The rule's reason, with those of the patient's values that it does not already spell out."""
+    details = []
+    for key, test in rule.when.items():
+        attribute, value = condition.attributes[key], patient[key]
+        if attribute.type == "list":
+            details += [item for item in list_items(value) if item in tested_states(test)]
+        elif len(tested_states(test)) != 1:
+            details.append(f"{attribute.label}: {wording.value_text(value, attribute)}")
+    return f"{rule.reason} ({', '.join(details)})" if details else rule.reason

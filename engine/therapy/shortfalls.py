@@ -1,0 +1,52 @@
+"""Why an option has no figure for a patient, or a figure to be taken with care."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tandem.engine.therapy.ranking import Weights
+from tandem.engine.therapy.recommender import Recommender
+from tandem.engine.therapy.situations import Situations
+from tandem.engine.wording import SMALLEST_GROUP, TOO_FEW
+
+
+@dataclass
+class Shortfall:
+    # Per criterion that has no figure, the reason.
+    blocked: dict[str, str] = field(default_factory=dict)
+    # The labels of attributes in which the patient lies outside those who had the option.
+    outside: list[str] = field(default_factory=list)
+
+    def reasons(self, weights: Weights) -> list[str]:
+        if lines := [reason for key, reason in self.blocked.items() if weights[key]]:
+            return list(dict.fromkeys(lines))
+        return [f"Outside the records for this option in: {', '.join(self.outside)}"] * bool(
+            self.outside
+        )
+
+
+def shortfalls(recommender: Recommender, questions: Situations) -> list[dict[str, Shortfall]]:
+    condition = recommender.condition
+    options = list(condition.options)
+    found = [{option: Shortfall() for option in options} for _ in range(len(questions))]
+    for aspect, support in recommender.support.items():
+        remote_in = defaultdict(list)
+        for key, outside, remote in support.gaps(questions.rows):
+            label = condition.attributes[key].label
+            for row, column in np.argwhere(outside):
+                if label not in found[row][options[column]].outside:
+                    found[row][options[column]].outside.append(label)
+                if remote[row, column]:
+                    remote_in[row, column].append(label)
+        for row, column in np.argwhere(support.too_few(questions.rows)):
+            found[row][options[column]].blocked[aspect] = (
+                TOO_FEW
+                if support.patients[column] < SMALLEST_GROUP
+                else f"{TOO_FEW}: nobody on it was alike in " + ", ".join(remote_in[row, column])
+            )
+    for key, fact in condition.facts.items():
+        for option in (name for name in options if key not in condition.options[name].facts):
+            for own in found:
+                own[option].blocked[key] = f"{fact.label}: not stated for this option"
+    return found

@@ -1,0 +1,99 @@
+"""Patients at a moment of choice: how they are, and what was known that day about their past."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, STOP_DATE, STOP_REASON, Condition
+from tandem.engine.therapy.courses import Courses, find_courses
+
+# Names for the line of treatment and for earlier results. No attribute's key can start with @.
+LINE, HISTORY = "@line", "@history"
+
+
+@dataclass(frozen=True)
+class Situations:
+    rows: pd.DataFrame
+    # A row per situation and earlier course: `situation` is its position in `rows`.
+    earlier: pd.DataFrame
+    # Beside `earlier`, a column per aspect: the outcome from worst (0) to best (1), if known then.
+    results: pd.DataFrame
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def earlier_counts(self) -> np.ndarray:
+        return np.bincount(self.earlier["situation"], minlength=len(self))
+
+    def fingerprint(self) -> int:
+        """Equal for equal contents."""
+        frames = (self.rows, self.earlier, self.results)
+        return hash(
+            tuple(pd.util.hash_pandas_object(frame).to_numpy().tobytes() for frame in frames)
+        )
+
+    def tried(self, condition: Condition) -> np.ndarray:
+        """By situation and option: whether it was had before, alone or in a combination."""
+        tried = np.zeros((len(self), len(condition.options)), dtype=bool)
+        for name, owners in self.earlier.groupby(OPTION)["situation"]:
+            parts = pd.Index(condition.options).get_indexer(condition.parts_of(name))
+            tried[np.ix_(owners, parts)] = True
+        return tried
+
+    def take(self, positions: np.ndarray) -> "Situations":
+        renumbered = pd.Index(positions).get_indexer(self.earlier["situation"])
+        kept = renumbered >= 0
+        return Situations(
+            self.rows.iloc[positions].reset_index(drop=True),
+            self.earlier[kept].assign(situation=renumbered[kept]).reset_index(drop=True),
+            self.results[kept].reset_index(drop=True),
+        )
+
+
+def at_starts(courses: Courses, condition: Condition) -> Situations:
+    pairs = _pairs(courses.starts, courses)
+    rows = courses.starts.drop(columns=[STOP_DATE, STOP_REASON, *condition.aspects])
+    return _situations(rows, pairs[pairs["course"] < pairs["situation"]], courses, condition)
+
+
+def at_latest_visits(visits: pd.DataFrame, condition: Condition, today: date) -> Situations:
+    """Each patient's latest row as a question: its own option and outcomes are left out."""
+    is_latest = ~visits.duplicated(PATIENT, keep="last")
+    undecided = visits.assign(**{OPTION: visits[OPTION].mask(is_latest)})
+    courses = find_courses(undecided, condition, today)
+    rows = visits[is_latest].reset_index(drop=True)
+    rows = rows.drop(columns=[OPTION, STOP_DATE, STOP_REASON, *condition.aspects])
+    return _situations(rows, _pairs(rows, courses), courses, condition)
+
+
+def _pairs(rows: pd.DataFrame, courses: Courses) -> pd.DataFrame:
+    situations = rows[[PATIENT]].reset_index(names="situation")
+    return situations.merge(courses.starts[[PATIENT]].reset_index(names="course"))
+
+
+def _situations(
+    rows: pd.DataFrame, pairs: pd.DataFrame, courses: Courses, condition: Condition
+) -> Situations:
+    course, day = pairs["course"].to_numpy(), rows[DATE].to_numpy()[pairs["situation"]]
+    ended = courses.ends[STOP_DATE].to_numpy()[course]
+    earlier = pd.DataFrame(
+        {
+            "situation": pairs["situation"].to_numpy(),
+            OPTION: courses.starts[OPTION].array[course],
+            DATE: courses.starts[DATE].array[course],
+            STOP_DATE: np.where(ended <= day, ended, np.datetime64("NaT")),
+            STOP_REASON: pd.Series(courses.ends[STOP_REASON].array[course]).where(ended <= day),
+        }
+    )
+    results = {
+        key: np.where(
+            courses.known_on[key].to_numpy()[course] > day,
+            np.nan,
+            aspect.scaled(courses.outcomes[key].to_numpy()[course]),
+        )
+        for key, aspect in condition.aspects.items()
+    }
+    return Situations(rows, earlier, pd.DataFrame(results, index=earlier.index))
