@@ -1,0 +1,1 @@
+"""Built-in condition files and the simulators behind the demos."""

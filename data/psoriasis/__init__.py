@@ -1,0 +1,1 @@
+"""Plaque psoriasis: the condition file and a simulated clinic."""
