@@ -1,0 +1,54 @@
+"""`tandem [--db PATH] COMMAND`"""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tandem.cli import records, therapy
+from tandem.cli.output import note
+from tandem.engine.errors import TandemError
+from tandem.engine.store.database import FileStore, store_path
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,  # its tracebacks could print patients' values
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def choose_store(
+    context: typer.Context,
+    db: Annotated[
+        Path | None, typer.Option(help="The store. Default: TANDEM_DB, else your data directory.")
+    ] = None,
+) -> None:
+    """Choose a treatment together, from what happened to patients like this one."""
+    context.obj = FileStore(store_path(db))
+
+
+@app.command()
+def serve(
+    context: typer.Context, port: Annotated[int, typer.Option(min=1, max=65535)] = 8501
+) -> None:
+    """Start the app."""
+    from streamlit.web import cli  # slow to import, and no other command needs it
+
+    os.environ["TANDEM_DB"] = str(context.obj.path)
+    cli.main(["run", str(Path(__file__).parents[1] / "app.py"), f"--server.port={port}"])
+
+
+app.command("import")(records.import_table)
+app.command()(therapy.recommend)
+
+
+def main() -> None:
+    try:
+        app(prog_name="tandem")
+    except TandemError as error:
+        note(f"Error: {error}")
+        sys.exit(2)

@@ -1,0 +1,14 @@
+"""Options that several commands take."""
+
+from typing import Annotated, Literal
+
+import typer
+
+Format = Annotated[Literal["table", "csv", "json"], typer.Option("--format")]
+Decimal = Annotated[
+    Literal[".", ","] | None, typer.Option(help="The decimal mark, where FILE leaves it open.")
+]
+DateOrder = Annotated[
+    Literal["day-first", "month-first"] | None,
+    typer.Option(help="How to read 03/04/2021, where FILE leaves it open."),
+]

@@ -1,0 +1,1 @@
+"""Screens: collect input, call the engine, draw."""

@@ -1,0 +1,95 @@
+"""Closer looks that open over the ranking."""
+
+import streamlit as st
+
+from tandem.engine.conditions.rules import CATEGORY_LABELS, SOURCE_LABELS
+from tandem.engine.therapy.bands import bands
+from tandem.engine.therapy.comparison import Comparison
+from tandem.engine.therapy.figures import band_heading, figures, when
+from tandem.engine.therapy.neighbourhood import Neighbourhood
+from tandem.engine.therapy.outlook import Outlook
+from tandem.engine.therapy.safety import Mark
+from tandem.pages import markup
+from tandem.pages.markup import plain
+from tandem.pages.sitting import Sitting, Step
+
+
+def open_option(
+    sitting: Sitting, outlook: Outlook, comparison: Comparison, key: str, simulated: bool
+) -> None:
+    @st.dialog(plain(comparison.choice(key).label), width="large")
+    def dialog() -> None:
+        markup.simulated_badge(simulated)
+        markup.draw(
+            "option",
+            choice=comparison.choice(key),
+            criteria=comparison.criteria,
+            option=outlook.condition.options[key],
+            neighbours=Neighbourhood(outlook.recommender, outlook.question, key),
+            categories=CATEGORY_LABELS,
+            sources=SOURCE_LABELS,
+            provenance=outlook.condition.provenance,
+        )
+        if comparison.choice(key).mark is not Mark.EXCLUDED and st.button(
+            "Choose this option", type="primary"
+        ):
+            sitting.inputs["option"], sitting.step = key, Step.DECISION
+            st.rerun()
+
+    dialog()
+
+
+@st.dialog("Side by side", width="large")
+def side_by_side(sitting: Sitting, comparison: Comparison, simulated: bool) -> None:
+    labels = {own.key: own.label for own in comparison.choices if own.mark is not Mark.EXCLUDED}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        keys = st.multiselect(
+            "Two or three options",
+            list(labels),
+            default=[choice.key for choice in comparison.ranked[:3]],
+            format_func=labels.__getitem__,
+            max_selections=3,
+            label_visibility="collapsed",
+            placeholder="Choose two or three options",
+        )
+        markup.simulated_badge(simulated)
+    markup.draw(
+        "side_by_side", choices=list(map(comparison.choice, keys)), criteria=comparison.criteria
+    )
+
+
+@st.dialog("One outcome, every option", width="large")
+def one_outcome(
+    sitting: Sitting, outlook: Outlook, comparison: Comparison, simulated: bool
+) -> None:
+    aspects = outlook.condition.aspects
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        key = st.selectbox(
+            "Outcome", list(aspects), format_func=lambda own: aspects[own].label, width=240
+        )
+        values = {band.label: band for band in bands(aspects[key])}
+        label = st.segmented_control(
+            "Value",
+            list(values),
+            default=list(values)[-1],
+            required=True,
+            format_func=plain,
+            key=sitting.key(f"band:{key}"),
+        )
+        markup.simulated_badge(simulated)
+    band = values[str(label)]
+    with st.spinner("Learning from the records…"):
+        shares = figures(outlook.recommender, outlook.question, key, band)
+    choices = [choice for choice in comparison.choices if choice.mark is not Mark.EXCLUDED]
+    markup.draw(
+        "one_outcome",
+        heading=f"{band_heading(aspects[key], band)}, {when(aspects[key])}",
+        choices=sorted(choices, key=lambda own: -shares[own.key].value if own.key in shares else 1),
+        shares=shares,
+        spreads={
+            own: Neighbourhood(outlook.recommender, outlook.question, own).spread(key)
+            for own in shares
+        },
+        labels=list(values),
+        excluded=comparison.excluded,
+    )

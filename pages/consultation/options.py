@@ -1,0 +1,90 @@
+"""The Options step: priorities on the left, and the ranking that follows them on the right."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from tandem.engine import wording
+from tandem.engine.conditions.rules import CATEGORY_LABELS, SOURCE_LABELS
+from tandem.engine.therapy.comparison import Choice, Comparison
+from tandem.engine.therapy.outlook import Outlook
+from tandem.pages import markup
+from tandem.pages.consultation import checklist, dialogs, priorities
+from tandem.pages.sitting import Sitting
+
+ORDERS: dict[str, Callable[[Choice], str]] = {
+    "Fit": lambda choice: "",
+    "Name": lambda choice: choice.label.casefold(),
+    "Mechanism": lambda choice: choice.drug_class.casefold() or "~",
+}
+
+
+def render(sitting: Sitting, outlook: Outlook, simulated: bool) -> None:
+    # Streamlit's own tables cannot hold a bar and three lines in a cell, and a row of widgets
+    # per option repaints too slowly. The markup comes from an autoescaping template.
+    table = st.components.v2.component(
+        "ranking", js=(markup.ASSETS / "ranking.js").read_text(), isolate_styles=False
+    )
+    _panel(sitting, outlook, simulated, table)
+
+
+@st.fragment
+def _panel(sitting: Sitting, outlook: Outlook, simulated: bool, table: Callable) -> None:
+    """A slider reruns only this, and it neither reads the store nor fits anything."""
+    condition = outlook.condition
+    comparison = outlook.compare(sitting.weights)
+    with st.container(horizontal=True, gap="medium", key="options"):
+        with st.container(width=300, key="priorities"):
+            priorities.render(condition, sitting, comparison.criteria)
+        with st.container(key="ranking", gap="xsmall"):
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+                markup.draw("verdict", comparison=comparison)
+                _tools(sitting, outlook, comparison, simulated)
+            choices = [
+                choice.filtered(condition, sitting.inputs["categories"], sitting.inputs["sources"])
+                for choice in sorted(comparison.choices, key=ORDERS[sitting.inputs["order"]])
+            ]
+            content = markup.html(
+                "ranking",
+                comparison=comparison,
+                choices=choices,
+                by_class=sitting.inputs["order"] == "Mechanism",
+            )
+            opened = table(
+                data=content, key=sitting.key("table"), on_opened_change=lambda: None
+            ).opened
+            notes = [wording.RECORDS_NOTE, condition.provenance, wording.RULES_NOTE]
+            markup.draw("footnote", notes=notes)
+    if opened in condition.options:
+        dialogs.open_option(sitting, outlook, comparison, opened, simulated)
+
+
+def _tools(sitting: Sitting, outlook: Outlook, comparison: Comparison, simulated: bool) -> None:
+    if (asked := outlook.open_inputs) and st.button(
+        f"Safety questions ({len(asked)})", type="primary", icon=":material/checklist:"
+    ):
+        checklist.ask(sitting, asked)
+    if st.button("Side by side"):
+        dialogs.side_by_side(sitting, comparison, simulated)
+    if st.button("One outcome"):
+        dialogs.one_outcome(sitting, outlook, comparison, simulated)
+    with st.popover("View"):
+        st.segmented_control(
+            "Sort by", list(ORDERS), required=True, **sitting.input("order", "Fit")
+        )
+        for name, label, known in (
+            ("categories", "Show cautions about", CATEGORY_LABELS),
+            ("sources", "Show cautions from", SOURCE_LABELS),
+        ):
+            binding = sitting.input(name, list(known))
+            if outlook.condition.rules:
+                st.pills(
+                    label,
+                    list(known),
+                    selection_mode="multi",
+                    format_func=known.get,
+                    wrap=True,
+                    **binding,
+                )
+        if outlook.condition.rules:
+            st.caption("What is ruled out always shows.")

@@ -1,0 +1,129 @@
+"""The Record step: the patient today, the running treatment, and the past."""
+
+from datetime import date
+from functools import partial
+
+import streamlit as st
+
+from tandem.engine import wording
+from tandem.engine.clinic import Clinic, Records
+from tandem.engine.conditions.schema import SITE
+from tandem.engine.conditions.variables import Score
+from tandem.engine.draft import MAX_ID_LENGTH, last_known
+from tandem.engine.editing import ConflictError, value_problems
+from tandem.engine.errors import TandemError
+from tandem.pages import markup
+from tandem.pages.binding import bound
+from tandem.pages.consultation import past
+from tandem.pages.markup import plain
+from tandem.pages.patient_form import score_calculator, value_input
+from tandem.pages.sitting import Sitting, Step
+
+
+def render(clinic: Clinic, records: Records, sitting: Sitting) -> None:
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        _toolbar(clinic, records, sitting)
+        groups: dict[str, list[str]] = {}
+        for key, attribute in records.condition.attributes.items():
+            if sitting.visit.applies(key):
+                groups.setdefault(attribute.group, []).append(key)
+        for group, keys in groups.items():
+            _card(records, sitting, group, keys)
+    with right:
+        past.render(clinic, records, sitting.visit)
+
+
+def report(error: TandemError, records: Records, sitting: Sitting) -> None:
+    """Shows why a visit was not saved, and the way on after a clash."""
+    markup.error(error)
+    if isinstance(error, ConflictError):
+        st.button(
+            "Load their version, keeping my changes to review",
+            on_click=sitting.catch_up,
+            args=[records],
+        )
+
+
+def _toolbar(clinic: Clinic, records: Records, sitting: Sitting) -> None:
+    visit = sitting.visit
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if visit.is_new:
+            st.text_input(
+                "Patient id",
+                max_chars=MAX_ID_LENGTH,
+                placeholder="Needed to save",
+                autocomplete="off",
+                width=170,
+                **bound(
+                    sitting.key("id"),
+                    visit.patient,
+                    lambda text: setattr(visit, "patient", text.strip()),
+                ),
+            )
+        st.date_input(
+            "Visit",
+            min_value=date(1900, 1, 1),
+            max_value=records.today,
+            width=130,
+            **bound(
+                sitting.key("day"), visit.day, lambda day: day and sitting.move_to(records, day)
+            ),
+        )
+        if records.sites:
+            write = partial(visit.values.__setitem__, SITE)
+            st.selectbox(
+                "Site",
+                records.sites,
+                index=None,
+                placeholder="Not known",
+                width=150,
+                **bound(sitting.key(SITE), visit.values[SITE], write),
+            )
+        st.space("stretch")
+        is_saving = not visit.is_new or bool(visit.patient)
+        label = "Confirm and see options" if is_saving else "See options"
+        clicked = st.button(label, type="primary", key=sitting.key("confirm"))
+    if clicked:
+        try:
+            if is_saving:
+                visit.save(clinic.store)
+        except TandemError as error:
+            report(error, records, sitting)
+        else:
+            sitting.step = Step.OPTIONS
+            st.rerun()
+
+
+def _card(records: Records, sitting: Sitting, group: str, keys: list[str]) -> None:
+    visit, attributes = sitting.visit, records.condition.attributes
+    problems = value_problems(records.condition, {key: visit.values[key] for key in keys})
+    is_scored = any(attributes[key].chart for key in keys)
+    is_open = is_scored or (any(attributes[key].predictor for key in keys) and visit.is_new)
+    is_open |= len(keys) == len(attributes)
+    label = f"**{plain(group)}**&ensp;{plain(visit.summary(keys))}"
+    with st.expander(label, expanded=is_open, key=sitting.key(f"card:{group}")):
+        earlier = visit.earlier(sitting.stored_visits(records))
+        with st.grid(3, min_column_width=190):
+            for key in keys:
+                attribute, write = attributes[key], partial(visit.values.__setitem__, key)
+                last = last_known(earlier, key)
+                hint = f"Last time {wording.value_text(last[0], attribute)}" if last else ""
+                with st.container(gap=None):
+                    value_input(
+                        attribute, sitting.key(f"value:{key}"), visit.values[key], write, hint=hint
+                    )
+                    if key in problems:
+                        markup.error(problems[key])
+                    calculator = plain(f"{attribute.label} calculator")
+                    if attribute.score and st.button(
+                        calculator, icon=":material/calculate:", type="tertiary"
+                    ):
+                        st.dialog(calculator, width="medium")(_calculator)(
+                            sitting, key, attribute.score
+                        )
+
+
+def _calculator(sitting: Sitting, key: str, score: Score) -> None:
+    label = sitting.visit.condition.attributes[key].label
+    score_calculator(label, score, sitting.input, partial(sitting.visit.values.__setitem__, key))

@@ -1,0 +1,56 @@
+"""Drawing text and templates. Whatever a user wrote stays plain text."""
+
+import re
+from pathlib import Path
+from urllib.parse import quote
+
+import streamlit as st
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from tandem.engine import wording
+from tandem.engine.icon_array import icon_array
+
+ASSETS = Path(__file__).with_name("assets")
+
+_templates = Environment(
+    loader=FileSystemLoader(ASSETS),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals["wording"] = wording
+_templates.filters["icon_array"] = lambda *args: "data:image/svg+xml," + quote(icon_array(*args))
+
+
+def set_up_page() -> None:
+    st.set_page_config("Tandem", page_icon=ASSETS / "icon.svg", layout="wide")
+    st.logo(ASSETS / "logo.svg", size="large")
+    st.html(ASSETS / "style.css")
+    if notice := st.session_state.pop("notice", None):
+        st.toast(notice)
+
+
+def plain(text: object) -> str:
+    """For labels and messages, which Streamlit reads as Markdown."""
+    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", str(text))
+    # Links, emoji and icons are found after escapes are undone; a word joiner breaks them up.
+    return re.sub(r"(\\[:@](?=\S)|www(?=\\\.))", "\\1\u2060", escaped)
+
+
+def html(template: str, **content: object) -> str:
+    return _templates.get_template(f"{template}.html").render(content)
+
+
+def draw(template: str, **content: object) -> None:
+    st.html(html(template, **content))
+
+
+def simulated_badge(simulated: bool) -> None:
+    if simulated:
+        st.html(html("simulated"), width="content")
+
+
+def error(problem: Exception | str) -> None:
+    st.error(plain(problem).replace("\n", "  \n"))

@@ -1,0 +1,109 @@
+"""Whose records the pages work on: a condition in the store, or the demo."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+import streamlit as st
+
+from tandem.data.psoriasis import demo as psoriasis
+from tandem.engine.clinic import Clinic, Records
+from tandem.engine.demo import Demo
+from tandem.engine.errors import TandemError
+from tandem.engine.store.conditions import stored_conditions
+from tandem.engine.store.database import FileStore, store_path
+from tandem.pages import markup
+from tandem.pages.binding import bound
+from tandem.pages.sitting import Sitting
+
+DEMO = "@demo"
+
+
+@dataclass
+class Workspace:
+    """One browser session's work on one clinic."""
+
+    clinic: Clinic
+    examples: dict[str, str] = field(default_factory=dict)
+    search: str = ""
+    sitting: Sitting | None = None
+    # Earlier sittings, so that looking at another patient loses nothing that was typed.
+    set_aside: list[Sitting] = field(default_factory=list)
+
+    def records(self) -> Records:
+        with st.spinner("Reading the records…"):
+            return self.clinic.records(date.today())
+
+    def open(self, patient: str | None) -> Sitting:
+        """Turns to a stored patient or, with None, to an empty form."""
+        self.close()
+        today = date.today()
+        self.sitting = next(
+            (
+                old
+                for old in reversed(self.set_aside)
+                if (old.visit.patient, old.visit.day, old.visit.is_new) == (patient, today, False)
+            ),
+            None,
+        ) or Sitting.begin(self.clinic.records(today), patient, today)
+        if not self.sitting.visit.changes:
+            self.sitting.catch_up(self.clinic.records(today))
+        self.search = ""
+        return self.sitting
+
+    def close(self) -> None:
+        if self.sitting:
+            self.set_aside = [
+                *(old for old in self.set_aside if old is not self.sitting),
+                self.sitting,
+            ]
+        self.sitting = None
+
+
+def choose_workspace() -> Workspace:
+    titles = _stored_titles() | {DEMO: "Demo: psoriasis (simulated)"}
+    state = st.session_state
+    if state.get("workspace") not in titles:
+        state["workspace"] = next(iter(titles))
+    name = st.selectbox(
+        "Records",
+        list(titles),
+        format_func=titles.__getitem__,
+        label_visibility="collapsed",
+        width=270,
+        **bound("workspace:choice", state["workspace"], lambda new: state.update(workspace=new)),
+    )
+    workspaces: dict[str, Workspace] = state.setdefault("workspaces", {})
+    if name not in workspaces:
+        workspaces[name] = (
+            _demo_workspace() if name == DEMO else Workspace(_clinic(store_path(), name))
+        )
+    return workspaces[name]
+
+
+def _stored_titles() -> dict[str, str]:
+    try:
+        with FileStore(store_path()).reading() as connection:
+            stored = stored_conditions(connection)
+    except TandemError as error:
+        # Falling back on the demo here would let a real visit be typed into it.
+        markup.error(error)
+        st.stop()
+    conditions = [own.condition for own in stored.values()]
+    return {own.name: own.title for own in conditions if own.options and own.aspects}
+
+
+def _demo_workspace() -> Workspace:
+    workspace = Workspace(_demo(date.today()).visitor_clinic(), psoriasis.NOTES)
+    workspace.open(next(iter(psoriasis.NOTES)))
+    return workspace
+
+
+@st.cache_resource(show_spinner=False)
+def _clinic(path: Path, name: str) -> Clinic:
+    return Clinic(FileStore(path), name)
+
+
+@st.cache_resource(max_entries=1, show_spinner="Simulating the demo clinic…")
+def _demo(today: date) -> Demo:
+    return Demo(psoriasis.SOURCE, psoriasis.demo_visits(today), today)
