@@ -59,6 +59,8 @@ class Clinic:
                 if known and (known.revision, known.today) == (stored.revision, today):
                     return known
                 visits = load_visits(connection, stored.condition)
-            recommender = Recommender(stored.condition, visits, today, known and known.recommender)
+            recommender = Recommender(
+                stored.condition, visits, today, known.recommender if known else None
+            )
             self._known = Records(stored.condition, stored.revision, today, visits, recommender)
             return self._known

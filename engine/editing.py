@@ -21,6 +21,10 @@ Values = dict[str, Value | date]
 class ConflictError(TandemError):
     """Somebody else changed the consultation after it was opened."""
 
+    def __init__(self, message: str, stored: Values) -> None:
+        super().__init__(message)
+        self.stored = stored
+
 
 def known_values(row: Mapping) -> Values:
     return {
@@ -70,7 +74,7 @@ def edit_consultation(
     if stored == result:
         return result
     if stored != seen:
-        raise ConflictError(_what_changed(condition, seen or {}, stored or {}))
+        raise ConflictError(_what_changed(condition, seen or {}, stored or {}), stored or {})
     row = as_visits(pd.DataFrame([{PATIENT: patient, DATE: day, **changes}]), condition)
     save_visits(connection, condition, row, "app", clear=frozenset(changes))
     return result

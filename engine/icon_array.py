@@ -4,7 +4,7 @@ BENEFIT, HARM, REST = "#0b6b68", "#a8480f", "#7c8790"
 
 
 def icon_array(share: float, is_harm: bool) -> str:
-    """SVG. Filled and hollow figures differ without colour too, and a rare event fills part of one."""
+    """SVG. Filled and hollow differ without colour too. A rare event fills part of a figure."""
     colour = HARM if is_harm else BENEFIT
     filled = min(round(100 * share), 99)
     figures = []

@@ -47,12 +47,17 @@ def state(level: str) -> str:
 
 
 def value_text(value: Value | None, variable: Variable) -> str:
-    if value is None:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
         return "not known"
     if isinstance(value, str):
         return state(value)
-    digits = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    digits = f"{value:,.10g}"
     return with_unit(digits.replace("-", "−"), variable.unit)
+
+
+def approximate(number: float, variable: Variable) -> str:
+    """For a computed number, which has more digits than it deserves."""
+    return value_text(float(f"{number:.3g}"), variable)
 
 
 def people(count: int) -> str:

@@ -8,19 +8,17 @@ TEAL, RUST, SLATE = "#0b6b68", "#a8480f", "#4d5860"
 
 def timeline(scores: pd.DataFrame, treatments: pd.DataFrame) -> alt.LayerChart:
     """`scores` has date, score and value; `treatments` has start, end and treatment."""
-    legend = alt.Legend(title=None, orient="bottom")
+    highest = 1.35 * scores["value"].max()  # leaves room for the treatments' names
     lines = (
         alt.Chart(scores)
-        .mark_line(point=alt.OverlayMarkDef(size=60))
+        .mark_line(point=alt.OverlayMarkDef(size=70))
         .encode(
-            x=alt.X("date:T", title=None, axis=alt.Axis(format="%b %Y", tickCount=5)).scale(
-                type="utc"
-            ),
-            y=alt.Y("value:Q", title=None).scale(
-                padding=24, zero=True, domainMin=min(0, *scores["value"], 0)
-            ),
-            color=alt.Color("score:N", legend=legend).scale(range=[TEAL, RUST, SLATE]),
-            strokeDash=alt.StrokeDash("score:N", legend=legend),
+            alt.X("date:T", title=None).axis(format="%b %Y", tickCount=5).scale(type="utc"),
+            alt.Y("value:Q", title=None).scale(zero=True, domainMax=max(highest, 1)),
+            alt.Color("score:N", title=None)
+            .scale(range=[TEAL, RUST, SLATE])
+            .legend(orient="right"),
+            alt.Shape("score:N", title=None).legend(orient="right"),
             tooltip=["score:N", "value:Q", alt.Tooltip("utcyearmonthdate(date):T", title="date")],
         )
     )
@@ -31,7 +29,7 @@ def timeline(scores: pd.DataFrame, treatments: pd.DataFrame) -> alt.LayerChart:
     names = spans.mark_text(
         align="left", baseline="top", dx=4, dy=4, color=SLATE, limit=110
     ).encode(text="treatment:N", y=alt.YValue(alt.ExprRef("datum.lane * 13")))
-    return alt.LayerChart(layer=[shading, names, lines], height=230)
+    return alt.LayerChart(layer=[shading, names, lines], height=210)
 
 
 def bars(table: pd.DataFrame, value: str, title: str) -> alt.Chart:

@@ -57,9 +57,9 @@ def render(consultation: StreamlitPage) -> None:
             patient, number = chosen
             course = courses_of(condition, records.visits_of(patient), records.today)[number]
             markup.draw("course", course=course, condition=condition)
-            outcome_form(workspace.clinic, records, course)
+            outcome_form(workspace, records, course)
             if derived := [own.label for own in condition.aspects.values() if own.derived]:
                 st.caption(plain(f"{wording.listed(derived)} follows from the score at a visit."))
             if st.button("Open this patient’s record", type="tertiary"):
-                workspace.open(patient).step = Step.RECORD
+                workspace.open(patient, Step.RECORD)
                 st.switch_page(consultation)

@@ -26,7 +26,7 @@ class Step(StrEnum):
 class Sitting:
     visit: Visit
     weights: Weights
-    step: Step
+    step: Step = Step.OPTIONS
     id: UUID = field(default_factory=uuid4)
     decision_id: UUID = field(default_factory=uuid4)
     # What the widgets show, by name.
@@ -36,14 +36,14 @@ class Sitting:
     @classmethod
     def begin(cls, records: Records, patient: str | None, day: date) -> Self:
         visit = Visit(records.condition, patient or "", day, records.visits_of(patient or ""))
-        return cls(
-            visit, starting_weights(records.condition), Step.OPTIONS if patient else Step.RECORD
-        )
+        return cls(visit, starting_weights(records.condition))
 
-    def move_to(self, records: Records, day: date) -> None:
+    def move_to(self, records: Records, day: date | None) -> None:
         """Takes up another day's visit. Unsaved changes go along unless that day has its own."""
+        day = day or self.visit.day
         self.visit = self.visit.reopened(records.condition, self.stored_visits(records), day)
         self.decision_id = uuid4()
+        self.inputs.clear()
 
     def catch_up(self, records: Records) -> None:
         """Takes up what is stored now, with the changes made here on top."""

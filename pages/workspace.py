@@ -12,9 +12,10 @@ from tandem.engine.demo import Demo
 from tandem.engine.errors import TandemError
 from tandem.engine.store.conditions import stored_conditions
 from tandem.engine.store.database import FileStore, store_path
+from tandem.engine.therapy.follow_up import OutcomeDraft
 from tandem.pages import markup
 from tandem.pages.binding import bound
-from tandem.pages.sitting import Sitting
+from tandem.pages.sitting import Sitting, Step
 
 DEMO = "@demo"
 
@@ -25,6 +26,7 @@ class Workspace:
 
     clinic: Clinic
     examples: dict[str, str] = field(default_factory=dict)
+    outcomes: dict[tuple[str, date | None], OutcomeDraft] = field(default_factory=dict)
     search: str = ""
     sitting: Sitting | None = None
     # Earlier sittings, so that looking at another patient loses nothing that was typed.
@@ -34,7 +36,7 @@ class Workspace:
         with st.spinner("Reading the records…"):
             return self.clinic.records(date.today())
 
-    def open(self, patient: str | None) -> Sitting:
+    def open(self, patient: str | None, step: Step | None = None) -> None:
         """Turns to a stored patient or, with None, to an empty form."""
         self.close()
         today = date.today()
@@ -49,7 +51,16 @@ class Workspace:
         if not self.sitting.visit.changes:
             self.sitting.catch_up(self.clinic.records(today))
         self.search = ""
-        return self.sitting
+        self.sitting.step = step or (Step.OPTIONS if patient else Step.RECORD)
+
+    def save_outcomes(self, records: Records, patient: str) -> bool:
+        """Stores what was entered about the patient's treatments. False if there was nothing."""
+        pending = [
+            own for (whose, _), own in self.outcomes.items() if whose == patient and own.edits
+        ]
+        for draft in pending:
+            draft.save(self.clinic.store, records.condition, records.today)
+        return bool(pending)
 
     def close(self) -> None:
         if self.sitting:

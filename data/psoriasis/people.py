@@ -39,7 +39,7 @@ def draw_people(condition: Condition, count: int, random: np.random.Generator) -
     people = pd.DataFrame(nothing_wrong(condition), index=range(count))
     for key, shares in PREVALENCE.items():
         chances = np.array([100 - sum(shares.values()), *shares.values()]) / 100
-        people[key] = random.choice([condition.attributes[key].absent, *shares], count, p=chances)
+        people[key] = random.choice([people.at[0, key], *shares], count, p=chances)
     age = np.clip(random.normal(45, 13.5, count), 18, 88)
     people = people.assign(
         age=age,

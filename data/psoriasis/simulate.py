@@ -110,10 +110,12 @@ def _results(people: pd.DataFrame, chosen: np.ndarray, random: np.random.Generat
     stop_day = people["day"] + random.integers(14, 70, count)
     return pd.DataFrame(
         {
-            "effectiveness": np.where(stops, None, np.array(["bad", "moderate", "good"])[grade]),
+            "effectiveness": pd.Series(
+                np.array(["bad", "moderate", "good"])[grade], people.index
+            ).mask(stops),
             "adverse_event": np.where(harmed, "yes", "no"),
             "stop_day": stop_day.where(stops),
-            STOP_REASON: np.where(stops, "side effects", None),
+            STOP_REASON: pd.Series("side effects", people.index).where(stops),
             "level": people["pasi"] * np.where(stops, 1, outcomes.share_of_score_left(z)),
             "gap": np.where(stops, stop_day - people["day"] + 7, random.integers(100, 145, count)),
             "switch": stops | (random.random(count) < np.array([0.92, 0.45, 0.0])[grade]),

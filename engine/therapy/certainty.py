@@ -29,10 +29,8 @@ def certainty(drawn_fits: np.ndarray, rank: np.ndarray) -> Certainty:
     leader = np.nanargmin(rank)
     beats_leader = (contenders >= contenders[:, [leader]] - 1e-12).mean(axis=0)
     low, high = np.sort(contenders, axis=0)[[len(contenders) // 40, -1 - len(contenders) // 40]]
-    return Certainty(
-        *(np.where(ranked, part, np.nan) for part in (low, high, chance)),
-        rivals_leader=(beats_leader > RIVAL_CHANCE) & (rank > 1),
-    )
+    low, high, chance = np.where(ranked, [low, high, chance], np.nan)
+    return Certainty(low, high, chance, (beats_leader > RIVAL_CHANCE) & (rank > 1))
 
 
 def turning_point(

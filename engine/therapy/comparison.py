@@ -60,7 +60,7 @@ class Choice:
     def filtered(
         self, condition: Condition, categories: Collection[str], sources: Collection[str]
     ) -> "Choice":
-        """With only the cautions of these categories and sources. No filter hides an absolute rule."""
+        """With only these categories' and sources' cautions. No filter hides an absolute rule."""
         kept = [
             found
             for found in self.findings

@@ -44,7 +44,7 @@ def find_courses(visits: pd.DataFrame, condition: Condition, today: date) -> Cou
     stops = treated[[STOP_DATE, STOP_REASON]].groupby(course).first().reset_index(drop=True)
     switched = starts.groupby(PATIENT)[DATE].shift(-1)
     ends = stops.assign(**{STOP_DATE: pd.concat([stops[STOP_DATE], switched], axis=1).min(axis=1)})
-    # A visit belongs to the latest course that began before it: its scores predate that day's choice.
+    # A visit's scores predate that day's choice, so they belong to the course before.
     during = course.reindex(visits.index).groupby(visits[PATIENT]).ffill()
     during = during.groupby(visits[PATIENT]).shift()
     results = {

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import pandas as pd
 
 from tandem.engine import wording
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, STOP_DATE, STOP_REASON, Condition
-from tandem.engine.conditions.variables import YES, Value
-from tandem.engine.editing import Values, edit_consultation, known_values
+from tandem.engine.conditions.variables import YES, Aspect, Value
+from tandem.engine.editing import ConflictError, Values, edit_consultation, known_values
 from tandem.engine.errors import InputError
 from tandem.engine.store.database import Store
 from tandem.engine.therapy.courses import Courses, Status, find_courses, result_window
@@ -50,9 +51,11 @@ class Course:
         for key, result in self.results.items():
             aspect = condition.aspects[key]
             value = result.value
-            if isinstance(value, float):
-                value = float(f"{value:.3g}")
-            text = wording.value_text(value, aspect)
+            text = (
+                wording.approximate(value, aspect)
+                if isinstance(value, float)
+                else wording.value_text(value, aspect)
+            )
             if result.status is Status.STOPPED:
                 text = f"counts as {text}" if value is not None else "stopped before it was known"
             elif result.status is not Status.KNOWN:
@@ -114,34 +117,54 @@ def awaited(courses: Courses, condition: Condition, status: Status) -> pd.DataFr
     return table.set_axis(number.rename("Course")).sort_values(["Due", "Patient"])
 
 
-def record_outcome(
-    store: Store,
-    condition: Condition,
-    course: Course,
-    changes: Mapping[str, Value | date | None],
-    today: date,
-) -> None:
-    """Stores results and a stop with the consultation that chose the treatment."""
-    _check_stop(course, {**course.stored, **changes}, today)
-    for key, result in course.results.items():
-        value, aspect = changes.get(key), condition.aspects[key]
-        has_happened = aspect.type == "flag" and value == YES
-        is_new = value not in (None, course.stored.get(key))
-        if is_new and result.opens and today < result.opens and not has_happened:
-            raise InputError(
-                f"It is too early for “{aspect.label}” at {aspect.period}. "
-                f"It can be recorded from {wording.day(result.opens)}."
-            )
-    with store.writing() as connection:
-        edit_consultation(
-            connection, condition, course.patient, course.started, changes, course.stored
+class OutcomeDraft:
+    """Results and a stop as they are being entered, with the course as it was when that began."""
+
+    def __init__(self, course: Course) -> None:
+        self._course = course
+        self._seen = course.stored
+        self.edits: dict[str, Any] = {}
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return self._seen | self.edits
+
+    def edit(self, key: str, value: object) -> None:
+        self.edits[key] = value
+        if value == self._seen.get(key):
+            del self.edits[key]
+
+    def save(self, store: Store, condition: Condition, today: date) -> None:
+        """Stores them with the consultation that chose the treatment."""
+        course = self._course
+        if self.edits.keys() & {STOP_DATE, STOP_REASON}:
+            _check_stop(course, self.values, today)
+        for key in self.edits.keys() & course.results.keys():
+            _check_timing(condition.aspects[key], course.results[key], self.edits[key], today)
+        try:
+            with store.writing() as connection:
+                self._seen = edit_consultation(
+                    connection, condition, course.patient, course.started, self.edits, self._seen
+                )
+        except ConflictError as conflict:
+            # Now that they have been told, saving again is a deliberate correction.
+            self._seen = conflict.stored
+            raise InputError(f"{conflict} Save again to replace it with yours.") from None
+        self.edits = {}
+
+
+def _check_timing(aspect: Aspect, result: Result, value: Value | None, today: date) -> None:
+    has_happened = aspect.type == "flag" and value == YES
+    if value is not None and result.opens and today < result.opens and not has_happened:
+        raise InputError(
+            f"It is too early for “{aspect.label}” at {aspect.period}. "
+            f"It can be recorded from {wording.day(result.opens)}."
         )
 
 
 def _check_stop(course: Course, values: Mapping[str, object], today: date) -> None:
     stopped, reason = values.get(STOP_DATE), values.get(STOP_REASON)
-    unchanged = (stopped, reason) == (course.stored.get(STOP_DATE), course.stored.get(STOP_REASON))
-    if not unchanged and (stopped is None) != (reason is None):
+    if (stopped is None) != (reason is None):
         raise InputError("A stop needs both its date and its reason.")
     if isinstance(stopped, date) and not (course.started or date.min) <= stopped <= today:
         raise InputError("The stop must lie between the start of the treatment and today.")

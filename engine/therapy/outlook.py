@@ -85,7 +85,7 @@ class Outlook:
             close = [choices[place] for place in in_order if sure.rivals_leader[place]]
             verdict = _verdict(choices[in_order[0]], close, alone=np.nanmax(rank) == 1)
             turn = self._turn(weights) if np.nanmax(rank) > 1 else ""
-        order = np.lexsort(([choice.label for choice in choices], rank, self._excluded))
+        order = np.lexsort((np.array([choice.label for choice in choices]), rank, self._excluded))
         return Comparison(criteria, [choices[place] for place in order], verdict, turn)
 
     def _no_ranking(self, weights: Weights) -> str:
@@ -107,7 +107,7 @@ class Outlook:
         return (
             f"If “{condition.criteria[key].label}” counted {weight:g} instead of {weights[key]:g}, "
             f"{condition.options[option].label} would come first"
-            f"{', once the open questions are answered' * (mark is safety.Mark.CHECK)}."
+            f"{' (check first)' * (mark is safety.Mark.CHECK)}."
         )
 
     def _tried(self, question: Situations, key: str) -> str:
@@ -129,7 +129,6 @@ def _verdict(leader: Choice, close: list[Choice], alone: bool) -> str:
     elif alone:
         text = f"Only {leader.label} can be ranked, so there is nothing to compare it with."
     else:
-        text = f"{leader.label} has the closest fit with your priorities."
-    if leader.mark is safety.Mark.CHECK:
-        text += " Answer the safety questions first."
+        doubt = ", if it is not ruled out" if leader.mark is safety.Mark.CHECK else ""
+        text = f"{leader.label} has the closest fit with your priorities{doubt}."
     return text

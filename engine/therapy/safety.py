@@ -80,7 +80,10 @@ def apply_rules(condition: Condition, questions: Situations) -> list[dict[str, l
     ]
     for name, rule in condition.rules.items():
         truth = _truth(rule, rows, questions, condition)
-        targets = [(*kind, set(condition.options_named(names))) for *kind, names in rule.targets()]
+        targets = [
+            (absolute, source, set(condition.options_named(names)))
+            for absolute, source, names in rule.targets()
+        ]
         for row in np.flatnonzero(truth.max(axis=1, initial=FALSE) > FALSE):
             inputs = [*rule.when, *filter(None, [rule.named_in])]
             unknown = tuple(key for key in inputs if pd.isna(records[row][key]))

@@ -7,7 +7,6 @@ import streamlit as st
 
 from tandem.engine.clinic import Clinic, Records
 from tandem.engine.conditions.schema import OTHER
-from tandem.engine.draft import MAX_ID_LENGTH
 from tandem.engine.errors import TandemError
 from tandem.engine.therapy.comparison import Choice, Comparison
 from tandem.engine.therapy.decisions import (
@@ -21,8 +20,7 @@ from tandem.engine.therapy.handout import handout
 from tandem.engine.therapy.outlook import Outlook
 from tandem.engine.therapy.safety import Mark
 from tandem.pages import markup
-from tandem.pages.binding import bound
-from tandem.pages.consultation.record import report
+from tandem.pages.consultation.record import id_input, report
 from tandem.pages.sitting import Sitting
 
 NONE_YET = "@none"
@@ -35,7 +33,9 @@ def render(clinic: Clinic, records: Records, sitting: Sitting, outlook: Outlook)
     todays = [decision for decision in decisions if decision.day == visit.day]
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        if todays and not sitting.inputs.get("revising"):
+        # Once open, the form stays, or somebody else's decision could pass for the one made here.
+        sitting.inputs["deciding"] = sitting.inputs.get("deciding") or not todays
+        if not sitting.inputs["deciding"]:
             st.success("The decision is recorded.")
             _download(todays[0], "today")
             st.button("Record a different decision", on_click=_revise, args=[sitting])
@@ -55,16 +55,7 @@ def _form(clinic: Clinic, records: Records, sitting: Sitting, comparison: Compar
     labels = {NONE_YET: "No decision yet", **labels, OTHER: labels.get(OTHER, "Another treatment")}
     st.subheader("What did you decide together?", anchor=False)
     if visit.is_new:
-        st.text_input(
-            "Patient id",
-            max_chars=MAX_ID_LENGTH,
-            autocomplete="off",
-            **bound(
-                sitting.key("id"),
-                visit.patient,
-                lambda text: setattr(visit, "patient", text.strip()),
-            ),
-        )
+        id_input(sitting)
     key = st.selectbox(
         "Decision",
         list(labels),
@@ -106,13 +97,13 @@ def _form(clinic: Clinic, records: Records, sitting: Sitting, comparison: Compar
         except TandemError as error:
             report(error, records, sitting)
         else:
-            sitting.inputs["revising"] = False
+            sitting.inputs["deciding"] = False
             st.rerun()
 
 
 def _revise(sitting: Sitting) -> None:
     sitting.decision_id = uuid4()
-    sitting.inputs["revising"] = True
+    sitting.inputs["deciding"] = True
 
 
 def _label(choice: Choice) -> str:

@@ -19,7 +19,12 @@ def open_option(
 ) -> None:
     @st.dialog(plain(comparison.choice(key).label), width="large")
     def dialog() -> None:
-        markup.simulated_badge(simulated)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            is_free = comparison.choice(key).mark is not Mark.EXCLUDED
+            if is_free and st.button("Choose this option", type="primary"):
+                sitting.inputs["option"], sitting.step = key, Step.DECISION
+                st.rerun()
+            markup.simulated_badge(simulated)
         markup.draw(
             "option",
             choice=comparison.choice(key),
@@ -30,11 +35,6 @@ def open_option(
             sources=SOURCE_LABELS,
             provenance=outlook.condition.provenance,
         )
-        if comparison.choice(key).mark is not Mark.EXCLUDED and st.button(
-            "Choose this option", type="primary"
-        ):
-            sitting.inputs["option"], sitting.step = key, Step.DECISION
-            st.rerun()
 
     dialog()
 

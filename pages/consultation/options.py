@@ -1,6 +1,7 @@
 """The Options step: priorities on the left, and the ranking that follows them on the right."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import streamlit as st
 
@@ -16,6 +17,10 @@ ORDERS: dict[str, Callable[[Choice], str]] = {
     "Fit": lambda choice: "",
     "Name": lambda choice: choice.label.casefold(),
     "Mechanism": lambda choice: choice.drug_class.casefold() or "~",
+}
+FILTERS: dict[str, tuple[str, Mapping[Any, str]]] = {
+    "categories": ("Show cautions about", CATEGORY_LABELS),
+    "sources": ("Show cautions from", SOURCE_LABELS),
 }
 
 
@@ -72,17 +77,14 @@ def _tools(sitting: Sitting, outlook: Outlook, comparison: Comparison, simulated
         st.segmented_control(
             "Sort by", list(ORDERS), required=True, **sitting.input("order", "Fit")
         )
-        for name, label, known in (
-            ("categories", "Show cautions about", CATEGORY_LABELS),
-            ("sources", "Show cautions from", SOURCE_LABELS),
-        ):
+        for name, (label, known) in FILTERS.items():
             binding = sitting.input(name, list(known))
             if outlook.condition.rules:
                 st.pills(
                     label,
                     list(known),
                     selection_mode="multi",
-                    format_func=known.get,
+                    format_func=known.__getitem__,
                     wrap=True,
                     **binding,
                 )

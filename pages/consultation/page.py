@@ -5,6 +5,7 @@ import streamlit as st
 from tandem.engine import wording
 from tandem.engine.clinic import Records
 from tandem.engine.editing import value_problems
+from tandem.engine.errors import TandemError
 from tandem.pages import markup
 from tandem.pages.binding import bound
 from tandem.pages.consultation import clinician, decision, finder, options, record
@@ -23,9 +24,20 @@ def render() -> None:
         return
     if sitting.visit.condition != records.condition:
         sitting.catch_up(records)
+    problem = None
+    try:
+        # Moving on from the record must not leave an assessment behind.
+        if sitting.step is not Step.RECORD and workspace.save_outcomes(
+            records, sitting.visit.patient
+        ):
+            records = workspace.records()
+    except TandemError as error:
+        sitting.step, problem = Step.RECORD, error
     _heading(workspace, sitting)
+    if problem:
+        markup.error(problem)
     if sitting.step is Step.RECORD:
-        record.render(workspace.clinic, records, sitting)
+        record.render(workspace, records, sitting)
     elif problems := value_problems(records.condition, sitting.visit.values):
         markup.error(f"Correct the record first. {' '.join(problems.values())}")
     else:

@@ -2,16 +2,17 @@
 
 import streamlit as st
 
-from tandem.engine.clinic import Clinic, Records
+from tandem.engine.clinic import Records
 from tandem.engine.draft import Visit
 from tandem.engine.editing import corrections
 from tandem.engine.therapy.follow_up import courses_of
 from tandem.engine.therapy.timeline import scores_over_time, treatments_over_time
 from tandem.pages import charts, markup
 from tandem.pages.outcome_form import outcome_form
+from tandem.pages.workspace import Workspace
 
 
-def render(clinic: Clinic, records: Records, visit: Visit) -> None:
+def render(workspace: Workspace, records: Records, visit: Visit) -> None:
     if visit.is_new:
         st.caption("Fill in what you know. What is left empty counts as not known, never as “no”.")
         return
@@ -22,7 +23,7 @@ def render(clinic: Clinic, records: Records, visit: Visit) -> None:
         latest = courses[-1]
         with st.card("Last treatment" if latest.ended else "Running treatment", height="content"):
             markup.draw("course", course=latest, condition=condition)
-            outcome_form(clinic, records, latest)
+            outcome_form(workspace, records, latest)
     scores = scores_over_time(condition, visits)
     if len(scores):
         chart = charts.timeline(scores, treatments_over_time(condition, courses, visit.day))
@@ -34,8 +35,8 @@ def render(clinic: Clinic, records: Records, visit: Visit) -> None:
                 with st.popover(
                     "Correct", type="tertiary", key=f"correct:{visit.patient}:{course.started}"
                 ):
-                    outcome_form(clinic, records, course)
-    changed = corrections(clinic.store, condition, visit.patient)
+                    outcome_form(workspace, records, course)
+    changed = corrections(workspace.clinic.store, condition, visit.patient)
     if len(changed):
         with st.expander(f"Corrections ({len(changed)})"):
             markup.draw("table", table=changed)

@@ -18,12 +18,13 @@ from tandem.pages.consultation import past
 from tandem.pages.markup import plain
 from tandem.pages.patient_form import score_calculator, value_input
 from tandem.pages.sitting import Sitting, Step
+from tandem.pages.workspace import Workspace
 
 
-def render(clinic: Clinic, records: Records, sitting: Sitting) -> None:
+def render(workspace: Workspace, records: Records, sitting: Sitting) -> None:
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        _toolbar(clinic, records, sitting)
+        _toolbar(workspace.clinic, records, sitting)
         groups: dict[str, list[str]] = {}
         for key, attribute in records.condition.attributes.items():
             if sitting.visit.applies(key):
@@ -31,7 +32,7 @@ def render(clinic: Clinic, records: Records, sitting: Sitting) -> None:
         for group, keys in groups.items():
             _card(records, sitting, group, keys)
     with right:
-        past.render(clinic, records, sitting.visit)
+        past.render(workspace, records, sitting.visit)
 
 
 def report(error: TandemError, records: Records, sitting: Sitting) -> None:
@@ -45,30 +46,31 @@ def report(error: TandemError, records: Records, sitting: Sitting) -> None:
         )
 
 
+def id_input(sitting: Sitting) -> None:
+    visit = sitting.visit
+    st.text_input(
+        "Patient id",
+        max_chars=MAX_ID_LENGTH,
+        placeholder="Needed to save",
+        autocomplete="off",
+        width=170,
+        **bound(
+            sitting.key("id"), visit.patient, lambda text: setattr(visit, "patient", text.strip())
+        ),
+    )
+
+
 def _toolbar(clinic: Clinic, records: Records, sitting: Sitting) -> None:
     visit = sitting.visit
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if visit.is_new:
-            st.text_input(
-                "Patient id",
-                max_chars=MAX_ID_LENGTH,
-                placeholder="Needed to save",
-                autocomplete="off",
-                width=170,
-                **bound(
-                    sitting.key("id"),
-                    visit.patient,
-                    lambda text: setattr(visit, "patient", text.strip()),
-                ),
-            )
+            id_input(sitting)
         st.date_input(
             "Visit",
             min_value=date(1900, 1, 1),
             max_value=records.today,
             width=130,
-            **bound(
-                sitting.key("day"), visit.day, lambda day: day and sitting.move_to(records, day)
-            ),
+            **bound(sitting.key("day"), visit.day, partial(sitting.move_to, records)),
         )
         if records.sites:
             write = partial(visit.values.__setitem__, SITE)

@@ -67,7 +67,9 @@ class PatientDesign:
         if len(raw) < ROWS_PER_BENT_NUMBER * len(bendable):
             bendable = bendable[self._dates[bendable]]
         self._bends = [
-            _Bend.fit(column, linear[known[:, column], column], 7 if self._dates[column] else 3)
+            _Bend.fit(
+                int(column), linear[known[:, column], column], 7 if self._dates[column] else 3
+            )
             for column in bendable
         ]
         first_columns = np.unique(sources, return_index=True)[1]

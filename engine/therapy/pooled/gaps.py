@@ -30,7 +30,7 @@ class GapFiller:
         return filled
 
     def covariance(self, unknown: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-        """Per row, the covariance that its gaps leave between the sums columns · coefficients[o]."""
+        """Per row, the covariance that gaps leave between the sums columns · coefficients[o]."""
         result = np.zeros((len(unknown), len(coefficients), len(coefficients)))
         for rows, gaps, precision in self._by_gap_count(unknown):
             loadings = coefficients.T[gaps]

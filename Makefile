@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: run test lint figures
+
+run: $(READY)
+	$(BIN)/tandem serve
+
+test: $(READY)
+	$(BIN)/pytest
+
+# mypy needs the checkout under its import name, whatever its folder is called.
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	folder=$$(mktemp -d) && ln -s "$$PWD" "$$folder/tandem" && MYPYPATH="$$folder" $(BIN)/mypy \
+		-m tandem.app -m tandem.__main__ -p tandem.cli -p tandem.data -p tandem.engine -p tandem.pages
+
+figures: $(READY)
+	$(BIN)/python -m benchmarks
+
+$(READY): requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt
+	touch $@
