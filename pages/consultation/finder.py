@@ -31,19 +31,19 @@ def search_bar(workspace: Workspace, records: Records) -> None:
     )
     st.button("New patient", icon=":material/person_add:", on_click=workspace.open, args=[None])
     if workspace.examples:
-        current = workspace.sitting.visit.patient if workspace.sitting else None
-        st.space("stretch")
-        st.caption("Try", width="content")
-        st.pills(
-            "Example patients",
-            list(workspace.examples),
-            label_visibility="collapsed",
-            **bound(
-                "example",
-                current if current in workspace.examples else None,
-                lambda name: name and workspace.open(name),
-            ),
-        )
+        _examples(workspace)
+
+
+def _examples(workspace: Workspace) -> None:
+    def turn_to(name: str | None) -> None:
+        if name:
+            workspace.open(name)
+
+    patient = workspace.sitting.visit.patient if workspace.sitting else None
+    binding = bound("example", patient if patient in workspace.examples else None, turn_to)
+    st.space("stretch")
+    st.caption("Try", width="content")
+    st.pills("Example patients", list(workspace.examples), label_visibility="collapsed", **binding)
 
 
 def matches(workspace: Workspace, records: Records) -> None:
