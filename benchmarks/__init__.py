@@ -1,1 +1,1 @@
-"""Measurements behind docs/figures.md. Run one with `python -m benchmarks.NAME`."""
+"""Measurements behind docs/figures.md: `python -m benchmarks [NAME]...`"""

@@ -1,0 +1,52 @@
+"""A server on loopback and a real Chromium, for the browser tests and the repaint benchmark."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, sync_playwright
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+TANDEM = [sys.executable, "-m", "tandem"]
+QUIET = ["background-networking", "component-update", "sync", "quic"]
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        flags = [f"--disable-{feature}" for feature in QUIET]
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+
+
+@contextmanager
+def serving(command: list[str], folder: Path, **environment: str) -> Iterator[str]:
+    """Runs `command` with a free port as its last argument, and gives the address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with (folder / "server.log").open("w") as log:
+        server = subprocess.Popen(
+            [*command, str(port)], cwd=folder, env=os.environ | environment, stdout=log, stderr=log
+        )
+        try:
+            _wait_for(port, server)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.kill()
+            server.wait()
+
+
+def _wait_for(port: int, server: subprocess.Popen) -> None:
+    for _ in range(600):
+        with socket.socket() as client:
+            if client.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        if server.poll() is not None:
+            break
+        time.sleep(0.1)
+    raise RuntimeError("The server did not start; see server.log")

@@ -1,0 +1,46 @@
+"""Coverage of the intervals, and the fit lost by following the ranking, on simulated registries."""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.registry import CONDITION, Registry
+from tandem.engine.conditions.schema import OPTION
+from tandem.engine.therapy.ranking import fits, scaled_criteria, starting_weights
+from tandem.engine.therapy.recommender import Recommender
+from tandem.engine.therapy.situations import at_latest_visits
+
+SIZES, REGISTRIES, NEW_PATIENTS = (240, 600, 1500), 40, 400
+
+
+def measure() -> pd.DataFrame:
+    runs = pd.DataFrame([run(size, seed) for size in SIZES for seed in range(REGISTRIES)])
+    table = runs.groupby("Patients", as_index=False).mean()
+    return table.assign(Ratio=table["Loss, ranking"] / table["Loss, averages"]).round(3)
+
+
+def run(size: int, seed: int) -> dict[str, float]:
+    today, registry, weights = date.today(), Registry(seed), starting_weights(CONDITION)
+    past, new = registry.sample(size), registry.sample(NEW_PATIENTS, prefix="New")
+    recommender = Recommender(CONDITION, past.visits, today)
+    questions = at_latest_visits(new.visits, CONDITION, today)
+    found = {key: recommender.estimate(key, questions) for key in CONDITION.aspects}
+    averages = recommender.evidence.groupby(past.visits[OPTION]).mean()
+
+    def loss(outcomes: dict[str, np.ndarray]) -> float:
+        fit = np.nan_to_num(fits(scaled_criteria(CONDITION, outcomes), weights), nan=-1)
+        followed = new.true_fit[np.arange(NEW_PATIENTS), fit.argmax(axis=-1)]
+        return float(np.mean(new.true_fit.max(axis=1) - followed))
+
+    return {
+        "Patients": size,
+        **{
+            f"Coverage, {CONDITION.aspects[key].type}": np.mean(
+                ((own.low <= new.truth[key]) & (new.truth[key] <= own.high))[~np.isnan(own.value)]
+            )
+            for key, own in found.items()
+        },
+        "Loss, ranking": loss({key: own.value for key, own in found.items()}),
+        "Loss, averages": loss({key: own.to_numpy() for key, own in averages.items()}),
+    }

@@ -1,0 +1,49 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from benchmarks.browser import CHROMIUM, chromium
+from benchmarks.trials import DATA
+from helpers import ASTHMA, TODAY, Terminal
+from tandem.data.psoriasis import demo
+from tandem.engine.demo import Demo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+def require(available, reason):
+    if not available:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def trial_data():
+    require(DATA.is_dir(), "the public trial data is not in ../shared/data")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def browser():
+    require(CHROMIUM, "chromium is not on PATH")
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def psoriasis_demo():
+    return Demo(demo.SOURCE, demo.demo_visits(TODAY), TODAY)
+
+
+@pytest.fixture(autouse=True)
+def never_the_users_store(tmp_path, monkeypatch):
+    monkeypatch.setenv("TANDEM_DB", str(tmp_path / "store.duckdb"))
+
+
+@pytest.fixture
+def terminal(tmp_path, monkeypatch, capsys):
+    """The command line, in a folder that holds asthma.toml."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "asthma.toml").write_text(ASTHMA)
+    return Terminal(tmp_path, monkeypatch, capsys)

@@ -1,0 +1,220 @@
+import io
+from dataclasses import replace
+from uuid import uuid4
+
+import pytest
+from pypdf import PdfReader
+
+from helpers import HOSTILE, PSORIASIS, TODAY, ago, clinic_with, cohort, visits
+from tandem.data.psoriasis import demo
+from tandem.data.psoriasis.simulate import simulate
+from tandem.engine.draft import Visit, score_total
+from tandem.engine.editing import ConflictError, corrections
+from tandem.engine.errors import InputError
+from tandem.engine.therapy.courses import Status
+from tandem.engine.therapy.decisions import MAX_TEXT_LENGTH, decisions_of, record_decision
+from tandem.engine.therapy.follow_up import OutcomeDraft, awaited, courses_of
+from tandem.engine.therapy.handout import handout
+from tandem.engine.therapy.outlook import Outlook
+from tandem.engine.therapy.ranking import starting_weights
+
+
+@pytest.fixture(scope="module")
+def background():
+    return simulate(150, 1, TODAY).visits.to_dict("records")
+
+
+@pytest.fixture
+def clinic(background):
+    start = {"patient": "Eve", "date": ago(120), "option": "ada", "pasi": 20, "sex": "female"}
+    return clinic_with([*background, visits([start], PSORIASIS).iloc[0].to_dict()], demo.SOURCE)
+
+
+def opened(clinic, patient="Eve", **values):
+    visit = Visit(PSORIASIS, patient, TODAY, clinic.records(TODAY).visits_of(patient))
+    visit.values |= values
+    return visit
+
+
+def running(clinic, patient="Eve"):
+    records = clinic.records(TODAY)
+    return courses_of(records.condition, records.visits_of(patient), TODAY)[-1]
+
+
+def assess(clinic, course, **values):
+    draft = OutcomeDraft(course)
+    for key, value in values.items():
+        draft.edit(key, value)
+    draft.save(clinic.store, clinic.records(TODAY).condition, TODAY)
+
+
+def decide(clinic, visit, option, note="", reason="", form_id=None):
+    records = clinic.records(TODAY)
+    outlook = Outlook(records.recommender, visit.with_history(records.visits_of(visit.patient)))
+    shown = outlook.compare(starting_weights(PSORIASIS))
+    record_decision(
+        clinic,
+        records,
+        visit,
+        shown,
+        form_id=form_id or uuid4(),
+        option=option,
+        note=note,
+        reason=reason,
+    )
+    return shown
+
+
+def test_what_is_carried_forward():
+    rows = [
+        {"patient": "x", "date": ago(1200), "bmi": 30, "diabetes": "no"},
+        {"patient": "x", "date": ago(730), "age": 40, "pasi": 9, "diabetes": "yes"}
+        | {"pregnant": "yes", "infection": "no"},
+    ]
+    values = Visit(PSORIASIS, "x", TODAY, visits(rows, PSORIASIS)).values
+    known = {key: value for key, value in values.items() if value is not None}
+    assert known == {"age": 42, "bmi": 30, "diabetes": "yes", "pregnant": "yes"}
+
+
+def test_the_pasi_is_the_sum_of_its_parts():
+    score = PSORIASIS.attributes["pasi"].score
+    grades = {"Head": [1, 1, 1], "Arms": [2, 2, 1], "Trunk": [0, 0, 0], "Legs": [3, 3, 2]}
+    assert (
+        score_total(score, grades, {"Head": 2, "Arms": 3, "Trunk": 0, "Legs": 4}) == 0.6 + 3 + 12.8
+    )
+    assert score_total(score, dict.fromkeys(grades, [4] * 3), dict.fromkeys(grades, 6)) == 72
+
+
+def test_todays_score_becomes_the_running_treatments_result(clinic):
+    opened(clinic, pasi=5.0).save(clinic.store)
+    assert running(clinic).results["pasi_change"].value == 75
+
+
+def test_a_correction_keeps_the_earlier_value(clinic):
+    visit = opened(clinic, pasi=5.0, dlqi=0.0)
+    visit.save(clinic.store)
+    visit.values |= {"pasi": 6.0, "dlqi": None}
+    visit.save(clinic.store)
+    changed = corrections(clinic.store, PSORIASIS, "Eve")
+    assert changed[["Field", "Earlier value"]].values.tolist() == [["DLQI", "0"], ["PASI", "5"]]
+    assert (opened(clinic).values["pasi"], opened(clinic).values["dlqi"]) == (6, None)
+
+
+def test_the_second_editor_is_told_and_overwrites_nothing(clinic):
+    first, second = opened(clinic, pasi=5.0), opened(clinic, dlqi=7.0)
+    first.save(clinic.store)
+    with pytest.raises(ConflictError, match="PASI is now 5"):
+        second.save(clinic.store)
+    assert opened(clinic).values["dlqi"] is None
+    second.reopened(PSORIASIS, clinic.records(TODAY).visits_of("Eve"), TODAY).save(clinic.store)
+    assert (opened(clinic).values["pasi"], opened(clinic).values["dlqi"]) == (5, 7)
+
+
+def test_the_second_assessor_is_told_too(clinic):
+    course = running(clinic)
+    assess(clinic, course, effectiveness="good")
+    with pytest.raises(InputError, match="Response is now good"):
+        assess(clinic, course, effectiveness="bad")
+    assert running(clinic).results["effectiveness"].value == "good"
+
+
+@pytest.mark.parametrize(
+    ("patient", "values", "message"),
+    [
+        ("eve", {}, "exists"),
+        ("", {}, "an id"),
+        ("New", {"age": 430.0}, "Age is 430 years; enter 0 to 120"),
+    ],
+)
+def test_a_bad_new_patient_is_refused(clinic, patient, values, message):
+    with pytest.raises(InputError, match=message):
+        opened(clinic, patient, **values).save(clinic.store)
+
+
+def test_an_outcome_leaves_the_due_list_and_changes_the_estimates():
+    rows = cohort(30).assign(date=ago(365))
+    rows.loc[0, ["gain", "attack"]] = None
+    clinic = clinic_with(rows)
+
+    def state():
+        records = clinic.records(TODAY)
+        due = awaited(records.recommender.courses, records.condition, Status.DUE)
+        return (
+            list(due["Patient"]),
+            records.recommender.model("attack"),
+            records.recommender.model("gain"),
+        )
+
+    due, attack, gain = state()
+    assert due == ["P00000"]
+    assess(clinic, running(clinic, "P00000"), attack="yes")
+    due, new_attack, new_gain = state()
+    assert due == []
+    assert len(new_attack.residuals) == len(attack.residuals) + 1
+    assert new_gain is gain
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"effectiveness": "good"}, "too early"),
+        ({"adverse_event": "no"}, "too early"),
+        ({"stop_date": TODAY}, "date and its reason"),
+        ({"stop_date": ago(5), "stop_reason": "other"}, "between the start"),
+    ],
+)
+def test_an_outcome_that_cannot_be_known_is_refused(clinic, values, message):
+    decide(clinic, opened(clinic), "other")
+    with pytest.raises(InputError, match=message):
+        assess(clinic, running(clinic), **values)
+
+
+def test_a_decision_reads_the_same_after_the_data_changes(clinic):
+    shown = decide(clinic, opened(clinic, pasi=12.0), "top", note="Try", reason="Asked for")
+    (before,) = decisions_of(clinic, "Eve")
+    assert (before.comparison, before.note, running(clinic).option) == (shown, "Try", "top")
+    assert ("pasi", 12) in [(own.key, own.value) for own in before.inputs]
+    clinic_with(simulate(300, 2, TODAY).visits, demo.SOURCE, clinic.store)
+    opened(clinic, pasi=1.0).save(clinic.store)
+    assert decisions_of(clinic, "Eve") == [before]
+
+
+def test_a_form_sent_twice_is_stored_once(clinic):
+    visit, form_id = opened(clinic), uuid4()
+    for _ in range(2):
+        decide(clinic, visit, None, form_id=form_id)
+    assert [own.option_label for own in decisions_of(clinic, "Eve")] == ["No decision yet"]
+
+
+@pytest.mark.parametrize("pregnant", ["yes", None])
+def test_going_against_an_absolute_rule_needs_a_reason(clinic, pregnant):
+    with pytest.raises(InputError, match="why it is chosen"):
+        decide(clinic, opened(clinic, pregnant=pregnant), "mtx", reason=" ")
+    assert (decisions_of(clinic, "Eve"), running(clinic).option) == ([], "ada")
+    decide(clinic, opened(clinic, pregnant=pregnant), "mtx", reason="Specialist advice")
+    assert decisions_of(clinic, "Eve")[0].reason == "Specialist advice"
+
+
+def test_the_handout_is_one_page_and_prints_text_as_text(clinic):
+    decide(
+        clinic,
+        opened(clinic, HOSTILE[:70].strip(), pregnant="yes"),
+        "mtx",
+        note=HOSTILE,
+        reason="= *x*",
+    )
+    (decision,) = decisions_of(clinic, HOSTILE[:70].strip())
+    long = replace(decision, note="word\n" * 120, reason="W" * MAX_TEXT_LENGTH, simulated=True)
+    (page,), (long_page,) = (PdfReader(io.BytesIO(handout(own))).pages for own in (decision, long))
+    text = "".join(page.extract_text().split())
+    for expected in (HOSTILE, decision.patient, "= *x*", "Excluded: Pregnant", "in 100"):
+        assert "".join(expected.split()) in text
+    assert "Simulated" not in text
+    assert "Simulated demo" in long_page.extract_text()
+
+
+def test_one_visitors_demo_writes_reach_nobody_else(psoriasis_demo, tmp_path):
+    mine, theirs = psoriasis_demo.visitor_clinic(), psoriasis_demo.visitor_clinic()
+    opened(mine, "Zoe").save(mine.store)
+    assert (mine.records(TODAY).find("zoe"), theirs.records(TODAY).find("zoe")) == (["Zoe"], [])
+    assert not list(tmp_path.iterdir())
