@@ -12,6 +12,7 @@ from tandem.engine.conditions.schema import PATIENT
 from tandem.engine.errors import listing
 from tandem.engine.importing import condition_source, import_file
 from tandem.engine.tables.cells import Conventions
+from tandem.engine.therapy.courses import unused_outcomes
 
 
 def import_table(
@@ -26,6 +27,11 @@ def import_table(
     result = import_file(context.obj, source, file, Conventions(decimal, date_order), date.today())
     visits, saved = result.table.visits, result.saved
     note_columns(result.table)
+    if unused := unused_outcomes(visits, result.condition):
+        note(
+            f"Courses with an outcome on a later row only: {unused:,}. An outcome is read from the "
+            "row that started the option, so these count as unknown."
+        )
     if saved.clashes:
         clashes = [
             f"{clash.patient}, {clash.date or 'undated'}, {clash.field}: "

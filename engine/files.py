@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from tandem.engine.errors import InputError
 
-# What editors and Excel save. Other code pages cannot be told from these without guessing.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Tried in this order, after a byte-order mark. Guessing by statistics misreads short UTF-8 files.
+ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -19,8 +19,5 @@ def read_bytes(path: Path, limit: int) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def decoded(content: bytes, name: str) -> str:
-    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
-    if match is None:
-        raise InputError(f"{name} is not readable text. Save it as UTF-8.")
-    return str(match).removeprefix("\ufeff")
+def decoded(content: bytes) -> str:
+    return UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or ""

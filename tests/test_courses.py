@@ -74,7 +74,10 @@ def test_an_unknown_result_is_told_apart_by_time(began, status):
         ({"stop_date": 30}, [0, 0, np.nan]),
         ({"stop_date": 30, "stop_reason": "no longer needed"}, [np.nan] * 3),
         ({"stop_date": 30, "stop_reason": "other", "effectiveness": "good"}, [0, 0, np.nan]),
-        ({"stop_date": 130, "stop_reason": "other", "effectiveness": "good"}, [1, 0, np.nan]),
+        ({"stop_date": 100, "stop_reason": "other", "effectiveness": "good"}, [1, 0, np.nan]),
+        ({"stop_date": 100, "stop_reason": "side effects", "adverse_event": "no"}, [0, 0, 1]),
+        ({"stop_date": 150, "stop_reason": "other"}, [np.nan] * 3),
+        ({"stop_date": 30, "pasi": None}, [0, np.nan, np.nan]),
         ({"stop_date": 700, "stop_reason": "side effects"}, [np.nan] * 3),
     ],
 )
@@ -114,3 +117,29 @@ def test_the_question_rows_option_is_no_history_and_combinations_are():
     question = at_latest_visits(visits(rows), CONDITION, TODAY)
     assert question.tried(CONDITION).tolist() == [[True, True, False]]
     assert list(question.earlier_counts) == [2]
+
+
+def test_a_switch_at_the_periods_end_says_nothing_by_itself():
+    assert np.isnan(
+        courses(START, (120, {"option": "ada", "pasi": 1})).outcomes["effectiveness"][0]
+    )
+
+
+def test_a_score_after_the_stop_is_not_credited_to_the_drug():
+    found = courses((0, START[1] | {"stop_date": 85}), (125, {"pasi": 4}))
+    assert found.outcomes["pasi_change"][0] == 0
+
+
+def test_stops_wait_for_the_successes_of_their_time_in_an_old_export():
+    rows = []
+    for number, began in enumerate(range(400, 1000)):
+        row = {"patient": str(number), "date": ago(began), "option": "mtx"}
+        if number % 4 == 0:
+            row["stop_date"] = ago(began - 1)
+        elif began > 520:  # the export is 400 days old
+            row["effectiveness"] = "good"
+        rows.append(row)
+    found = find_courses(visits(rows, PSORIASIS), PSORIASIS, TODAY)
+    evidence = found.evidence("effectiveness")
+    assert evidence[found.starts["date"].dt.date > ago(510)].isna().all()
+    assert evidence.mean() == pytest.approx(0.75, abs=0.01)

@@ -103,3 +103,8 @@ def test_a_built_in_condition_goes_by_its_name(terminal):
     table = terminal.file("patient,option\nx,Methotrexate\n")
     assert terminal("import", "psoriasis", table).code == 0
     assert "'psoriasis'" in terminal("import", "psorisis", table).err
+
+
+def test_an_outcome_on_a_later_row_of_a_course_is_pointed_out(terminal):
+    ran = terminal.load(f"patient,date,option,gain\nx,{DAY},a,\nx,{ago(400)},a,9\n")
+    assert "outcome on a later row only: 1" in ran.err

@@ -36,7 +36,8 @@ def test_plain_effects_are_found_with_their_head_counts():
 def test_an_ordinal_is_its_expected_position(random):
     source = (
         ASTHMA
-        + '[aspects.grade]\nlabel = "G"\nperiod = "1 week"\ntype = "ordinal"\nlevels = ["x", "y", "z"]'
+        + '[aspects.grade]\nlabel = "G"\nperiod = "1 week"\n'
+        + 'type = "ordinal"\nlevels = ["x", "y", "z"]'
     )
     rows = cohort(1500)
     rows["grade"] = np.where(
@@ -231,3 +232,37 @@ def test_on_confounded_registries_intervals_hold_and_the_ranking_beats_the_avera
 )
 def test_accuracy_on_the_real_trials(trial_data, trial, limits):
     assert (trials.score(trial)["RMSE ÷ average's"] <= limits).all()
+
+
+@pytest.mark.parametrize(
+    ("others", "events", "size"), [(0.03, 4, 6), (0.03, 50, 100), (0.01, 30, 100), (0.1, 16, 20)]
+)
+def test_an_option_far_from_the_common_rate_keeps_its_own(random, others, events, size):
+    rows = cohort(900).assign(
+        option=random.choice(["a", "b"], 900), attack=yes_no(random.random(900) < others)
+    )
+    rows.loc[: size - 1, "option"] = "c"
+    rows.loc[: size - 1, "attack"] = yes_no(np.arange(size) < events)
+    found = answer(rows, TYPICAL).loc["c"]
+    assert found["attack_low"] < events / size < found["attack_high"]
+    assert found["attack"] == pytest.approx(events / size, rel=0.35)
+
+
+def test_beyond_the_records_the_interval_widens():
+    rows = cohort(1500)
+    rows["gain"] += (rows["count"] - 300) / 5
+    found = answer(rows, TYPICAL | {"count": 530}).loc["a"]
+    assert found["gain_low"] < 60 + 46 < found["gain_high"]
+
+
+def test_one_wild_outcome_does_not_decide():
+    rows = cohort()
+    rows.loc[rows["option"].eq("a").idxmax(), "gain"] = -9999
+    assert answer(rows, TYPICAL)["gain"]["a"] == pytest.approx(60, abs=3)
+
+
+def test_where_line_and_option_cannot_be_told_apart_there_is_no_figure():
+    rows = cohort().assign(date=ago(500))
+    earlier = rows.loc[rows["option"] == "c", ["patient"]].assign(option="other", date=ago(900))
+    table = answer(pd.concat([rows, earlier], ignore_index=True), TYPICAL)
+    assert dict(table["evidence"]) == {"a": "ok", "b": "ok", "c": "too_few"}

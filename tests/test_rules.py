@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from helpers import PSORIASIS, TODAY, ago, visits
 from tandem.data.psoriasis.people import nothing_wrong
+from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.therapy import safety
 from tandem.engine.therapy.outlook import Outlook
 from tandem.engine.therapy.ranking import starting_weights
@@ -89,6 +90,10 @@ def test_rules_mark_exactly_these_options(changes, excluded, caution):
         ({"option": "csa", "date": ago(400), "stop_date": ago(200)}, "puva"),
         ({"option": "mtx", "date": ago(200), "effectiveness": "bad"}, "mtx"),
         ({"option": "mtx", "date": ago(200), "effectiveness": "good"}, ""),
+        (
+            {"option": "mtx", "date": ago(900), "stop_date": ago(9), "stop_reason": "did not work"},
+            "mtx",
+        ),
     ],
 )
 def test_sequence_rules_read_the_history(earlier, caution):
@@ -158,3 +163,34 @@ def test_the_command_gives_the_same_marks_and_reasons(recommender):
             "; ".join(choice.reasons + choice.caveats),
         )
     assert table.query("rules == 'excluded'")["rank"].isna().all()
+
+
+def test_the_length_of_treatment_adds_up_over_courses():
+    earlier = [{"option": "csa", "date": ago(400)}, {"option": "csa+top", "date": ago(200)}]
+    assert "csa" in marked(findings({}, *earlier), "caution")
+
+
+@pytest.mark.parametrize(
+    ("changes", "excluded"),
+    [
+        ({"pregnant": "yes"}, {"ada+mtx"}),
+        ({"allergies": "Adalimumab"}, {"ada+mtx"}),
+        ({"heart_failure": "NYHA III-IV"}, {"ada+mtx", "new"}),
+    ],
+)
+def test_a_clinics_own_combination_or_class_member_gets_the_rules(changes, excluded):
+    condition = parse_condition(
+        'extends = "psoriasis"\n[options."ada+mtx"]\nlabel = "Both"\n'
+        '[options.new]\nlabel = "Newmab"\nclass = "TNF inhibitor"'
+    )
+    found = safety.apply_rules(condition, at_latest_visits(patient(changes), condition, TODAY))[0]
+    assert marked(found, "excluded") - set(PSORIASIS.options) == excluded
+
+
+def test_in_a_file_an_earlier_allergy_stands_and_an_earlier_no_does_not(recommender):
+    earlier = {"date": ago(400), "allergies": "Ustekinumab", "pregnant": "no"}
+    rows = patient({"allergies": None, "pregnant": None}, earlier)
+    table = recommendations(recommender, rows, starting_weights(PSORIASIS), TODAY).set_index(
+        "option"
+    )
+    assert list(table["rules"][["ust", "mtx"]]) == ["excluded", "check"]

@@ -69,7 +69,9 @@ def test_an_older_store_is_migrated_when_it_is_read(terminal, monkeypatch):
 
 def test_a_command_waits_for_another_process(terminal):
     terminal.load(cohort(5))
-    hold = "import duckdb, time; held = duckdb.connect('store.duckdb'); print(flush=True); time.sleep(1)"
+    hold = (
+        "import duckdb, time; c = duckdb.connect('store.duckdb'); print(flush=True); time.sleep(1)"
+    )
     with subprocess.Popen([sys.executable, "-c", hold], stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()
         assert terminal.load(cohort(8)).code == 0

@@ -79,9 +79,7 @@ def test_what_is_carried_forward():
 def test_the_pasi_is_the_sum_of_its_parts():
     score = PSORIASIS.attributes["pasi"].score
     grades = {"Head": [1, 1, 1], "Arms": [2, 2, 1], "Trunk": [0, 0, 0], "Legs": [3, 3, 2]}
-    assert (
-        score_total(score, grades, {"Head": 2, "Arms": 3, "Trunk": 0, "Legs": 4}) == 0.6 + 3 + 12.8
-    )
+    assert score_total(score, grades, {"Head": 2, "Arms": 3, "Trunk": 0, "Legs": 4}) == 16.4
     assert score_total(score, dict.fromkeys(grades, [4] * 3), dict.fromkeys(grades, 6)) == 72
 
 

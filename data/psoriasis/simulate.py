@@ -79,7 +79,7 @@ def _choose(people: pd.DataFrame, tried: np.ndarray, random: np.random.Generator
     toward_biologics = (people["pasi"] - 14) / 7 + 1.8 * treated_before - 1.4
     liking = (
         HABIT.reindex(OPTIONS, fill_value=0).to_numpy()
-        + lean(toward_biologics + people[SITE].map(SITES), BIOLOGICS)
+        + lean(toward_biologics + people[SITE].map(SITES).astype(float), BIOLOGICS)
         + lean(people["day"] / 1500 + 0.7, ["bim", "deu", *IL23])
         + lean(0.9 * (people["arthritis"] == "active"), ["mtx", *TNF, "sec", "ixe"])
         + lean(-0.06 * (people["pasi"] - 10), ["top"])

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from tandem.engine.conditions.base import folded
 from tandem.engine.conditions.rules import Bounds, Rule, Test, tested_states
-from tandem.engine.conditions.schema import OTHER, Condition
+from tandem.engine.conditions.schema import EVERY_OPTION, OTHER, Condition
 from tandem.engine.errors import unknown_name
 
 
@@ -59,9 +59,10 @@ def _aspect_problems(condition: Condition) -> Iterator[str]:
 
 def _rule_problems(place: str, rule: Rule, condition: Condition) -> Iterator[str]:
     yield from _test_problems(f"{place}.when", rule.when, condition)
-    named = [*rule.history.tried, *rule.history.never]
+    named = [*rule.history.tried, *rule.history.never, *rule.spares]
     named += [name for *_, names in rule.targets() for name in names]
     yield from _unknown(place, "option", named, [*_option_names(condition), *condition.groups])
+    yield from _unknown(place, "reason", rule.history.stopped_for, condition.stop_reasons)
     if rule.history.failed:
         yield from _unknown(place, "aspect", [rule.history.failed], condition.aspects)
     if rule.named_in:
@@ -83,7 +84,7 @@ def _test_problems(place: str, tests: Mapping[str, Test], condition: Condition) 
 
 def _option_names(condition: Condition) -> list[str]:
     classes = [option.drug_class for option in condition.options.values() if option.drug_class]
-    return [*condition.options, *classes]
+    return [*condition.options, *classes, EVERY_OPTION]
 
 
 def _unknown(place: str, kind: str, names: Iterable[str], known: Collection[str]) -> list[str]:

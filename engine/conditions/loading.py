@@ -29,7 +29,7 @@ def built_in_source(name: str) -> str:
 
 
 def read_source(path: Path) -> str:
-    return decoded(read_bytes(path, MAX_BYTES), path.name)
+    return decoded(read_bytes(path, MAX_BYTES))
 
 
 @lru_cache(maxsize=32)

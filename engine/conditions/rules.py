@@ -52,6 +52,8 @@ class HistoryTest(Section):
     never: tuple[str, ...] = ()
     # The option itself was tried and this aspect came out at its worst.
     failed: str | None = None
+    # The option itself was stopped for one of these reasons.
+    stopped_for: tuple[str, ...] = ()
 
     @model_validator(mode="after")
     def _check_duration(self) -> Self:
@@ -71,13 +73,13 @@ class Rule(Section):
     named_in: str | None = None
     absolute: dict[Source, tuple[str, ...]] = {}
     relative: dict[Source, tuple[str, ...]] = {}
+    spares: tuple[str, ...] = ()
 
     @model_validator(mode="after")
     def _check_complete(self) -> Self:
         if not any(names for *_, names in self.targets()):
             raise ValueError("name the options it touches, under absolute or relative")
-        history = self.history
-        if not (self.when or self.named_in or history.tried or history.never or history.failed):
+        if not (self.when or self.named_in or any(vars(self.history).values())):
             raise ValueError("say when it applies, with when, history or named_in")
         return self
 

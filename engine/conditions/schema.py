@@ -12,7 +12,7 @@ from tandem.engine.conditions.variables import Aspect, Attribute, Variable
 PATIENT, DATE, SITE, OPTION = "patient", "date", "site", "option"
 STOP_DATE, STOP_REASON = "stop_date", "stop_reason"
 FIXED_COLUMNS = (PATIENT, DATE, SITE, OPTION, STOP_DATE, STOP_REASON)
-OTHER = "other"
+OTHER, EVERY_OPTION = "other", "*"
 
 Key = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 OptionKey = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]*$")]
@@ -81,14 +81,22 @@ class Condition(Section):
         """What a patient can give weight to."""
         return {**self.aspects, **self.facts}
 
-    def options_named(self, names: Iterable[str]) -> list[str]:
+    def options_named(self, names: Iterable[str]) -> set[str]:
         """The keys of the options meant by option keys, classes and groups."""
         meant = {member for name in names for member in self.groups.get(name, [name])}
-        return [key for key, option in self.options.items() if {key, option.drug_class} & meant]
+        return {
+            key for key, own in self.options.items() if {key, own.drug_class, EVERY_OPTION} & meant
+        }
+
+    def options_touched(self, names: Iterable[str], spared: Iterable[str] = ()) -> set[str]:
+        """The named options less the spared ones, and every combination with one of them in it."""
+        named = self.options_named(names) - self.options_named(spared)
+        return {key for key in self.options if named.intersection(self.parts_of(key))}
 
     def parts_of(self, option: str) -> list[str]:
         """The declared options that a recorded one involves: itself, or a combination's parts."""
-        return [key for key in dict.fromkeys([option, *option.split("+")]) if key in self.options]
+        names = dict.fromkeys([option, *map(str.strip, option.split("+"))])
+        return [key for key in names if key in self.options]
 
     def option_label(self, option: str) -> str:
         if option in self.options:

@@ -49,7 +49,7 @@ def parse_table(content: bytes, name: str, landmarks: Collection[str]) -> Table:
         )
     if content.startswith(b"PK\x03\x04"):
         return _assemble(name, _workbook_rows(content, name, wanted), wanted, True)
-    text = decoded(content, name)
+    text = decoded(content)
     delimiter = max(DELIMITERS, key=lambda mark: _find_header(_preview(text, mark), wanted)[1])
     return _assemble(name, _csv_rows(text, delimiter, name), wanted, delimiter == ",")
 

@@ -11,6 +11,9 @@ from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, STOP_DATE, ST
 from tandem.engine.conditions.variables import Aspect, Derivation
 from tandem.engine.visits import DAY
 
+# How many neighbouring start days show whether results from that time have come in.
+NEARBY_DAYS = 15
+
 
 class Status(StrEnum):
     KNOWN = "known"
@@ -58,6 +61,15 @@ def find_courses(visits: pd.DataFrame, condition: Condition, today: date) -> Cou
     return Courses(starts, ends.astype({STOP_DATE: DAY}), *frames)
 
 
+def unused_outcomes(visits: pd.DataFrame, condition: Condition) -> int:
+    """How many courses have an outcome on a later row that their first row lacks."""
+    treated = visits[visits[OPTION].notna()]
+    is_start = _is_start(treated)
+    known = treated[list(condition.aspects)].notna()
+    anywhere = known.groupby(is_start.cumsum()).any().to_numpy(dtype=bool)
+    return int((anywhere & ~known[is_start].to_numpy(dtype=bool)).any(axis=1).sum())
+
+
 def result_window(start: pd.Series, aspect: Aspect) -> tuple[pd.Series, pd.Series, pd.Series]:
     """The first, the ideal and the last day for a result."""
     ideal, slack = (
@@ -85,32 +97,67 @@ def _follow_up(
     during: pd.Series,
     today: pd.Timestamp,
 ) -> tuple[pd.Series, pd.Series, pd.Series, pd.Series]:
-    opens, _, closes = result_window(starts[DATE], aspect)
+    opens, ideal, closes = result_window(starts[DATE], aspect)
+    ended, stopped_on, reason = ends[STOP_DATE], stops[STOP_DATE], ends[STOP_REASON]
+    rule = aspect.stop
+    counts = pd.Series(rule is not None, index=starts.index)
+    if rule:
+        counts &= (reason.isin(rule.only) if rule.only else True) & ~reason.isin(rule.unless)
     outcome = pd.Series(aspect.as_outcomes(starts[key]), index=starts.index)
     known_on = opens
     if aspect.derived:
-        measured = _measured(aspect, aspect.derived, starts, visits, during)
+        measured = _measured(
+            aspect, aspect.derived, starts, stopped_on.where(counts), visits, during
+        )
+        if aspect.derived.measure != "value" and outcome.isna().all():
+            # Without a first score a success could not be counted, so a failure is not either.
+            counts &= starts[aspect.derived.attribute].notna()
         known_on = known_on.where(outcome.notna(), measured[DATE])
         outcome = outcome.fillna(measured["value"])
-    ended = ends[STOP_DATE]
-    stopped = outcome.isna() & (ended <= closes)
-    if rule := aspect.stop:
-        reason = ends[STOP_REASON]
-        counts = (reason.isin(rule.only) if rule.only else True) & ~reason.isin(rule.unless)
-        # After a recorded stop there is no result on the drug for the period, whatever was noted.
-        stopped |= counts & (stops[STOP_DATE] < opens)
-        outcome = outcome.mask(stopped & counts, aspect.as_outcomes(pd.Series([rule.counts_as]))[0])
-        known_on = known_on.mask(stopped | (ended < known_on), ended)
+    # Before the window there is no result on the drug, whatever was noted. A stop for one of the
+    # aspect's own reasons is the outcome at any time in the period.
+    overrules = stopped_on <= ideal if rule and rule.only else stopped_on < opens
+    settled = counts & (overrules | (outcome.isna() & ((ended < opens) | (stopped_on <= ideal))))
+    if rule:
+        outcome = outcome.mask(settled, aspect.as_outcomes(pd.Series([rule.counts_as]))[0])
+        known_on = known_on.mask(settled | (ended < known_on), ended)
     status = np.select(
-        [stopped, outcome.notna(), today < opens, today <= closes],
+        [
+            settled | (outcome.isna() & (ended < opens)),
+            outcome.notna(),
+            today < opens,
+            today <= closes,
+        ],
         [Status.STOPPED, Status.KNOWN, Status.NOT_YET_DUE, Status.DUE],
         Status.LOST,
     )
-    return outcome, known_on, pd.Series(status, index=starts.index, dtype="str"), ~(today < opens)
+    matured = ~(today < opens) & (
+        ~settled | _has_caught_up(starts[DATE], outcome.notna()[~settled])
+    )
+    return outcome, known_on, pd.Series(status, index=starts.index, dtype="str"), matured
+
+
+def _has_caught_up(started: pd.Series, has_result: pd.Series) -> pd.Series:
+    """Whether the results are in for the courses that began about when each one did.
+
+    `has_result` covers the courses that ran on. A stop is known months before a success, so the
+    newest courses of any export would otherwise look like nothing but failures.
+    """
+    dated = has_result.groupby(started).mean()
+    if dated.empty:
+        return pd.Series(True, index=started.index)
+    nearby = dated.rolling(NEARBY_DAYS, center=True, min_periods=1).mean()
+    share = nearby.reindex(started.dropna().unique(), method="nearest").reindex(started)
+    return pd.Series(~(share.to_numpy() <= nearby.quantile(0.75) / 2), index=started.index)
 
 
 def _measured(
-    aspect: Aspect, rule: Derivation, starts: pd.DataFrame, visits: pd.DataFrame, during: pd.Series
+    aspect: Aspect,
+    rule: Derivation,
+    starts: pd.DataFrame,
+    last_days: pd.Series,
+    visits: pd.DataFrame,
+    during: pd.Series,
 ) -> pd.DataFrame:
     """Per course, the value from the visit nearest the period's end, and that visit's date."""
     later = visits[[DATE]].assign(course=during, after=visits[rule.attribute]).dropna()
@@ -121,6 +168,9 @@ def _measured(
     if rule.measure.startswith("percent_"):
         value = 100 * value / before.abs().where(before != 0)
     off_days = (later[DATE] - result_window(start[DATE], aspect)[1]).dt.days.abs()
-    candidates = later.assign(value=value, off_days=off_days)[off_days <= aspect.window_days]
+    on_it = ~(later[DATE] > last_days.iloc[later["course"].astype(int)].set_axis(later.index))
+    candidates = later.assign(value=value, off_days=off_days)[
+        on_it & (off_days <= aspect.window_days)
+    ]
     nearest = candidates.sort_values(["off_days", DATE]).drop_duplicates("course")
     return nearest.set_index(nearest["course"].astype(int))[["value", DATE]].reindex(starts.index)

@@ -16,6 +16,7 @@ from tandem.engine.therapy.neighbours import Gower
 from tandem.engine.therapy.pooled.model import PooledModel
 from tandem.engine.therapy.situations import Situations, at_starts
 from tandem.engine.therapy.support import Support
+from tandem.engine.therapy.traits import trait_rows
 from tandem.engine.wording import SMALLEST_GROUP
 
 METHOD = "pooled"
@@ -50,7 +51,7 @@ class Recommender:
             {key: self.courses.evidence(key).where(declared) for key in condition.aspects}
         )
         self.support = {
-            key: Support(condition, self.starts.rows[known.notna()])
+            key: Support(condition, trait_rows(self.starts)[known.notna()])
             for key, known in self.evidence.items()
         }
         self.unknown_outcomes = {key: self._count_unknown(key) for key in condition.aspects}
@@ -74,11 +75,12 @@ class Recommender:
                 shares = bool(band) or self.condition.aspects[aspect].type != "number"
                 model = PooledModel(self.condition, aspect, starts, outcomes, shares)
             self._fitted[aspect, band] = _Fitted(fingerprint, courses, model)
-        return self._fitted[aspect, band].model
+        model = self._fitted[aspect, band].model
+        return model if model.converged else None
 
     def estimate(self, aspect: str, questions: Situations, band: Band | None = None) -> Estimates:
         """NaN where there are too few patients like this one to say."""
-        thin = self.support[aspect].too_few(questions.rows)
+        thin = self.support[aspect].too_few(questions)
         if model := self.model(aspect, band):
             found = model.estimate(questions)
             return Estimates(*(np.where(thin, np.nan, part) for part in vars(found).values()))

@@ -10,8 +10,16 @@ import pandas as pd
 
 from tandem.engine import wording
 from tandem.engine.conditions.base import days_in, folded
-from tandem.engine.conditions.rules import Bounds, Category, Rule, Source, Test, tested_states
-from tandem.engine.conditions.schema import DATE, OPTION, STOP_DATE, Condition
+from tandem.engine.conditions.rules import (
+    Bounds,
+    Category,
+    HistoryTest,
+    Rule,
+    Source,
+    Test,
+    tested_states,
+)
+from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, STOP_DATE, STOP_REASON, Condition
 from tandem.engine.conditions.variables import Attribute, list_items
 from tandem.engine.therapy.situations import Situations
 
@@ -67,6 +75,16 @@ def applies(condition: Condition, key: str, rows: pd.DataFrame) -> np.ndarray:
     return _all_hold(condition.attributes[key].only_if, rows, condition) != FALSE
 
 
+def with_standing_answers(visits: pd.DataFrame, condition: Condition) -> pd.DataFrame:
+    """An allergy or illness on an earlier row still holds where later rows leave it blank."""
+    standing = {}
+    for key, attribute in condition.attributes.items():
+        if attribute.type != "number":
+            last = visits[key].groupby(visits[PATIENT]).ffill()
+            standing[key] = visits[key].fillna(last.where(last != attribute.absent))
+    return visits.assign(**standing)
+
+
 def apply_rules(condition: Condition, questions: Situations) -> list[dict[str, list[Finding]]]:
     """For each question, each option's findings."""
     rows = questions.rows.copy()
@@ -81,7 +99,7 @@ def apply_rules(condition: Condition, questions: Situations) -> list[dict[str, l
     for name, rule in condition.rules.items():
         truth = _truth(rule, rows, questions, condition)
         targets = [
-            (absolute, source, set(condition.options_named(names)))
+            (absolute, source, condition.options_touched(names, rule.spares))
             for absolute, source, names in rule.targets()
         ]
         for row in np.flatnonzero(truth.max(axis=1, initial=FALSE) > FALSE):
@@ -104,39 +122,50 @@ def _truth(
 ) -> np.ndarray:
     """A row per question and a column per option."""
     truth = np.tile(_all_hold(rule.when, rows, condition)[:, None], len(condition.options))
-    history, earlier = rule.history, questions.earlier
-
-    def had(options: Iterable[str], counted: pd.Series | bool = True) -> np.ndarray:
-        names = [
-            name for name in earlier[OPTION].unique() if {*condition.parts_of(name)} & {*options}
-        ]
-        owners = earlier["situation"][earlier[OPTION].isin(names) & counted]
-        return np.bincount(owners, minlength=len(rows)) > 0
-
-    if history.tried:
-        long_enough: pd.Series | bool = True
-        if history.longer_than:
-            today = rows[DATE].iloc[earlier["situation"]].set_axis(earlier.index)
-            days = (earlier[STOP_DATE].fillna(today) - earlier[DATE]).dt.days
-            long_enough = days > days_in(history.longer_than)
-        truth[~had(condition.options_named(history.tried), long_enough)] = FALSE
-    if history.never:
-        truth[had(condition.options_named(history.never))] = FALSE
-    for column, (key, option) in enumerate(condition.options.items()):
-        if history.failed:
-            truth[~had([key], questions.results[history.failed] == 0), column] = FALSE
-        if rule.named_in:
-            attribute, names = (
-                condition.attributes[rule.named_in],
-                {folded(key), folded(option.label)},
-            )
+    truth[~_history_holds(rule.history, questions, condition)] = FALSE
+    if rule.named_in:
+        attribute = condition.attributes[rule.named_in]
+        for column, key in enumerate(condition.options):
+            parts = condition.parts_of(key)
+            names = {
+                folded(name) for part in parts for name in (part, condition.options[part].label)
+            }
             own = tuple(level for level in attribute.levels if folded(level) in names)
-            if not own:
-                truth[:, column] = FALSE
-            truth[:, column] = np.minimum(
-                truth[:, column], _holds(own, rows[rule.named_in], attribute)
-            )
+            named = _holds(own, rows[rule.named_in], attribute) if own else FALSE
+            truth[:, column] = np.minimum(truth[:, column], named)
     return truth
+
+
+def _history_holds(test: HistoryTest, questions: Situations, condition: Condition) -> np.ndarray:
+    """By question and option. The history on record is taken to be complete."""
+    earlier = questions.earlier
+    holds = np.ones((len(questions), len(condition.options)), dtype=bool)
+
+    def total(options: set[str], amounts: pd.Series | float = 1.0) -> np.ndarray:
+        names = [
+            name
+            for name in earlier[OPTION].unique()
+            if options.intersection(condition.parts_of(name))
+        ]
+        return np.bincount(
+            earlier["situation"], earlier[OPTION].isin(names) * amounts, len(questions)
+        )
+
+    if test.tried:
+        holds[total(condition.options_named(test.tried)) == 0] = False
+    if test.longer_than:
+        today = questions.rows[DATE].iloc[earlier["situation"]].set_axis(earlier.index)
+        days = (earlier[STOP_DATE].fillna(today) - earlier[DATE]).dt.days.fillna(0)
+        holds[
+            total(condition.options_named(test.tried), days) <= (days_in(test.longer_than) or 0)
+        ] = False
+    if test.never:
+        holds[total(condition.options_named(test.never)) > 0] = False
+    own_courses = [questions.results[test.failed] == 0] if test.failed else []
+    own_courses += [earlier[STOP_REASON].isin(test.stopped_for)] if test.stopped_for else []
+    for counted in own_courses:
+        holds &= np.column_stack([total({key}, counted) > 0 for key in condition.options])
+    return holds
 
 
 def _all_hold(tests: Mapping[str, Test], rows: pd.DataFrame, condition: Condition) -> np.ndarray:

@@ -32,19 +32,21 @@ def shortfalls(recommender: Recommender, questions: Situations) -> list[dict[str
     found = [{option: Shortfall() for option in options} for _ in range(len(questions))]
     for aspect, support in recommender.support.items():
         remote_in = defaultdict(list)
-        for key, outside, remote in support.gaps(questions.rows):
-            label = condition.attributes[key].label
+        for label, outside, remote in support.gaps(questions):
             for row, column in np.argwhere(outside):
                 if label not in found[row][options[column]].outside:
                     found[row][options[column]].outside.append(label)
                 if remote[row, column]:
                     remote_in[row, column].append(label)
-        for row, column in np.argwhere(support.too_few(questions.rows)):
+        for row, column in np.argwhere(support.too_few(questions)):
             found[row][options[column]].blocked[aspect] = (
                 TOO_FEW
                 if support.patients[column] < SMALLEST_GROUP
                 else f"{TOO_FEW}: nobody on it was alike in " + ", ".join(remote_in[row, column])
             )
+        if recommender.model(aspect) is None:
+            for own in (shortfall for row in found for shortfall in row.values()):
+                own.blocked.setdefault(aspect, "The records give no stable estimate")
     for key, fact in condition.facts.items():
         for option in (name for name in options if key not in condition.options[name].facts):
             for own in found:

@@ -19,19 +19,26 @@ def recommendations(
     recommender: Recommender, visits: pd.DataFrame, weights: Weights, today: date
 ) -> pd.DataFrame:
     """A row per patient and option, each patient's in order of rank."""
-    questions = at_latest_visits(visits, recommender.condition, today)
+    condition = recommender.condition
+    questions = at_latest_visits(visits, condition, today)
+    for_rules = at_latest_visits(safety.with_standing_answers(visits, condition), condition, today)
     batches = np.array_split(np.arange(len(questions)), -(-len(questions) // PATIENTS_PER_BATCH))
-    table = pd.concat(_batch(recommender, questions.take(batch), weights) for batch in batches)
+    table = pd.concat(
+        _batch(recommender, questions.take(batch), for_rules.take(batch), weights)
+        for batch in batches
+    )
     return table.sort_values([PATIENT, "rank", OPTION], ignore_index=True)
 
 
-def _batch(recommender: Recommender, questions: Situations, weights: Weights) -> pd.DataFrame:
+def _batch(
+    recommender: Recommender, questions: Situations, for_rules: Situations, weights: Weights
+) -> pd.DataFrame:
     condition = recommender.condition
     options = list(condition.options)
     estimates = {key: recommender.estimate(key, questions) for key in condition.aspects}
     scaled = scaled_criteria(condition, {key: found.value for key, found in estimates.items()})
     fit = fits(scaled, weights)
-    findings = [own for row in safety.apply_rules(condition, questions) for own in row.values()]
+    findings = [own for row in safety.apply_rules(condition, for_rules) for own in row.values()]
     marks = np.array([safety.mark_of(own) for own in findings])
     excluded = (marks == safety.Mark.EXCLUDED).reshape(fit.shape)
     notes = [own for row in shortfalls(recommender, questions) for own in row.values()]

@@ -12,6 +12,8 @@ from tandem.engine.therapy.pooled.regression import Role, Term
 from tandem.engine.therapy.situations import LINE, Situations
 
 MAX_SITES = 200
+# What is shrunk out of a site's effect would be credited to the options that it favours.
+SITE_LOOSENESS = 4
 FEWEST_KNOWN = 5
 # Below this many rows per number, bends cannot be learned and would only cost time.
 ROWS_PER_BENT_NUMBER = 20
@@ -79,7 +81,15 @@ class PatientDesign:
         shared = (SITE, DATE)
         self.terms = [
             Term("", Role.INTERCEPT, varies=True),
-            *(Term(source, Role.EFFECT, source not in shared) for source in sources),
+            *(
+                Term(
+                    source,
+                    Role.EFFECT,
+                    source not in shared,
+                    looseness=SITE_LOOSENESS if source == SITE else 1,
+                )
+                for source in sources
+            ),
             *(
                 Term(sources[bend.column], Role.BEND, sources[bend.column] not in shared)
                 for bend in self._bends
@@ -89,35 +99,41 @@ class PatientDesign:
         ]
 
     def for_training(self, situations: Situations) -> np.ndarray:
-        linear = self._linear(situations)
+        linear = self._linear(situations)[0]
         return self._columns(linear, np.isnan(linear[:, self._gappy]) - self._gap_rates)
 
-    def for_questions(self, situations: Situations) -> tuple[np.ndarray, np.ndarray]:
-        """The columns, and which straight-line columns are unknown.
+    def for_questions(
+        self, situations: Situations, coefficients: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The columns, and per question the covariance that they leave open in the options' scores.
 
-        A gap in the records can mean something ("too ill to test"). A gap in today's form may
-        only mean that nobody asked, so it is not held for or against the patient.
+        A gap in the records can mean something ("too ill to test"), while a gap in today's form
+        may only mean that nobody asked. So it moves no estimate, and widens the interval. The
+        same goes for the distance by which a number lies beyond the records.
         """
-        linear = self._linear(situations)
+        linear, beyond = self._linear(situations)
         latest = ((self._high - self._centre) / self._scale)[self._dates]
-        linear[:, self._dates] = np.where(
-            np.isnan(linear[:, self._dates]), latest, linear[:, self._dates]
-        )
+        linear[:, self._dates] = np.fmin(linear[:, self._dates], latest)
+        beyond[:, self._dates] = 0
         unknown = np.isnan(linear)
-        return self._columns(linear, ~unknown[:, self._gappy] * -self._gap_rates), unknown
-
-    def gap_covariance(self, unknown: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-        """Per question, what its unknown values leave open in the options' scores."""
-        return self._filler.covariance(unknown, coefficients[:, 1 : 1 + unknown.shape[1]])
+        gaps = unknown[:, self._gappy]
+        slopes = coefficients[:, 1 : 1 + linear.shape[1]]
+        gap_effects = coefficients[:, len(self.terms) - len(self._gappy) : len(self.terms)]
+        covariance = self._filler.covariance(unknown, slopes)
+        for doubt, effects in ((beyond, slopes), (gaps * (1 - self._gap_rates), gap_effects)):
+            covariance += np.einsum("qd,ad,bd->qab", doubt**2, effects, effects, optimize=True)
+        return self._columns(linear, ~gaps * -self._gap_rates), covariance
 
     def _columns(self, linear: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         bends = [bend(linear) for bend in self._bends]
         blocks = [np.ones((len(linear), 1)), self._filler.fill(linear), *bends, gaps]
         return np.hstack(blocks, dtype=np.float32)
 
-    def _linear(self, situations: Situations) -> np.ndarray:
+    def _linear(self, situations: Situations) -> tuple[np.ndarray, np.ndarray]:
+        """The straight-line columns, and how much was cut off each value to keep it in range."""
         raw = self._raw(situations)[2][:, self._used]
-        return (np.clip(raw, self._low, self._high) - self._centre) / self._scale
+        held = np.clip(raw, self._low, self._high)
+        return (held - self._centre) / self._scale, np.nan_to_num(raw - held) / self._scale
 
     def _raw(self, situations: Situations) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each column's source, whether it is graded (not just 0 or 1), and the columns."""

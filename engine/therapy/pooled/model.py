@@ -30,6 +30,8 @@ class PooledModel:
         """`starts` have a declared option and a known outcome: from 0 to 1 if `shares`."""
         scale = condition.aspects[aspect]
         width = 1 if shares else abs(scale.ends[1] - scale.ends[0])
+        if not shares:
+            outcomes = _fenced(outcomes, scale.ends)
         self._options = range(len(condition.options))
         self._patient = PatientDesign(condition, starts)
         self._history = HistoryDesign(condition, aspect, starts)
@@ -64,9 +66,13 @@ class PooledModel:
             * self._slope(outcomes)
             / width
         )
-        self.residuals = outcomes - self._regression.link.expected(
+        self.residuals = outcomes - self._regression.link.outcome(
             np.einsum("ij,ij->i", design, self._coefficients[given].astype(np.float32))
         )
+
+    @property
+    def converged(self) -> bool:
+        return self._regression.converged
 
     def estimate(self, questions: Situations) -> Estimates:
         rows, gaps = self._rows(questions)
@@ -78,8 +84,8 @@ class PooledModel:
         value = np.clip(link.expected(score, variance), *self._observed)
         # A straight line can overshoot what any patient had; the interval moves back with it.
         reach = 0 if link.logistic else link.spread * margin
-        low = np.minimum(link.expected(score - margin), value - reach)
-        high = np.maximum(link.expected(score + margin), value + reach)
+        low = np.minimum(link.outcome(score - margin), value - reach)
+        high = np.maximum(link.outcome(score + margin), value + reach)
         return Estimates(value, np.clip(low, *self._possible), np.clip(high, *self._possible))
 
     def draws(self, question: Situations, normals: np.ndarray) -> np.ndarray:
@@ -90,25 +96,32 @@ class PooledModel:
         # The symmetric root keeps column o of `normals` tied to option o, across aspects too.
         root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
         scores = np.sum(rows * self._coefficients, axis=1) + normals @ root
-        return self._regression.link.expected(scores)
+        return self._regression.link.outcome(scores)
 
     def drivers(self, question: Situations, option: int) -> pd.Series:
         """How far each source moves the outcome from where its average value would leave it."""
         parts = self._rows(question)[0][option, 0] * self._coefficients[option]
         link = self._regression.link
-        without = link.expected(parts.sum() - parts @ self._membership)
-        return pd.Series(link.expected(parts.sum()) - without, index=self._sources)
+        without = link.outcome(parts.sum() - parts @ self._membership)
+        return pd.Series(link.outcome(parts.sum()) - without, index=self._sources)
 
     def _rows(self, questions: Situations) -> tuple[np.ndarray, np.ndarray]:
-        """The design by option, question and column; and the covariance due to unknown values."""
-        patient, unknown = self._patient.for_questions(questions)
+        """The design by option, question and column; and the covariance that it leaves open."""
+        patient, left_open = self._patient.for_questions(questions, self._coefficients)
         rows = [
             np.hstack([patient, self._history.columns(questions, np.full(len(questions), option))])
             for option in self._options
         ]
-        return np.array(rows, float), self._patient.gap_covariance(unknown, self._coefficients)
+        return np.array(rows, float), left_open
 
     def _slope(self, outcomes: np.ndarray) -> float:
         """Roughly how far the outcome moves per unit of the score."""
         link = self._regression.link
         return float(outcomes.mean() * (1 - outcomes.mean())) if link.logistic else link.spread
+
+
+def _fenced(outcomes: np.ndarray, ends: tuple[float, float]) -> np.ndarray:
+    """Pulls in a value so far from the scale and from all others that it alone would decide."""
+    ordered, skipped = np.sort(outcomes), max(1, len(outcomes) // 100)
+    low, high = min(ordered[skipped], *ends), max(ordered[-1 - skipped], *ends)
+    return np.clip(outcomes, 2 * low - high, 2 * high - low)

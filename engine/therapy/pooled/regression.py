@@ -5,16 +5,18 @@ from enum import Enum, auto
 
 import numpy as np
 from scipy import stats
-from scipy.special import expit, logit
+from scipy.special import logit
 
+from tandem.engine.therapy.pooled.likelihood import Likelihood, Link, quadratic
 from tandem.engine.therapy.pooled.shrinkage import Family, Shrinkage
 from tandem.engine.therapy.pooled.tree import Posterior, Tree
 
-PASSES_OVER_DATA = 8
+FEWEST_PASSES, MOST_PASSES = 8, 200
+# The fit ends when a pass moves no option's scores by more than about this.
+SETTLED = 0.01
 UPDATES_PER_PASS = 3
 # An option's noise is pulled toward the common noise with the weight of this many patients.
 NOISE_PRIOR_PATIENTS = 20
-ROWS_PER_BLOCK = 20_000
 
 
 class Role(Enum):
@@ -31,6 +33,7 @@ class Term:
     role: Role
     varies: bool  # by option
     part: str = ""
+    looseness: float = 1  # a factor on the learned prior variance
 
     def family(self, depth: int) -> Family | None:
         if depth == 0:
@@ -42,21 +45,6 @@ class Term:
         if self.role is Role.BEND:
             return Family.BENT_MODIFIER
         return Family.MODIFIER if depth == 1 else Family.MODIFIER_IN_CLASS
-
-
-@dataclass(frozen=True)
-class Link:
-    """Between the outcome and the regression's own scale."""
-
-    logistic: bool
-    centre: float
-    spread: float
-
-    def expected(self, score: np.ndarray, variance: np.ndarray | float = 0.0) -> np.ndarray:
-        """The mean outcome for a normally distributed score (MacKay's approximation)."""
-        if self.logistic:
-            return expit((self.centre + score) * _flattening(variance))
-        return self.centre + self.spread * score
 
 
 class Regression:
@@ -77,10 +65,11 @@ class Regression:
         # One typical patient's worth of spread keeps a constant outcome from looking certain.
         squares = np.sum((everyone - everyone.mean()) ** 2) + typical_spread**2
         if logistic:
-            self.link = Link(True, logit((everyone.sum() + 0.5) / (len(everyone) + 1)), 1.0)
+            # Half an event each way, spread over all rows, keeps an unseen event possible.
+            outcomes = [(len(everyone) * values + 0.5) / (len(everyone) + 1) for values in outcomes]
+            self.link = Link(True, logit(np.concatenate(outcomes).mean()), 1.0)
         else:
             self.link = Link(False, everyone.mean(), np.sqrt(squares / len(everyone)))
-            outcomes = [(values - self.link.centre) / self.link.spread for values in outcomes]
         self._binary = binary
         self._prior_misfit = 1.0 if logistic else (typical_spread / self.link.spread) ** 2
         self.degrees_of_freedom = np.inf
@@ -93,7 +82,7 @@ class Regression:
     def score(self, option: int, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and variance of the linear score."""
         covariance = self.posterior.covariance(option) + np.diag(self._doubt_along(option))
-        return rows @ self.posterior.mean(option), _quadratic(rows, covariance)
+        return rows @ self.posterior.mean(option), quadratic(rows, covariance)
 
     def joint_covariance(self, rows: np.ndarray) -> np.ndarray:
         """Between the options' scores, for one row per option."""
@@ -112,52 +101,32 @@ class Regression:
         learned, shrinkage = _steps(tree, terms, unit)
         variances = np.where(learned, (0.15 * unit) ** 2, 0.0)
         variances[0, 0] = (3 * unit) ** 2
+        looseness = np.broadcast_to([term.looseness for term in terms], learned.shape)[learned]
         self._doubt = np.zeros_like(variances)
         self._paths = _paths(tree)
         counts = np.array([len(values) for values in outcomes])
         noise = np.ones(len(designs))
-        for number in range(PASSES_OVER_DATA):
-            summaries = [
-                self._summarise(option if number else None, rows, values)
-                for option, (rows, values) in enumerate(zip(designs, outcomes, strict=True))
-            ]
-            precisions, shifts, misfits = map(np.array, zip(*summaries, strict=True))
-            if number and not self._binary:
-                noise = self._noise(precisions / noise[:, None, None], misfits, counts)
-            precisions, shifts = precisions / noise[:, None, None], shifts / noise[:, None]
-            for _ in range(UPDATES_PER_PASS):
+        data = [Likelihood(*own, self.link) for own in zip(designs, outcomes, strict=True)]
+        self.converged = False
+        for number in range(MOST_PASSES):
+            precisions = np.array([own.precision for own in data]) / noise[:, None, None]
+            shifts = np.array([own.shift for own in data]) / noise[:, None]
+            for _ in range(UPDATES_PER_PASS if number < FEWEST_PASSES else 1):
                 self.posterior = posterior = Posterior(tree, precisions, shifts, variances)
                 target, self._doubt[learned] = shrinkage.update(
                     posterior.step_precisions[learned], posterior.step_shifts[learned]
                 )
                 # Half a step, because correlated columns would otherwise trade places for ever.
-                variances[learned] = np.sqrt(variances[learned] * target)
-
-    def _summarise(
-        self, option: int | None, design: np.ndarray, outcomes: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, float]:
-        """An option's likelihood as a Gaussian around the current fit, and its squared error."""
-        width = design.shape[1]
-        precision, shift, misfit = np.zeros((width, width)), np.zeros(width), 0.0
-        mean = np.zeros(width) if option is None else self.posterior.mean(option)
-        for start in range(0, len(design), ROWS_PER_BLOCK):
-            rows = design[start : start + ROWS_PER_BLOCK].astype(float)
-            score = rows @ mean
-            expected, spread, weight = score, np.ones(len(rows)), np.ones(len(rows))
-            if self.link.logistic:
-                # Averaging over the posterior, unlike its mode, keeps rare events calibrated.
-                doubt = (
-                    0.0 if option is None else _quadratic(rows, self.posterior.covariance(option))
-                )
-                expected = self.link.expected(score, doubt)
-                spread = np.maximum(expected * (1 - expected), 1e-6)
-                weight = spread * _flattening(doubt)
-            error = outcomes[start : start + ROWS_PER_BLOCK] - expected
-            weighted = rows * np.sqrt(weight)[:, None]
-            precision += weighted.T @ weighted
-            shift += rows.T @ (weight * score + error)
-            misfit += float(len(rows) * np.sum(error**2) / np.sum(spread))
-        return precision, shift, misfit
+                variances[learned] = np.sqrt(variances[learned] * target * looseness)
+            moved = [
+                own.move_to(posterior.mean(o), posterior.covariance(o))
+                for o, own in enumerate(data)
+            ]
+            if not self._binary:
+                noise = self._noise(precisions, np.array([own.misfit for own in data]), counts)
+            if number + 1 >= FEWEST_PASSES and max(moved) < SETTLED:
+                self.converged = True
+                return
 
     def _noise(self, precisions: np.ndarray, misfits: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Each option's residual variance, allowing for the parameters that were fitted."""
@@ -190,11 +159,3 @@ def _paths(tree: Tree) -> np.ndarray:
     for node, parent in enumerate(tree.parents[1:], start=1):
         paths[node] += paths[parent]
     return paths[list(tree.leaves)]
-
-
-def _quadratic(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    return np.maximum(np.einsum("ij,ij->i", rows @ matrix, rows), 0)
-
-
-def _flattening(variance: np.ndarray | float) -> np.ndarray:
-    return 1 / np.sqrt(1 + np.pi * np.asarray(variance) / 8)

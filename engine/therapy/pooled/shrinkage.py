@@ -23,11 +23,11 @@ class Family(Enum):
 
     OPTION = (0, 1, 2, 4, 6, 6, 4, 2, 1)
     OPTION_IN_CLASS = (0, 2, 4, 6, 6, 4, 2, 1, 0)
-    EFFECT = (3, 3, 4, 5, 5, 4, 3, 2, 1)
-    BEND = (12, 4, 4, 4, 3, 2, 2, 1, 0.5)
-    MODIFIER = (24, 2, 1.5, 1.5, 2, 3, 3, 1.5, 0.3)
-    MODIFIER_IN_CLASS = (30, 4, 3, 2, 1.5, 1, 0.5, 0.3, 0.1)
-    BENT_MODIFIER = (100, 4, 2, 1, 1, 1, 1, 0.5, 0.2)
+    EFFECT = (3, 3, 4, 5, 5, 4, 2, 0.6, 0.1)
+    BEND = (12, 4, 4, 4, 3, 2, 1, 0.4, 0.1)
+    MODIFIER = (24, 2, 1.5, 1.5, 2, 3, 3, 0.8, 0.05)
+    MODIFIER_IN_CLASS = (30, 4, 3, 2, 1.5, 1, 0.5, 0.2, 0.02)
+    BENT_MODIFIER = (100, 4, 2, 1, 1, 1, 1, 0.3, 0.05)
 
 
 def _scales_given_state() -> np.ndarray:

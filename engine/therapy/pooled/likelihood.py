@@ -1,0 +1,86 @@
+"""One option's rows, summed up as a Gaussian likelihood for its coefficients."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+ROWS_PER_BLOCK = 20_000
+# Newton's method overshoots wildly where an option's rate is far from the common one.
+LONGEST_STEP = 1.0
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(16)
+_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
+
+
+@dataclass(frozen=True)
+class Link:
+    """Between the outcome and the regression's own scale, the score."""
+
+    logistic: bool
+    centre: float
+    spread: float
+
+    def outcome(self, score: np.ndarray) -> np.ndarray:
+        return expit(self.centre + score) if self.logistic else self.centre + self.spread * score
+
+    def expected(self, score: np.ndarray, variance: np.ndarray) -> np.ndarray:
+        """The mean outcome for a normally distributed score."""
+        return self.outcome(_at_nodes(score, variance)) @ _WEIGHTS
+
+
+class Likelihood:
+    """exp(shift·θ − θ·precision·θ / 2), before it is divided by the noise.
+
+    A logistic one is only near this form, so it is worked out around each row's current score.
+    Averaging over that score's posterior, unlike taking its mode, keeps rare events calibrated.
+    """
+
+    def __init__(self, design: np.ndarray, outcomes: np.ndarray, link: Link) -> None:
+        self._design, self._link = design, link
+        self._outcomes = outcomes if link.logistic else (outcomes - link.centre) / link.spread
+        self._scores, self._variances = np.zeros((2, len(design)))
+        self._blocks = [
+            slice(start, start + ROWS_PER_BLOCK) for start in range(0, len(design), ROWS_PER_BLOCK)
+        ]
+        self._summarise()
+
+    def move_to(self, mean: np.ndarray, covariance: np.ndarray) -> float:
+        """Follows the posterior. Returns how far off the rows' outcomes were, typically."""
+        if not self._link.logistic:
+            self.misfit = self._squares - 2 * mean @ self.shift + mean @ self.precision @ mean
+            return 0.0
+        before = self._link.outcome(self._scores)
+        for block in self._blocks:
+            rows = self._design[block].astype(float)
+            step = rows @ mean - self._scores[block]
+            self._scores[block] += np.clip(step, -LONGEST_STEP, LONGEST_STEP)
+            self._variances[block] += (quadratic(rows, covariance) - self._variances[block]) / 2
+        self._summarise()
+        moved = np.abs(self._link.outcome(self._scores) - before).sum()
+        return float(moved / max(np.sum(before * (1 - before)), 0.1))
+
+    def _summarise(self) -> None:
+        width = self._design.shape[1]
+        self.precision, self.shift = np.zeros((width, width)), np.zeros(width)
+        self._squares = spread = 0.0
+        for block in self._blocks:
+            rows, scores = self._design[block].astype(float), self._scores[block]
+            error, weight = self._outcomes[block], np.ones(len(rows))
+            if self._link.logistic:
+                chances = self._link.outcome(_at_nodes(scores, self._variances[block]))
+                error, weight = error - chances @ _WEIGHTS, (chances * (1 - chances)) @ _WEIGHTS
+            weighted = rows * np.sqrt(weight)[:, None]
+            self.precision += weighted.T @ weighted
+            self.shift += rows.T @ (weight * scores + error)
+            self._squares += float(error @ error)
+            spread += float(weight.sum())
+        # The squared error, in units of the variance that the link alone would give.
+        self.misfit = self._squares * len(self._design) / max(spread, 1e-12)
+
+
+def quadratic(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return np.maximum(np.einsum("ij,ij->i", rows @ matrix, rows), 0)
+
+
+def _at_nodes(score: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    return score[..., None] + np.sqrt(variance)[..., None] * _NODES
