@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-SPEC = {"mark": "bar", "encoding": {"x": {"field": "weight", "type": "quantitative"}}}
+BAR = {"field": "weight", "type": "quantitative", "scale": {"domain": [0, 10]}}
+SPEC = {"mark": "bar", "height": 200, "encoding": {"x": BAR}}
 
 st.vega_lite_chart(pd.DataFrame({"weight": [st.slider("Weight", 0, 10, 2)]}), SPEC)

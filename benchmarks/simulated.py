@@ -17,6 +17,7 @@ SIZES, REGISTRIES, NEW_PATIENTS = (240, 600, 1500), 40, 400
 def measure() -> pd.DataFrame:
     runs = pd.DataFrame([run(size, seed) for size in SIZES for seed in range(REGISTRIES)])
     table = runs.groupby("Patients", as_index=False).mean()
+    table.insert(1, "Coverage", table.filter(like="Coverage").mean(axis=1))
     return table.assign(Ratio=table["Loss, ranking"] / table["Loss, averages"]).round(3)
 
 

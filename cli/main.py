@@ -1,5 +1,6 @@
 """`tandem [--db PATH] COMMAND`"""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -47,6 +48,8 @@ app.command()(therapy.recommend)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # the same output in every locale
     try:
         app(prog_name="tandem")
     except TandemError as error:

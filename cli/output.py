@@ -22,7 +22,7 @@ def note_columns(table: Consultations) -> None:
 
 def print_table(table: pd.DataFrame, form: str) -> None:
     if form == "csv":
-        sys.stdout.buffer.write(as_csv(table).encode())
+        sys.stdout.write(as_csv(table))
     elif form == "json":
         print(table.to_json(orient="records", double_precision=15, indent=1))
     else:

@@ -28,10 +28,11 @@ class Records:
     def visits_of(self, patient: str) -> pd.DataFrame:
         return self.visits[self.visits[PATIENT] == patient].reset_index(drop=True)
 
+    def with_id(self, text: str) -> str | None:
+        return self._ids.get(folded(text))
+
     def find(self, text: str) -> list[str]:
-        """The patient with this id or, failing that, those whose id contains it."""
-        if folded(text) in self._ids:
-            return [self._ids[folded(text)]]
+        """The patients whose id contains the text."""
         return [patient for form, patient in self._ids.items() if folded(text) in form]
 
     @cached_property

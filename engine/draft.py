@@ -8,7 +8,14 @@ from tandem.engine import wording
 from tandem.engine.conditions.base import folded
 from tandem.engine.conditions.schema import DATE, PATIENT, SITE, Condition
 from tandem.engine.conditions.variables import Attribute, Score, Value
-from tandem.engine.editing import Values, edit_consultation, values_on
+from tandem.engine.editing import (
+    Values,
+    edit_consultation,
+    field_label,
+    field_text,
+    value_problems,
+    values_on,
+)
 from tandem.engine.errors import InputError
 from tandem.engine.store.consultations import patient_ids
 from tandem.engine.store.database import Store
@@ -27,6 +34,7 @@ class Visit:
         self.saved = values_on(visits, day)
         earlier = self.earlier(visits)
         self.carried_from = ""
+        self.overruled: list[str] = []
         self.values: dict[str, Value | None] = dict.fromkeys([SITE, *condition.attributes])
         if self.saved is None and len(earlier):
             last = earlier[DATE].iloc[-1]
@@ -66,6 +74,7 @@ class Visit:
 
     def mark_saved(self, stored: Values) -> None:
         self.saved, self.is_new, self._opened_with = stored, False, dict(self.values)
+        self.overruled = []
 
     def save(self, store: Store) -> None:
         with store.writing() as connection:
@@ -73,10 +82,22 @@ class Visit:
         self.mark_saved(stored)
 
     def reopened(self, condition: Condition, visits: pd.DataFrame, day: date) -> "Visit":
-        """The visit as stored, with the unsaved changes on top; not on another stored day's."""
+        """The visit as stored, with the unsaved changes on top; not on another stored day's.
+
+        Where somebody else has changed the same value, theirs stands, and `overruled` says so.
+        """
         visit = Visit(condition, self.patient, day, visits)
-        if day == self.day or visit.saved is None:
-            visit.values |= {key: own for key, own in self.changes.items() if key in visit.values}
+        if day != self.day and visit.saved is not None:
+            return visit
+        for key, own in self.changes.items():
+            theirs = visit.values.get(key)
+            if day == self.day and theirs not in (own, self._opened_with[key]):
+                label, kept = field_label(condition, key), field_text(condition, key, theirs)
+                visit.overruled.append(
+                    f"{label} is {kept}; you had {field_text(condition, key, own)}."
+                )
+            elif key in visit.values:
+                visit.values[key] = own
         return visit
 
     def summary(self, keys: list[str]) -> str:
@@ -93,6 +114,12 @@ class Visit:
             parts.append(f"{unknown} not known")
         return " · ".join(parts) or "none"
 
+    @property
+    def unknown_share(self) -> float:
+        """Of the attributes that the estimates use."""
+        keys = self.condition.predictors
+        return sum(self.values[key] is None for key in keys) / max(len(keys), 1)
+
     def applies(self, key: str) -> bool:
         """False for a question that makes no sense for this patient and has no answer."""
         if self.values[key] is not None or not self.condition.attributes[key].only_if:
@@ -100,7 +127,11 @@ class Visit:
         return bool(applies(self.condition, key, self._row())[0])
 
     def _row(self) -> pd.DataFrame:
-        own = pd.DataFrame([{PATIENT: self.patient, DATE: self.day, **self.values}])
+        faulty = value_problems(self.condition, self.values)
+        values = {key: own for key, own in self.values.items() if key not in faulty}
+        own = pd.DataFrame(
+            [{**(self.saved or {}), PATIENT: self.patient, DATE: self.day, **values}]
+        )
         return as_visits(own, self.condition)
 
     def _check_new_id(self, connection: Connection) -> None:

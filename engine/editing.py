@@ -21,14 +21,14 @@ Values = dict[str, Value | date]
 class ConflictError(TandemError):
     """Somebody else changed the consultation after it was opened."""
 
-    def __init__(self, message: str, stored: Values) -> None:
-        super().__init__(message)
-        self.stored = stored
-
 
 def known_values(row: Mapping) -> Values:
     return {
-        key: value.date() if isinstance(value, pd.Timestamp) else value
+        key: value.date()
+        if isinstance(value, pd.Timestamp)
+        else float(value)
+        if isinstance(value, float)
+        else value
         for key, value in row.items()
         if key not in (PATIENT, DATE) and not pd.isna(value)
     }
@@ -74,7 +74,7 @@ def edit_consultation(
     if stored == result:
         return result
     if stored != seen:
-        raise ConflictError(_what_changed(condition, seen or {}, stored or {}), stored or {})
+        raise ConflictError(_what_changed(condition, seen or {}, stored or {}))
     row = as_visits(pd.DataFrame([{PATIENT: patient, DATE: day, **changes}]), condition)
     save_visits(connection, condition, row, "app", clear=frozenset(changes))
     return result
@@ -111,8 +111,12 @@ def value_problems(
             items = list_items(str(value)) if variable.type == "list" else [value]
             if not all(map(variable.admits, items)):
                 allowed = (
-                    "{:g} to {:g}".format(*variable.range) if variable.range else "another value"
+                    "a number, with no thousands mark"
+                    if variable.type == "number"
+                    else "another value"
                 )
+                if variable.range and not isinstance(value, str):
+                    allowed = "{:g} to {:g}".format(*variable.range)
                 problems[key] = (
                     f"{variable.label} is {field_text(condition, key, value)}; enter {allowed}."
                 )

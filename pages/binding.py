@@ -1,13 +1,25 @@
 """Ties a widget to a value kept elsewhere, so that it outlives the widget and has one owner."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
 
 import streamlit as st
 
+# The argument by which a widget takes its first value; for a select box, its options.
+Start = Literal["value", "default"] | Sequence[Any] | None
 
-def bound(key: str, value: object, write: Callable[[Any], object]) -> dict[str, Any]:
+
+def bound(
+    key: str, value: object, write: Callable[[Any], object], start: Start = "value"
+) -> dict[str, Any]:
     """Keyword arguments for a widget that shows `value` and passes each change to `write`."""
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
-    return {"key": key, "on_change": lambda: write(st.session_state[key])}
+    binding: dict[str, Any] = {"key": key, "on_change": lambda: write(st.session_state[key])}
+    # A widget that the browser draws late, as in a popover, starts from its first value and
+    # reports that back as a change. So the first value must be the current one too.
+    if isinstance(start, str):
+        binding[start] = value
+    elif start is not None:
+        binding["index"] = list(start).index(value) if value in start else None
+    return binding

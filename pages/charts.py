@@ -13,7 +13,7 @@ def timeline(scores: pd.DataFrame, treatments: pd.DataFrame) -> alt.LayerChart:
         alt.Chart(scores)
         .mark_line(point=alt.OverlayMarkDef(size=70))
         .encode(
-            alt.X("date:T", title=None).axis(format="%b %Y", tickCount=5).scale(type="utc"),
+            alt.X("date:T", title=None).axis(format="%-d %b %y", tickCount=4).scale(type="utc"),
             alt.Y("value:Q", title=None).scale(zero=True, domainMax=max(highest, 1)),
             alt.Color("score:N", title=None)
             .scale(range=[TEAL, RUST, SLATE])

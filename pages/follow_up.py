@@ -34,16 +34,33 @@ def render(consultation: StreamlitPage) -> None:
         key="follow-up:list",
     )
     table = tables[status or Status.DUE]
+    if len(table) > MOST_LISTED:
+        st.caption(f"The latest {MOST_LISTED:,}. Find any other patient on the Consultation page.")
+        table = table.tail(MOST_LISTED)
     if table.empty:
         st.info("Nobody is on this list.")
         return
     left, right = st.columns([3, 2], gap="medium")
     dates = dict.fromkeys(["Started", "Due"], st.column_config.DateColumn(format="D MMM YYYY"))
-    left.dataframe(table, hide_index=True, column_config=dates, height=520)
     names = {
         (row["Patient"], row["Course"]): f"{row['Patient']} · {row['Treatment']}"
-        for row in table.reset_index().head(MOST_LISTED).to_dict("records")
+        for row in table.reset_index().to_dict("records")
     }
+    key = f"follow-up:{id(workspace)}:{status}"
+
+    def pick_row() -> None:
+        for row in st.session_state[f"{key}:rows"].selection.rows:
+            st.session_state[key] = list(names)[row]
+
+    left.dataframe(
+        table,
+        hide_index=True,
+        column_config=dates,
+        height=520,
+        on_select=pick_row,
+        selection_mode="single-row",
+        key=f"{key}:rows",
+    )
     with right:
         chosen = st.selectbox(
             "Record an outcome for",
@@ -51,13 +68,15 @@ def render(consultation: StreamlitPage) -> None:
             index=None,
             format_func=names.__getitem__,
             placeholder="Type or choose a patient",
-            key=f"follow-up:{workspace.clinic.simulated}:{condition.name}:{status}",
+            key=key,
         )
         if chosen:
             patient, number = chosen
             course = courses_of(condition, records.visits_of(patient), records.today)[number]
             markup.draw("course", course=course, condition=condition)
-            outcome_form(workspace, records, course)
+            if st.session_state.get("follow-up:whose") != (key, chosen):
+                st.session_state.update({"follow-up:whose": (key, chosen), "follow-up:drafts": {}})
+            outcome_form(workspace.clinic, records, course, st.session_state["follow-up:drafts"])
             if derived := [own.label for own in condition.aspects.values() if own.derived]:
                 st.caption(plain(f"{wording.listed(derived)} follows from the score at a visit."))
             if st.button("Open this patient’s record", type="tertiary"):

@@ -30,13 +30,19 @@ def set_up_page() -> None:
     st.html(ASSETS / "style.css")
     if notice := st.session_state.pop("notice", None):
         st.toast(notice)
+    # Always drawn, so that what follows keeps its place, and its state, when a message comes.
+    with st.container():
+        if problem := st.session_state.pop("problem", None):
+            error(problem)
 
 
 def plain(text: object) -> str:
     """For labels and messages, which Streamlit reads as Markdown."""
-    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", str(text))
+    escaped = re.sub(
+        r"[\\`*_\[\]<>#|~$&]|^[-+=]|(?<=\d)[.)](?=\s)", r"\\\g<0>", str(text), flags=re.M
+    )
     # Links, emoji and icons are found after escapes are undone; a word joiner breaks them up.
-    return re.sub(r"(\\[:@](?=\S)|www(?=\\\.))", "\\1\u2060", escaped)
+    return re.sub(r"[:@](?=\S)|www(?=\.)", "\\g<0>\u2060", escaped)
 
 
 def html(template: str, **content: object) -> str:

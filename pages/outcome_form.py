@@ -1,33 +1,37 @@
 """Recording how a treatment went, in the visit or from the follow-up list."""
 
 from collections.abc import Callable
+from datetime import date
 from functools import partial
 
 import streamlit as st
 
 from tandem.engine import wording
-from tandem.engine.clinic import Records
+from tandem.engine.clinic import Clinic, Records
 from tandem.engine.conditions.schema import STOP_DATE, STOP_REASON
+from tandem.engine.editing import ConflictError
 from tandem.engine.errors import TandemError
 from tandem.engine.therapy.follow_up import Course, OutcomeDraft
 from tandem.pages import markup
 from tandem.pages.binding import bound
 from tandem.pages.patient_form import value_input
-from tandem.pages.workspace import Workspace
 
 
-def outcome_form(workspace: Workspace, records: Records, course: Course) -> None:
+def outcome_form(
+    clinic: Clinic, records: Records, course: Course, drafts: dict[date | None, OutcomeDraft]
+) -> None:
+    """`drafts` holds this patient's unsaved entries, by the day their course began."""
     condition = records.condition
-    draft = workspace.outcomes.get((course.patient, course.started))
+    draft = drafts.get(course.started)
     if draft is None or not draft.edits:
-        draft = workspace.outcomes[course.patient, course.started] = OutcomeDraft(course)
-    name = f"outcome:{id(workspace)}:{course.patient}:{course.started}"
+        draft = drafts[course.started] = OutcomeDraft(course)
+    name = f"outcome:{id(clinic)}:{course.patient}:{course.started}"
     values = draft.values
 
     def writer(key: str) -> Callable[[object], None]:
         return partial(draft.edit, key)
 
-    with st.grid(2, min_column_width=170):
+    with st.container(horizontal=True):
         for key, aspect in condition.aspects.items():
             if not aspect.derived:
                 label = f"{aspect.label}, {aspect.period}"
@@ -36,7 +40,8 @@ def outcome_form(workspace: Workspace, records: Records, course: Course) -> None
                 value_input(aspect, f"{name}:{key}", values.get(key), writer(key), label)
     if course.started:
         with st.grid(2, min_column_width=170):
-            binding = bound(f"{name}:stop", values.get(STOP_DATE), writer(STOP_DATE))
+            # Only a date field that starts empty can be emptied again.
+            binding = bound(f"{name}:stop", values.get(STOP_DATE), writer(STOP_DATE), None)
             st.date_input("Stopped on", None, course.started, records.today, **binding)
             reasons, reason = condition.variables[STOP_REASON], values.get(STOP_REASON)
             value_input(reasons, f"{name}:reason", reason, writer(STOP_REASON), hint="Not stopped")
@@ -46,7 +51,10 @@ def outcome_form(workspace: Workspace, records: Records, course: Course) -> None
             st.caption("Not saved yet")
     if clicked and draft.edits:
         try:
-            draft.save(workspace.clinic.store, condition, records.today)
+            draft.save(clinic.store, condition, records.today)
+        except ConflictError as conflict:
+            st.session_state["problem"] = str(conflict)
+            st.rerun()
         except TandemError as error:
             markup.error(error)
         else:

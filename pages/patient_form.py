@@ -16,8 +16,12 @@ from tandem.engine.conditions.variables import (
     list_value,
 )
 from tandem.engine.draft import score_total
-from tandem.pages.binding import bound
+from tandem.engine.tables.numbers import typed_number
+from tandem.pages.binding import Start, bound
 from tandem.pages.markup import plain
+
+NOT_KNOWN = "@not known"
+MOST_LETTERS_ON_BUTTONS = 15
 
 Write = Callable[[Value | None], object]
 
@@ -29,9 +33,10 @@ def value_input(
     label = plain(label or variable.label + (f" ({variable.unit})" if variable.unit else ""))
     hint = hint or "Not known"
     if variable.type == "number":
-        st.number_input(
-            label, value=None, step=1.0, format="%g", placeholder=hint, **bound(key, value, write)
-        )
+        # A browser's number field would drop the comma of "1,5" and give 15.
+        text = f"{value:.10g}" if isinstance(value, float | int) else value or ""
+        typing = bound(key, text, lambda typed: write(typed_number(typed, variable.unit)))
+        st.text_input(label, placeholder=hint, autocomplete="off", **typing)
     elif variable.type == "list":
         chosen = [] if value is None else list_items(str(value)) or [EMPTY_LIST]
         write_list = partial(_write_list, variable, write)
@@ -40,35 +45,44 @@ def value_input(
             [EMPTY_LIST, *variable.levels],
             placeholder=hint,
             select_all=False,
-            **bound(key, chosen, write_list),
-        )
-    elif len("".join(variable.states)) <= 18:
-        st.segmented_control(
-            label,
-            variable.states,
-            format_func=lambda level: plain(wording.state(level)),
-            **bound(key, value, write),
+            **bound(key, chosen, write_list, "default"),
         )
     else:
-        st.selectbox(
-            label,
-            variable.states,
-            index=None,
-            format_func=wording.state,
-            placeholder=hint,
-            **bound(key, value, write),
-        )
+        # "Not known" is a choice of its own, so that a second tap cannot wipe an answer.
+        states = [*variable.states, NOT_KNOWN]
+
+        def shown(state: str) -> str:
+            return hint.lower() if state == NOT_KNOWN else wording.state(state)
+
+        def binding(start: Start) -> dict[str, Any]:
+            return bound(
+                key, value or NOT_KNOWN, lambda new: write(None if new == NOT_KNOWN else new), start
+            )
+
+        if len("".join(variable.states)) <= MOST_LETTERS_ON_BUTTONS:
+            st.segmented_control(
+                label,
+                states,
+                required=True,
+                format_func=lambda own: plain(shown(own)),
+                **binding("default"),
+            )
+        else:
+            st.selectbox(label, states, format_func=shown, **binding(states))
 
 
 def score_calculator(
-    label: str, score: Score, remembered: Callable[[str, object], dict[str, Any]], write: Write
+    label: str,
+    score: Score,
+    remembered: Callable[[str, object, Start], dict[str, Any]],
+    write: Write,
 ) -> None:
     def grade(part: str, name: str, levels: tuple[str, ...]) -> int:
         return st.selectbox(
             plain(f"{part}: {name.lower()}"),
             range(len(levels)),
             format_func=lambda place: f"{place} · {levels[place]}",
-            **remembered(f"{label}:{part}:{name}", 0),
+            **remembered(f"{label}:{part}:{name}", 0, range(len(levels))),
         )
 
     grades, extents = {}, {}
@@ -77,6 +91,8 @@ def score_calculator(
             if score.extents:
                 extents[part] = grade(part, "Area", score.extents)
             grades[part] = [grade(part, sign, score.grades) for sign in score.signs]
+    if unmeasured := [part for part, extent in extents.items() if not extent and any(grades[part])]:
+        st.warning(plain(f"{wording.listed(unmeasured)}: signs count only once an area is chosen."))
     total = score_total(score, grades, extents)
     if st.button(plain(f"Use {label} {total:g}"), type="primary"):
         write(total)

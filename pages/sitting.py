@@ -10,9 +10,10 @@ import pandas as pd
 
 from tandem.engine.clinic import Records
 from tandem.engine.draft import Visit
+from tandem.engine.therapy.follow_up import OutcomeDraft
 from tandem.engine.therapy.outlook import Outlook
 from tandem.engine.therapy.ranking import Weights, starting_weights
-from tandem.pages.binding import bound
+from tandem.pages.binding import Start, bound
 
 
 class Step(StrEnum):
@@ -31,6 +32,7 @@ class Sitting:
     decision_id: UUID = field(default_factory=uuid4)
     # What the widgets show, by name.
     inputs: dict[str, Any] = field(default_factory=dict)
+    outcomes: dict[date | None, OutcomeDraft] = field(default_factory=dict)
     _outlook: tuple[object, Outlook] | None = None
 
     @classmethod
@@ -38,12 +40,28 @@ class Sitting:
         visit = Visit(records.condition, patient or "", day, records.visits_of(patient or ""))
         return cls(visit, starting_weights(records.condition))
 
+    def resumes(self, patient: str | None, today: date) -> bool:
+        visit = self.visit
+        is_live = visit.day == today or bool(visit.changes)
+        return is_live and not visit.is_new and visit.patient == patient
+
+    def start_deciding(self, option: str | None) -> None:
+        """Opens the decision form. A note written for another option does not come along."""
+        if self.inputs.get("option") != option:
+            self.inputs["note"] = ""
+        self.inputs |= {"option": option, "deciding": True}
+        self.decision_id, self.step = uuid4(), Step.DECISION
+
+    def review_clash(self, records: Records) -> None:
+        self.catch_up(records)
+        self.step = Step.RECORD
+
     def move_to(self, records: Records, day: date | None) -> None:
         """Takes up another day's visit. Unsaved changes go along unless that day has its own."""
         day = day or self.visit.day
         self.visit = self.visit.reopened(records.condition, self.stored_visits(records), day)
         self.decision_id = uuid4()
-        self.inputs.clear()
+        self.inputs.pop("deciding", None)
 
     def catch_up(self, records: Records) -> None:
         """Takes up what is stored now, with the changes made here on top."""
@@ -61,10 +79,10 @@ class Sitting:
     def key(self, name: str) -> str:
         return f"{self.id}:{name}"
 
-    def input(self, name: str, default: object) -> dict[str, Any]:
+    def input(self, name: str, default: object, start: Start = "value") -> dict[str, Any]:
         """Keyword arguments for a widget whose value is kept in `inputs`."""
         value = self.inputs.setdefault(name, default)
-        return bound(self.key(name), value, lambda new: self.inputs.update({name: new}))
+        return bound(self.key(name), value, lambda new: self.inputs.update({name: new}), start)
 
     def outlook(self, records: Records) -> Outlook:
         visit = self.visit

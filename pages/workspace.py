@@ -12,7 +12,6 @@ from tandem.engine.demo import Demo
 from tandem.engine.errors import TandemError
 from tandem.engine.store.conditions import stored_conditions
 from tandem.engine.store.database import FileStore, store_path
-from tandem.engine.therapy.follow_up import OutcomeDraft
 from tandem.pages import markup
 from tandem.pages.binding import bound
 from tandem.pages.sitting import Sitting, Step
@@ -26,7 +25,6 @@ class Workspace:
 
     clinic: Clinic
     examples: dict[str, str] = field(default_factory=dict)
-    outcomes: dict[tuple[str, date | None], OutcomeDraft] = field(default_factory=dict)
     search: str = ""
     sitting: Sitting | None = None
     # Earlier sittings, so that looking at another patient loses nothing that was typed.
@@ -39,28 +37,23 @@ class Workspace:
     def open(self, patient: str | None, step: Step | None = None) -> None:
         """Turns to a stored patient or, with None, to an empty form."""
         self.close()
-        today = date.today()
-        self.sitting = next(
-            (
-                old
-                for old in reversed(self.set_aside)
-                if (old.visit.patient, old.visit.day, old.visit.is_new) == (patient, today, False)
-            ),
-            None,
-        ) or Sitting.begin(self.clinic.records(today), patient, today)
+        records = self.clinic.records(date.today())
+        earlier = (old for old in reversed(self.set_aside) if old.resumes(patient, records.today))
+        self.sitting = next(earlier, None) or Sitting.begin(records, patient, records.today)
         if not self.sitting.visit.changes:
-            self.sitting.catch_up(self.clinic.records(today))
-        self.search = ""
+            self.sitting.catch_up(records)
         self.sitting.step = step or (Step.OPTIONS if patient else Step.RECORD)
+        self.search = ""
 
-    def save_outcomes(self, records: Records, patient: str) -> bool:
-        """Stores what was entered about the patient's treatments. False if there was nothing."""
-        pending = [
-            own for (whose, _), own in self.outcomes.items() if whose == patient and own.edits
-        ]
-        for draft in pending:
-            draft.save(self.clinic.store, records.condition, records.today)
-        return bool(pending)
+    @property
+    def unsaved_new(self) -> Sitting | None:
+        """The latest new patient who was left with details entered and not saved."""
+        others = (old for old in reversed(self.set_aside) if old is not self.sitting)
+        return next((old for old in others if old.visit.is_new and old.visit.changes), None)
+
+    def resume(self, sitting: Sitting) -> None:
+        self.close()
+        self.sitting = sitting
 
     def close(self) -> None:
         if self.sitting:
@@ -75,15 +68,23 @@ def choose_workspace() -> Workspace:
     titles = _stored_titles() | {DEMO: "Demo: psoriasis (simulated)"}
     state = st.session_state
     if state.get("workspace") not in titles:
-        state["workspace"] = next(iter(titles))
+        asked = st.query_params.get("records")
+        state["workspace"] = asked if asked in titles else next(iter(titles))
     name = st.selectbox(
         "Records",
         list(titles),
         format_func=titles.__getitem__,
         label_visibility="collapsed",
-        width=270,
-        **bound("workspace:choice", state["workspace"], lambda new: state.update(workspace=new)),
+        width=330,
+        **bound(
+            "workspace:choice",
+            state["workspace"],
+            lambda new: state.update(workspace=new),
+            list(titles),
+        ),
     )
+    if len(titles) > 1 and st.query_params.get("records") != name:
+        st.query_params["records"] = name  # so that a reload stays with these records
     workspaces: dict[str, Workspace] = state.setdefault("workspaces", {})
     if name not in workspaces:
         workspaces[name] = (

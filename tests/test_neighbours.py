@@ -85,3 +85,13 @@ def test_the_driver_of_an_estimate_is_named():
     rows["gain"] -= 20 * (rows["smoker"] == "yes")
     top = around(rows, smoker="yes", age=50).drivers("gain").iloc[0]
     assert (top["attribute"], top["shift"]) == ("Smokes: yes", pytest.approx(-14, abs=2))
+
+
+def test_a_few_people_cannot_be_counted_off_a_chart():
+    def spread(attacks):
+        rows = cohort(30).assign(option="a", attack="no")
+        rows.loc[: attacks - 1, "attack"] = "yes"
+        return around(rows).spread("attack")
+
+    assert spread(1) == spread(4) != spread(5)
+    assert spread(1).few == {"yes"}

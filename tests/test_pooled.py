@@ -266,3 +266,16 @@ def test_where_line_and_option_cannot_be_told_apart_there_is_no_figure():
     earlier = rows.loc[rows["option"] == "c", ["patient"]].assign(option="other", date=ago(900))
     table = answer(pd.concat([rows, earlier], ignore_index=True), TYPICAL)
     assert dict(table["evidence"]) == {"a": "ok", "b": "ok", "c": "too_few"}
+
+
+def test_a_ceiling_is_approached_and_never_promised(random):
+    rows = cohort(1500)
+    score = (rows["gain"] - 40) / 6 + (rows["age"] - 50) / 12
+    rows["gain"] = 100 / (1 + np.exp(-score))
+    assert 97 < answer(rows, TYPICAL | {"age": 79})["gain"]["a"] < 99.9
+
+
+def test_five_patients_without_an_event_do_not_prove_it_rare():
+    rows = cohort(900).assign(option="a", attack="no")
+    rows.loc[:4, "option"] = "c"
+    assert answer(rows, TYPICAL)["attack_high"]["c"] > 0.15

@@ -108,3 +108,9 @@ def test_shares_are_natural_frequencies(share, text):
 def test_an_icon_array_fills_its_share(share, heads, bodies):
     drawing = icon_array(share, is_harm=False)
     assert (drawing.count('2.6" fill="#'), drawing.count('z" fill="#')) == (heads, bodies)
+
+
+def test_weighing_asks_no_model(outlook, monkeypatch):
+    monkeypatch.setattr(outlook, "recommender", None)
+    monkeypatch.setattr(outlook, "question", None)
+    assert len(outlook.compare({"gain": 3, "attack": 1}).ranked) == 3

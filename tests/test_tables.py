@@ -183,3 +183,11 @@ def test_a_number_is_read_right_under_its_own_mark(number, form, mark):
 )
 def test_a_date_is_read_right_under_its_own_order(day, form):
     assert dates.readings(pd.Series([day.strftime(form)]))[dates.DAY_FIRST][0].date() == day
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("1,5", 1.5), ("1.234", 1.234), (" 80 kg", 80), ("1,234", "1,234"), ("x", "x"), (" ", None)],
+)
+def test_a_typed_number_is_read_or_left_for_the_form_to_refuse(text, value):
+    assert numbers.typed_number(text, "kg") == value

@@ -13,7 +13,7 @@ from tandem.engine.editing import ConflictError, corrections
 from tandem.engine.errors import InputError
 from tandem.engine.therapy.courses import Status
 from tandem.engine.therapy.decisions import MAX_TEXT_LENGTH, decisions_of, record_decision
-from tandem.engine.therapy.follow_up import OutcomeDraft, awaited, courses_of
+from tandem.engine.therapy.follow_up import OutcomeDraft, awaited, courses_of, treatment_alerts
 from tandem.engine.therapy.handout import handout
 from tandem.engine.therapy.outlook import Outlook
 from tandem.engine.therapy.ranking import starting_weights
@@ -111,7 +111,7 @@ def test_the_second_editor_is_told_and_overwrites_nothing(clinic):
 def test_the_second_assessor_is_told_too(clinic):
     course = running(clinic)
     assess(clinic, course, effectiveness="good")
-    with pytest.raises(InputError, match="Response is now good"):
+    with pytest.raises(ConflictError, match="Response is now good"):
         assess(clinic, course, effectiveness="bad")
     assert running(clinic).results["effectiveness"].value == "good"
 
@@ -216,3 +216,22 @@ def test_one_visitors_demo_writes_reach_nobody_else(psoriasis_demo, tmp_path):
     opened(mine, "Zoe").save(mine.store)
     assert (mine.records(TODAY).find("zoe"), theirs.records(TODAY).find("zoe")) == (["Zoe"], [])
     assert not list(tmp_path.iterdir())
+
+
+def test_where_both_changed_a_value_the_stored_one_stands(clinic):
+    first, second = opened(clinic, pregnant="yes"), opened(clinic, pregnant="no", pasi=4.0)
+    first.save(clinic.store)
+    merged = second.reopened(PSORIASIS, clinic.records(TODAY).visits_of("Eve"), TODAY)
+    assert (merged.values["pregnant"], merged.values["pasi"]) == ("yes", 4)
+    assert merged.overruled == ["Pregnant is yes; you had no."]
+
+
+def test_a_running_treatment_that_is_now_ruled_out_is_pointed_out(clinic):
+    def alerts(**values):
+        own = opened(clinic, **values).with_history(clinic.records(TODAY).visits_of("Eve"))
+        return treatment_alerts(PSORIASIS, own, TODAY)
+
+    assert alerts() == []
+    assert alerts(live_vaccine="yes") == [
+        "The current treatment, Adalimumab, is ruled out: Live vaccine."
+    ]

@@ -26,3 +26,15 @@ def readings(texts: pd.Series, unit: str) -> pd.DataFrame:
         digits = valid.str.replace(f"[{thousands}' ]", "", regex=True).str.replace(decimal, ".")
         result[decimal] = digits.astype(float).replace([np.inf, -np.inf], np.nan)
     return pd.DataFrame(result)
+
+
+def typed_number(text: str, unit: str) -> float | str | None:
+    """What was typed into a form: a number, nothing, or the text itself where it is not clear."""
+    if not text.strip():
+        return None
+    point, comma = readings(pd.Series([text.strip()], dtype="str"), unit).iloc[0]
+    if "," in text and not np.isnan(point + comma):
+        return text
+    return (
+        text if np.isnan(point) and np.isnan(comma) else float(comma if np.isnan(point) else point)
+    )

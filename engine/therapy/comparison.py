@@ -21,6 +21,11 @@ class Figure:
     interval: str
     basis: str
 
+    @property
+    def suits_icons(self) -> bool:
+        """A hundred drawn people look exact, so a very uncertain share gets none."""
+        return self.is_share and self.high - self.low <= 0.6
+
 
 @dataclass(frozen=True)
 class Criterion:

@@ -14,6 +14,8 @@ from tandem.engine.editing import ConflictError, Values, edit_consultation, know
 from tandem.engine.errors import InputError
 from tandem.engine.store.database import Store
 from tandem.engine.therapy.courses import Courses, Status, find_courses, result_window
+from tandem.engine.therapy.safety import Mark, apply_rules
+from tandem.engine.therapy.situations import at_latest_visits
 
 STATUS_WORDS = {
     Status.NOT_YET_DUE: "not yet due",
@@ -117,21 +119,33 @@ def awaited(courses: Courses, condition: Condition, status: Status) -> pd.DataFr
     return table.set_axis(number.rename("Course")).sort_values(["Due", "Patient"])
 
 
+def treatment_alerts(condition: Condition, visits: pd.DataFrame, today: date) -> list[str]:
+    """Absolute rules against what one patient is on, or was prescribed at the last of `visits`."""
+    courses = courses_of(condition, visits, today) if condition.rules else []
+    if not courses or courses[-1].ended:
+        return []
+    findings = apply_rules(condition, at_latest_visits(visits, condition, today))[0]
+    return [
+        f"The current treatment, {condition.options[part].label}, is ruled out: {'; '.join(texts)}."
+        for part in condition.parts_of(courses[-1].option)
+        if (texts := dict.fromkeys(own.text for own in findings[part] if own.mark is Mark.EXCLUDED))
+    ]
+
+
 class OutcomeDraft:
     """Results and a stop as they are being entered, with the course as it was when that began."""
 
     def __init__(self, course: Course) -> None:
         self._course = course
-        self._seen = course.stored
         self.edits: dict[str, Any] = {}
 
     @property
     def values(self) -> dict[str, Any]:
-        return self._seen | self.edits
+        return self._course.stored | self.edits
 
     def edit(self, key: str, value: object) -> None:
         self.edits[key] = value
-        if value == self._seen.get(key):
+        if value == self._course.stored.get(key):
             del self.edits[key]
 
     def save(self, store: Store, condition: Condition, today: date) -> None:
@@ -143,13 +157,14 @@ class OutcomeDraft:
             _check_timing(condition.aspects[key], course.results[key], self.edits[key], today)
         try:
             with store.writing() as connection:
-                self._seen = edit_consultation(
-                    connection, condition, course.patient, course.started, self.edits, self._seen
+                edit_consultation(
+                    connection, condition, course.patient, course.started, self.edits, course.stored
                 )
         except ConflictError as conflict:
-            # Now that they have been told, saving again is a deliberate correction.
-            self._seen = conflict.stored
-            raise InputError(f"{conflict} Save again to replace it with yours.") from None
+            self.edits = {}
+            raise ConflictError(
+                f"{conflict} Enter yours again if it should replace theirs."
+            ) from None
         self.edits = {}
 
 

@@ -32,7 +32,7 @@ def handout(decision: Decision) -> bytes:
         "instructions": decision.instructions,
         "warnings": chosen[0].reasons if chosen else [],
         "reason": _one_line(decision.reason),
-        "note": _one_line(decision.note),
+        "note": "\n".join(filter(None, map(_one_line, decision.note.splitlines()))),
         "priorities": [f"{own.label} ({own.weight:g})" for own in weighed],
         "verdict": comparison.verdict,
         "options": [_heading(choice, choice in chosen, comparison) for choice in shown],
@@ -51,9 +51,7 @@ def handout(decision: Decision) -> bytes:
 def _heading(choice: Choice, is_chosen: bool, comparison: Comparison) -> dict[str, object]:
     standing = choice.standing
     place = (
-        f"Fit with your priorities: {standing.rank} of {len(comparison.ranked)}"
-        if standing
-        else "Not ranked"
+        f"Place {standing.rank} of {len(comparison.ranked)} by fit" if standing else "Not ranked"
     )
     marks = [] if is_chosen else choice.reasons
     return {"label": choice.label, "chosen": is_chosen, "notes": [place, *marks, *choice.caveats]}
@@ -68,7 +66,7 @@ def _cell(choice: Choice, criterion: Criterion) -> dict[str, object]:
     return {
         "text": figure.text,
         "detail": f"likely {figure.interval}; {figure.basis}",
-        "icons": icon_array(figure.value, criterion.is_harm) if figure.is_share else "",
+        "icons": icon_array(figure.value, criterion.is_harm) if figure.suits_icons else "",
     }
 
 

@@ -33,9 +33,9 @@
   ]
 
   = What matters to you
-  With the weight you gave it: #data.priorities.join(", ").
+  The weights used to rank the options: #data.priorities.join(", ").
 
-  = What happened to patients like you
+  = What you could expect, from the clinic’s records
   #data.verdict
 
   #if data.options.len() > 0 {

@@ -26,6 +26,7 @@ class Spread:
 
     people: int
     shares: dict[str, float]
+    few: set[str]  # bands with too few people to give a share
 
 
 class Neighbourhood:
@@ -46,10 +47,20 @@ class Neighbourhood:
         outcomes = self._recommender.evidence[key].iloc[self._courses].dropna().to_numpy()
         if len(outcomes) < wording.SMALLEST_GROUP:
             return None
-        aspect = self._condition.aspects[key]
-        return Spread(
-            len(outcomes), {own.label: own.holds(outcomes).mean() for own in bands(aspect)}
-        )
+        counts = {
+            own.label: own.holds(outcomes).sum() for own in bands(self._condition.aspects[key])
+        }
+        few = {label for label, count in counts.items() if 0 < count < wording.SMALLEST_GROUP}
+        shares = {label: count / len(outcomes) for label, count in counts.items()}
+        if few:
+            # Small groups are all drawn alike, and the others coarsely, so none can be counted.
+            small = wording.SMALLEST_GROUP / 2 / len(outcomes)
+            rest = [label for label in counts if label not in few]
+            room = (1 - small * len(few)) / max(sum(shares[label] for label in rest), 1e-9)
+            shares = dict.fromkeys(counts, small) | {
+                own: round(20 * room * shares[own]) / 20 for own in rest
+            }
+        return Spread(len(outcomes), shares, few)
 
     def prototype(self) -> list[traits.Trait]:
         """The patient beside the typical neighbour, in what matters most."""

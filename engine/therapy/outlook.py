@@ -17,6 +17,8 @@ from tandem.engine.therapy.recommender import Recommender
 from tandem.engine.therapy.shortfalls import shortfalls
 from tandem.engine.therapy.situations import Situations, at_latest_visits
 
+STEADY = "No single slider would change which option comes first."
+
 
 class Outlook:
     def __init__(self, recommender: Recommender, visits: pd.DataFrame) -> None:
@@ -84,8 +86,22 @@ class Outlook:
             in_order = np.argsort(rank)
             close = [choices[place] for place in in_order if sure.rivals_leader[place]]
             verdict = _verdict(choices[in_order[0]], close, alone=np.nanmax(rank) == 1)
-            turn = self._turn(weights) if np.nanmax(rank) > 1 else ""
-        order = np.lexsort((np.array([choice.label for choice in choices]), rank, self._excluded))
+            turn = self._turn(weights) or ("" if close or np.nanmax(rank) == 1 else STEADY)
+            unmarked = [
+                choices[p]
+                for p in in_order
+                if choices[p].standing and choices[p].mark is safety.Mark.NONE
+            ]
+            if choices[in_order[0]].mark is safety.Mark.CAUTION and unmarked:
+                verdict += f" Highest without a caution: {unmarked[0].label}."
+        order = np.lexsort(
+            (
+                np.array([own.label for own in choices]),
+                np.array([-len(own.figures) for own in choices]),
+                rank,
+                self._excluded,
+            )
+        )
         return Comparison(criteria, [choices[place] for place in order], verdict, turn)
 
     def _no_ranking(self, weights: Weights) -> str:
@@ -101,7 +117,7 @@ class Outlook:
             self._scaled, self._excluded, list(condition.options), weights, weight_steps(condition)
         )
         if found is None:
-            return "No single slider would change which option comes first."
+            return ""
         key, weight, option = found
         mark = next(choice.mark for choice in self._choices if choice.key == option)
         return (

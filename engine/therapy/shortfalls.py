@@ -45,10 +45,10 @@ def shortfalls(recommender: Recommender, questions: Situations) -> list[dict[str
                 else f"{TOO_FEW}: nobody on it was alike in " + ", ".join(remote_in[row, column])
             )
         if recommender.model(aspect) is None:
-            for own in (shortfall for row in found for shortfall in row.values()):
+            for own in (one for patient in found for one in patient.values()):
                 own.blocked.setdefault(aspect, "The records give no stable estimate")
     for key, fact in condition.facts.items():
         for option in (name for name in options if key not in condition.options[name].facts):
-            for own in found:
-                own[option].blocked[key] = f"{fact.label}: not stated for this option"
+            for patient in found:
+                patient[option].blocked[key] = f"{fact.label}: not stated for this option"
     return found

@@ -83,8 +83,13 @@ def _typical(values: pd.Series, variable: Variable) -> str:
 
 
 def _share_with(values: pd.Series, state: str) -> str:
-    share = (values == state).mean()
-    return f"{wording.state(state)} ({ {0: 'none', 1: 'all'}.get(share) or wording.in_100(share) })"
+    having = int((values == state).sum())
+    share = wording.in_100(having / len(values))
+    if having < wording.SMALLEST_GROUP:
+        share = "few" if having else "none"
+    elif len(values) - having < wording.SMALLEST_GROUP:
+        share = "most" if having < len(values) else "all"
+    return f"{wording.state(state)} ({share})"
 
 
 def _standardised(one: pd.Series, other: pd.Series) -> float:

@@ -1,45 +1,36 @@
 """One short checklist for all that the rules need to know."""
 
+from datetime import date
 from functools import partial
 
 import streamlit as st
 
+from tandem.engine.clinic import Clinic
 from tandem.engine.conditions.variables import YES, Value
 from tandem.engine.editing import value_problems
+from tandem.engine.errors import TandemError
 from tandem.pages import markup
 from tandem.pages.markup import plain
 from tandem.pages.patient_form import value_input
 from tandem.pages.sitting import Sitting
 
 
-def ask(sitting: Sitting, keys: list[str]) -> None:
-    _dialog(sitting, keys, {})
-
-
 @st.dialog("Safety questions", width="large")
-def _dialog(sitting: Sitting, keys: list[str], answers: dict[str, Value | None]) -> None:
-    condition = sitting.visit.condition
-    attributes = condition.attributes
-    yes_or_no = [key for key in keys if attributes[key].absent]
+def ask(clinic: Clinic, sitting: Sitting, keys: list[str]) -> None:
+    visit = sitting.visit
+    attributes = visit.condition.attributes
+    answers: dict[str, Value | None] = sitting.inputs.setdefault("answers", {})
 
     def inputs(names: list[str]) -> None:
-        with st.grid(4, min_column_width=200) if names else st.empty():
+        with st.grid(4, min_column_width=225):
             for key in names:
                 write = partial(answers.__setitem__, key)
                 value_input(attributes[key], sitting.key(f"answer:{key}"), answers.get(key), write)
 
-    values = [key for key in keys if key not in yes_or_no]
+    values = [key for key in keys if not attributes[key].absent]
     inputs(values)
-    ticked: list[str] = []
-    if yes_or_no:
-        ticked = st.pills(
-            "**Does any of these apply today?**",
-            yes_or_no,
-            selection_mode="multi",
-            format_func=lambda key: plain(attributes[key].label),
-            wrap=True,
-            key=sitting.key("checklist"),
-        )
+    yes_or_no = [key for key in keys if key not in values]
+    ticked = _ticks(sitting, yes_or_no)
     graded = [key for key in ticked if attributes[key].type != "flag"]
     inputs(graded)
     label = "These, and none of the others" if ticked else "None of these" if yes_or_no else "Done"
@@ -48,8 +39,36 @@ def _dialog(sitting: Sitting, keys: list[str], answers: dict[str, Value | None])
             key: YES if key in ticked else attributes[key].absent for key in yes_or_no
         }
         given |= {key: answers.get(key) for key in (*values, *graded)}
-        if problems := value_problems(condition, given):
+        if problems := value_problems(visit.condition, given):
             markup.error(" ".join(problems.values()))
         else:
-            sitting.visit.values.update(given)
-            st.rerun()
+            _submit(clinic, sitting, given)
+
+
+def _ticks(sitting: Sitting, keys: list[str]) -> list[str]:
+    attributes, ticked = sitting.visit.condition.attributes, []
+    if keys:
+        st.markdown("**Tap what applies today.**")
+    for group in dict.fromkeys(attributes[key].group for key in keys):
+        ticked += st.pills(
+            plain(group),
+            [key for key in keys if attributes[key].group == group],
+            selection_mode="multi",
+            format_func=lambda key: plain(attributes[key].label),
+            wrap=True,
+            key=sitting.key(f"checklist:{group}"),
+        )
+    return ticked
+
+
+def _submit(clinic: Clinic, sitting: Sitting, given: dict[str, Value | None]) -> None:
+    visit = sitting.visit
+    visit.values.update(given)
+    del sitting.inputs["answers"]
+    try:
+        if not visit.is_new:
+            visit.save(clinic.store)
+    except TandemError as error:
+        st.session_state["problem"] = str(error)
+        sitting.review_clash(clinic.records(date.today()))
+    st.rerun()

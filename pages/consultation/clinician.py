@@ -20,7 +20,7 @@ def render(sitting: Sitting, outlook: Outlook) -> None:
             list(labels),
             format_func=labels.__getitem__,
             width=270,
-            **sitting.input("studied", next(iter(labels))),
+            **sitting.input("studied", next(iter(labels)), list(labels)),
         )
         aspect = st.selectbox(
             "Outcome",
@@ -56,7 +56,12 @@ def render(sitting: Sitting, outlook: Outlook) -> None:
             st.text("There is no estimate to explain.")
     with right:
         markup.draw(
-            "differences", unusual=neighbours.unusual(), differences=neighbours.differences()
+            "differences",
+            enough=bool(choice.figures),
+            unusual=neighbours.unusual(),
+            differences=neighbours.differences(),
         )
-    if st.toggle(plain(f"Show the {len(neighbours)} most similar patients on {choice.label}")):
+    if len(neighbours) and st.toggle(
+        plain(f"Show the {len(neighbours)} most similar patients on {choice.label}")
+    ):
         st.dataframe(neighbours.members(), hide_index=True)

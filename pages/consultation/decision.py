@@ -1,7 +1,6 @@
 """The Decision step: record what was chosen, and take it home."""
 
 from functools import partial
-from uuid import uuid4
 
 import streamlit as st
 
@@ -36,17 +35,19 @@ def render(clinic: Clinic, records: Records, sitting: Sitting, outlook: Outlook)
         # Once open, the form stays, or somebody else's decision could pass for the one made here.
         sitting.inputs["deciding"] = sitting.inputs.get("deciding") or not todays
         if not sitting.inputs["deciding"]:
-            st.success("The decision is recorded.")
+            st.success(markup.plain(f"The decision is recorded: {todays[0].option_label}."))
             _download(todays[0], "today")
-            st.button("Record a different decision", on_click=_revise, args=[sitting])
+            st.button("Record a different decision", on_click=sitting.start_deciding, args=[None])
         else:
             _form(clinic, records, sitting, outlook.compare(sitting.weights))
     with right:
         for place, decision in enumerate(decisions):
-            title = markup.plain(decision.title_line)
+            is_replaced = any(later.day == decision.day for later in decisions[:place])
+            title = markup.plain(decision.title_line + " (replaced)" * is_replaced)
             with st.expander(title, expanded=decision.day == visit.day and place == 0):
                 markup.draw("decision", decision=decision)
-                _download(decision, str(place))
+                if not is_replaced:
+                    _download(decision, str(place))
 
 
 def _form(clinic: Clinic, records: Records, sitting: Sitting, comparison: Comparison) -> None:
@@ -59,9 +60,8 @@ def _form(clinic: Clinic, records: Records, sitting: Sitting, comparison: Compar
     key = st.selectbox(
         "Decision",
         list(labels),
-        index=None,
         format_func=labels.__getitem__,
-        **sitting.input("option", None),
+        **sitting.input("option", None, list(labels)),
     )
     reason = ""
     if key in records.condition.options:
@@ -69,7 +69,7 @@ def _form(clinic: Clinic, records: Records, sitting: Sitting, comparison: Compar
         markup.draw("marks", choice=choice)
         if choice.mark in NEEDS_REASON:
             reason = st.text_area(
-                "Why is it chosen even so? (required)",
+                "Why is it chosen even so? (required, and printed)",
                 max_chars=MAX_TEXT_LENGTH,
                 **sitting.input(f"reason:{key}", ""),
             )
@@ -99,11 +99,6 @@ def _form(clinic: Clinic, records: Records, sitting: Sitting, comparison: Compar
         else:
             sitting.inputs["deciding"] = False
             st.rerun()
-
-
-def _revise(sitting: Sitting) -> None:
-    sitting.decision_id = uuid4()
-    sitting.inputs["deciding"] = True
 
 
 def _label(choice: Choice) -> str:

@@ -11,7 +11,7 @@ from tandem.engine.therapy.outlook import Outlook
 from tandem.engine.therapy.safety import Mark
 from tandem.pages import markup
 from tandem.pages.markup import plain
-from tandem.pages.sitting import Sitting, Step
+from tandem.pages.sitting import Sitting
 
 
 def open_option(
@@ -22,7 +22,7 @@ def open_option(
         with st.container(horizontal=True, vertical_alignment="center"):
             is_free = comparison.choice(key).mark is not Mark.EXCLUDED
             if is_free and st.button("Choose this option", type="primary"):
-                sitting.inputs["option"], sitting.step = key, Step.DECISION
+                sitting.start_deciding(key)
                 st.rerun()
             markup.simulated_badge(simulated)
         markup.draw(
@@ -46,7 +46,7 @@ def side_by_side(sitting: Sitting, comparison: Comparison, simulated: bool) -> N
         keys = st.multiselect(
             "Two or three options",
             list(labels),
-            default=[choice.key for choice in comparison.ranked[:3]],
+            default=list(labels)[:3],
             format_func=labels.__getitem__,
             max_selections=3,
             label_visibility="collapsed",

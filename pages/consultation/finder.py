@@ -13,10 +13,10 @@ MOST_MATCHES = 24
 
 def search_bar(workspace: Workspace, records: Records) -> None:
     def search(text: str) -> None:
-        found = records.find(text) if text.strip() else None
-        if found and len(found) == 1:
-            workspace.open(found[0])
-        elif found is not None:
+        # Only the whole id opens a record: a part of one may be a new patient's id.
+        if patient := records.with_id(text):
+            workspace.open(patient)
+        elif text.strip():
             workspace.close()
         workspace.search = "" if workspace.sitting else text
 
@@ -30,6 +30,8 @@ def search_bar(workspace: Workspace, records: Records) -> None:
         **bound("search", workspace.search, search),
     )
     st.button("New patient", icon=":material/person_add:", on_click=workspace.open, args=[None])
+    if unsaved := workspace.unsaved_new:
+        st.button("Back to the unsaved patient", on_click=workspace.resume, args=[unsaved])
     if workspace.examples:
         _examples(workspace)
 
@@ -40,10 +42,15 @@ def _examples(workspace: Workspace) -> None:
             workspace.open(name)
 
     patient = workspace.sitting.visit.patient if workspace.sitting else None
-    binding = bound("example", patient if patient in workspace.examples else None, turn_to)
+    binding = bound(
+        "example", patient if patient in workspace.examples else None, turn_to, "default"
+    )
     st.space("stretch")
-    st.caption("Try", width="content")
-    st.pills("Example patients", list(workspace.examples), label_visibility="collapsed", **binding)
+    with st.container(horizontal=True, vertical_alignment="center", width="content"):
+        st.caption("Try", width="content")
+        st.pills(
+            "Example patients", list(workspace.examples), label_visibility="collapsed", **binding
+        )
 
 
 def matches(workspace: Workspace, records: Records) -> None:

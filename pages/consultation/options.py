@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from tandem.engine import wording
+from tandem.engine.clinic import Clinic
 from tandem.engine.conditions.rules import CATEGORY_LABELS, SOURCE_LABELS
 from tandem.engine.therapy.comparison import Choice, Comparison
 from tandem.engine.therapy.outlook import Outlook
@@ -24,17 +25,17 @@ FILTERS: dict[str, tuple[str, Mapping[Any, str]]] = {
 }
 
 
-def render(sitting: Sitting, outlook: Outlook, simulated: bool) -> None:
+def render(clinic: Clinic, sitting: Sitting, outlook: Outlook) -> None:
     # Streamlit's own tables cannot hold a bar and three lines in a cell, and a row of widgets
     # per option repaints too slowly. The markup comes from an autoescaping template.
     table = st.components.v2.component(
         "ranking", js=(markup.ASSETS / "ranking.js").read_text(), isolate_styles=False
     )
-    _panel(sitting, outlook, simulated, table)
+    _panel(clinic, sitting, outlook, table)
 
 
 @st.fragment
-def _panel(sitting: Sitting, outlook: Outlook, simulated: bool, table: Callable) -> None:
+def _panel(clinic: Clinic, sitting: Sitting, outlook: Outlook, table: Callable) -> None:
     """A slider reruns only this, and it neither reads the store nor fits anything."""
     condition = outlook.condition
     comparison = outlook.compare(sitting.weights)
@@ -44,7 +45,8 @@ def _panel(sitting: Sitting, outlook: Outlook, simulated: bool, table: Callable)
         with st.container(key="ranking", gap="xsmall"):
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 markup.draw("verdict", comparison=comparison)
-                _tools(sitting, outlook, comparison, simulated)
+                with st.container(horizontal=True, gap="xsmall", width="content"):
+                    _tools(clinic, sitting, outlook, comparison)
             choices = [
                 choice.filtered(condition, sitting.inputs["categories"], sitting.inputs["sources"])
                 for choice in sorted(comparison.choices, key=ORDERS[sitting.inputs["order"]])
@@ -61,24 +63,24 @@ def _panel(sitting: Sitting, outlook: Outlook, simulated: bool, table: Callable)
             notes = [wording.RECORDS_NOTE, condition.provenance, wording.RULES_NOTE]
             markup.draw("footnote", notes=notes)
     if opened in condition.options:
-        dialogs.open_option(sitting, outlook, comparison, opened, simulated)
+        dialogs.open_option(sitting, outlook, comparison, opened, clinic.simulated)
 
 
-def _tools(sitting: Sitting, outlook: Outlook, comparison: Comparison, simulated: bool) -> None:
+def _tools(clinic: Clinic, sitting: Sitting, outlook: Outlook, comparison: Comparison) -> None:
     if (asked := outlook.open_inputs) and st.button(
         f"Safety questions ({len(asked)})", type="primary", icon=":material/checklist:"
     ):
-        checklist.ask(sitting, asked)
+        checklist.ask(clinic, sitting, asked)
     if st.button("Side by side"):
-        dialogs.side_by_side(sitting, comparison, simulated)
+        dialogs.side_by_side(sitting, comparison, clinic.simulated)
     if st.button("One outcome"):
-        dialogs.one_outcome(sitting, outlook, comparison, simulated)
+        dialogs.one_outcome(sitting, outlook, comparison, clinic.simulated)
     with st.popover("View"):
         st.segmented_control(
-            "Sort by", list(ORDERS), required=True, **sitting.input("order", "Fit")
+            "Sort by", list(ORDERS), required=True, **sitting.input("order", "Fit", "default")
         )
         for name, (label, known) in FILTERS.items():
-            binding = sitting.input(name, list(known))
+            binding = sitting.input(name, list(known), "default")
             if outlook.condition.rules:
                 st.pills(
                     label,

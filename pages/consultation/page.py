@@ -6,6 +6,7 @@ from tandem.engine import wording
 from tandem.engine.clinic import Records
 from tandem.engine.editing import value_problems
 from tandem.engine.errors import TandemError
+from tandem.engine.therapy.follow_up import treatment_alerts
 from tandem.pages import markup
 from tandem.pages.binding import bound
 from tandem.pages.consultation import clinician, decision, finder, options, record
@@ -25,19 +26,23 @@ def render() -> None:
     if sitting.visit.condition != records.condition:
         sitting.catch_up(records)
     problem = None
-    try:
-        # Moving on from the record must not leave an assessment behind.
-        if sitting.step is not Step.RECORD and workspace.save_outcomes(
-            records, sitting.visit.patient
-        ):
+    # Moving on from the record must not leave an assessment behind.
+    for draft in sitting.outcomes.values():
+        if draft.edits and sitting.step is not Step.RECORD:
+            try:
+                draft.save(workspace.clinic.store, records.condition, records.today)
+            except TandemError as error:
+                sitting.step, problem = Step.RECORD, error
             records = workspace.records()
-    except TandemError as error:
-        sitting.step, problem = Step.RECORD, error
-    _heading(workspace, sitting)
-    if problem:
-        markup.error(problem)
+    with st.container():
+        _heading(workspace, sitting)
+        visits = sitting.visit.with_history(sitting.stored_visits(records))
+        for alert in filter(
+            None, [problem, *treatment_alerts(records.condition, visits, records.today)]
+        ):
+            markup.error(alert)
     if sitting.step is Step.RECORD:
-        record.render(workspace, records, sitting)
+        record.render(workspace.clinic, records, sitting)
     elif problems := value_problems(records.condition, sitting.visit.values):
         markup.error(f"Correct the record first. {' '.join(problems.values())}")
     else:
@@ -48,7 +53,7 @@ def _with_outlook(workspace: Workspace, records: Records, sitting: Sitting) -> N
     with st.spinner("Learning from the records…"):
         outlook = sitting.outlook(records)
     if sitting.step is Step.OPTIONS:
-        options.render(sitting, outlook, workspace.clinic.simulated)
+        options.render(workspace.clinic, sitting, outlook)
     elif sitting.step is Step.DECISION:
         decision.render(workspace.clinic, records, sitting, outlook)
     else:
@@ -58,9 +63,11 @@ def _with_outlook(workspace: Workspace, records: Records, sitting: Sitting) -> N
 def _heading(workspace: Workspace, sitting: Sitting) -> None:
     visit = sitting.visit
     state = "" if visit.is_saved else "not saved yet"
-    if visit.saved is None and visit.carried_from:
+    if visit.saved is None and visit.carried_from and not visit.changes:
         state = f"details from {visit.carried_from}, to be confirmed"
     notes = [workspace.examples.get(visit.patient, ""), wording.day(visit.day), state]
+    if visit.unknown_share > 0.5 and sitting.step is not Step.RECORD:
+        notes.append("few details known, so the figures are those of an average patient")
     with st.container(horizontal=True, vertical_alignment="center"):
         markup.draw(
             "patient",
@@ -74,6 +81,9 @@ def _heading(workspace: Workspace, sitting: Sitting) -> None:
             required=True,
             label_visibility="collapsed",
             **bound(
-                sitting.key("step"), sitting.step, lambda step: setattr(sitting, "step", Step(step))
+                sitting.key("step"),
+                sitting.step,
+                lambda step: setattr(sitting, "step", Step(step)),
+                "default",
             ),
         )

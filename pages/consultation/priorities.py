@@ -28,14 +28,16 @@ def render(condition: Condition, sitting: Sitting, criteria: list[Criterion]) ->
         format_func=labels.__getitem__,
         label_visibility="collapsed",
         wrap=True,
-        **bound(sitting.key("priority"), favoured, favour),
+        **bound(sitting.key("priority"), favoured, favour, "default"),
     )
     top = weight_steps(condition)[-1]
     for criterion in criteria:
         if not criterion.is_fact:
             _slider(sitting, criterion, top)
     if facts := [criterion for criterion in criteria if criterion.is_fact]:
-        with st.expander(plain(", ".join(fact.label for fact in facts))):
+        with st.expander(
+            plain(", ".join(fact.label for fact in facts)), expanded=favoured in condition.facts
+        ):
             for fact in facts:
                 _slider(sitting, fact, top)
 
@@ -43,7 +45,7 @@ def render(condition: Condition, sitting: Sitting, criteria: list[Criterion]) ->
 def _slider(sitting: Sitting, criterion: Criterion, top: float) -> None:
     key = criterion.key
     st.slider(
-        f"**{plain(criterion.label)}** {plain(criterion.scale)}",
+        plain(f"{criterion.label}: {criterion.scale}"),
         min_value=0.0,
         max_value=float(top),
         step=top / 10,

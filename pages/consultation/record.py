@@ -18,13 +18,16 @@ from tandem.pages.consultation import past
 from tandem.pages.markup import plain
 from tandem.pages.patient_form import score_calculator, value_input
 from tandem.pages.sitting import Sitting, Step
-from tandem.pages.workspace import Workspace
 
 
-def render(workspace: Workspace, records: Records, sitting: Sitting) -> None:
+def render(clinic: Clinic, records: Records, sitting: Sitting) -> None:
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        _toolbar(workspace.clinic, records, sitting)
+        _toolbar(clinic, records, sitting)
+        if overruled := sitting.visit.overruled:
+            st.warning(
+                plain(f"You both changed these, and their entry stands. {' '.join(overruled)}")
+            )
         groups: dict[str, list[str]] = {}
         for key, attribute in records.condition.attributes.items():
             if sitting.visit.applies(key):
@@ -32,7 +35,7 @@ def render(workspace: Workspace, records: Records, sitting: Sitting) -> None:
         for group, keys in groups.items():
             _card(records, sitting, group, keys)
     with right:
-        past.render(workspace, records, sitting.visit)
+        past.render(clinic, records, sitting)
 
 
 def report(error: TandemError, records: Records, sitting: Sitting) -> None:
@@ -40,8 +43,8 @@ def report(error: TandemError, records: Records, sitting: Sitting) -> None:
     markup.error(error)
     if isinstance(error, ConflictError):
         st.button(
-            "Load their version, keeping my changes to review",
-            on_click=sitting.catch_up,
+            "Load their version and review",
+            on_click=sitting.review_clash,
             args=[records],
         )
 
@@ -62,6 +65,10 @@ def id_input(sitting: Sitting) -> None:
 
 def _toolbar(clinic: Clinic, records: Records, sitting: Sitting) -> None:
     visit = sitting.visit
+
+    def write_site(site: str) -> None:
+        visit.values[SITE] = site or None
+
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if visit.is_new:
             id_input(sitting)
@@ -73,14 +80,10 @@ def _toolbar(clinic: Clinic, records: Records, sitting: Sitting) -> None:
             **bound(sitting.key("day"), visit.day, partial(sitting.move_to, records)),
         )
         if records.sites:
-            write = partial(visit.values.__setitem__, SITE)
+            sites = ["", *records.sites]
+            binding = bound(sitting.key(SITE), visit.values[SITE] or "", write_site, sites)
             st.selectbox(
-                "Site",
-                records.sites,
-                index=None,
-                placeholder="Not known",
-                width=150,
-                **bound(sitting.key(SITE), visit.values[SITE], write),
+                "Site", sites, format_func=lambda own: own or "not known", width=150, **binding
             )
         st.space("stretch")
         is_saving = not visit.is_new or bool(visit.patient)
@@ -106,11 +109,15 @@ def _card(records: Records, sitting: Sitting, group: str, keys: list[str]) -> No
     label = f"**{plain(group)}**&ensp;{plain(visit.summary(keys))}"
     with st.expander(label, expanded=is_open, key=sitting.key(f"card:{group}")):
         earlier = visit.earlier(sitting.stored_visits(records))
-        with st.grid(3, min_column_width=190):
+        with st.grid(3, min_column_width=225):
             for key in keys:
                 attribute, write = attributes[key], partial(visit.values.__setitem__, key)
                 last = last_known(earlier, key)
-                hint = f"Last time {wording.value_text(last[0], attribute)}" if last else ""
+                hint = (
+                    f"Last time {wording.value_text(last[0], attribute)}"
+                    if last and attribute.type == "number"
+                    else ""
+                )
                 with st.container(gap=None):
                     value_input(
                         attribute, sitting.key(f"value:{key}"), visit.values[key], write, hint=hint

@@ -104,11 +104,13 @@ class PatientDesign:
 
     def for_questions(
         self, situations: Situations, coefficients: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The columns, and per question the covariance that they leave open in the options' scores.
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The columns and, per question, two covariances between the options' scores.
+
+        The first is how patients differ in the values that are unknown. The second is doubt.
 
         A gap in the records can mean something ("too ill to test"), while a gap in today's form
-        may only mean that nobody asked. So it moves no estimate, and widens the interval. The
+        may only mean that nobody asked. So it moves no estimate, and adds to the doubt. The
         same goes for the distance by which a number lies beyond the records.
         """
         linear, beyond = self._linear(situations)
@@ -119,10 +121,11 @@ class PatientDesign:
         gaps = unknown[:, self._gappy]
         slopes = coefficients[:, 1 : 1 + linear.shape[1]]
         gap_effects = coefficients[:, len(self.terms) - len(self._gappy) : len(self.terms)]
-        covariance = self._filler.covariance(unknown, slopes)
-        for doubt, effects in ((beyond, slopes), (gaps * (1 - self._gap_rates), gap_effects)):
-            covariance += np.einsum("qd,ad,bd->qab", doubt**2, effects, effects, optimize=True)
-        return self._columns(linear, ~gaps * -self._gap_rates), covariance
+        unsure = np.hstack([beyond, gaps * (1 - self._gap_rates)])
+        effects = np.hstack([slopes, gap_effects])
+        doubt = (unsure[:, None, :] ** 2 * effects) @ effects.T
+        columns = self._columns(linear, ~gaps * -self._gap_rates)
+        return columns, self._filler.covariance(unknown, slopes), doubt
 
     def _columns(self, linear: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         bends = [bend(linear) for bend in self._bends]

@@ -17,11 +17,20 @@ class Link:
     """Between the outcome and the regression's own scale, the score."""
 
     logistic: bool
-    centre: float
-    spread: float
+    origin: float
+    width: float
+    centre: float = 0.0  # the log odds at a score of 0
+
+    def standard(self, score: np.ndarray) -> np.ndarray:
+        return expit(self.centre + score) if self.logistic else score
 
     def outcome(self, score: np.ndarray) -> np.ndarray:
-        return expit(self.centre + score) if self.logistic else self.centre + self.spread * score
+        return self.origin + self.width * self.standard(score)
+
+    @property
+    def slope(self) -> float:
+        """How far the outcome moves per unit of the score, for an average patient."""
+        return self.width * (expit(self.centre) * expit(-self.centre) if self.logistic else 1)
 
     def expected(self, score: np.ndarray, variance: np.ndarray) -> np.ndarray:
         """The mean outcome for a normally distributed score."""
@@ -37,7 +46,7 @@ class Likelihood:
 
     def __init__(self, design: np.ndarray, outcomes: np.ndarray, link: Link) -> None:
         self._design, self._link = design, link
-        self._outcomes = outcomes if link.logistic else (outcomes - link.centre) / link.spread
+        self._outcomes = outcomes  # on the link's standard scale
         self._scores, self._variances = np.zeros((2, len(design)))
         self._blocks = [
             slice(start, start + ROWS_PER_BLOCK) for start in range(0, len(design), ROWS_PER_BLOCK)
@@ -49,14 +58,14 @@ class Likelihood:
         if not self._link.logistic:
             self.misfit = self._squares - 2 * mean @ self.shift + mean @ self.precision @ mean
             return 0.0
-        before = self._link.outcome(self._scores)
+        before = self._link.standard(self._scores)
         for block in self._blocks:
             rows = self._design[block].astype(float)
             step = rows @ mean - self._scores[block]
             self._scores[block] += np.clip(step, -LONGEST_STEP, LONGEST_STEP)
             self._variances[block] += (quadratic(rows, covariance) - self._variances[block]) / 2
         self._summarise()
-        moved = np.abs(self._link.outcome(self._scores) - before).sum()
+        moved = np.abs(self._link.standard(self._scores) - before).sum()
         return float(moved / max(np.sum(before * (1 - before)), 0.1))
 
     def _summarise(self) -> None:
@@ -67,7 +76,7 @@ class Likelihood:
             rows, scores = self._design[block].astype(float), self._scores[block]
             error, weight = self._outcomes[block], np.ones(len(rows))
             if self._link.logistic:
-                chances = self._link.outcome(_at_nodes(scores, self._variances[block]))
+                chances = self._link.standard(_at_nodes(scores, self._variances[block]))
                 error, weight = error - chances @ _WEIGHTS, (chances * (1 - chances)) @ _WEIGHTS
             weighted = rows * np.sqrt(weight)[:, None]
             self.precision += weighted.T @ weighted

@@ -2,8 +2,8 @@
 
     g(E[y | patient x, option o]) = x · (β + γ_class(o) + δ_o)
 
-g is the identity for a number and the logit otherwise. x holds the intercept, the patient's
-columns (design.py) and their history (history.py). docs/methods.md has the reasoning.
+g is the logit, or the identity for a number with no floor or ceiling. x holds the intercept, the
+patient's columns (design.py) and their history (history.py). docs/methods.md has the reasoning.
 """
 
 import numpy as np
@@ -43,56 +43,65 @@ class PooledModel:
         design = np.hstack(
             [self._patient.for_training(starts), self._history.columns(starts, given)]
         )
-        self._regression = Regression(
-            Tree.of_classes([option.drug_class for option in condition.options.values()]),
-            self._terms,
-            [design[given == option] for option in self._options],
-            [outcomes[given == option] for option in self._options],
-            logistic=shares,
-            binary=shares and bool(np.isin(outcomes, (0, 1)).all()),
-            typical_spread=width / 4,
-        )
+        tree = Tree.of_classes([option.drug_class for option in condition.options.values()])
+        designs = [design[given == option] for option in self._options]
+        self._sizes = np.array([len(own) for own in designs])
+
+        def fitted(limits: tuple[float, float] | None) -> tuple[Regression, np.ndarray]:
+            by_option = [outcomes[given == option] for option in self._options]
+            regression = Regression(tree, self._terms, designs, by_option, limits, width / 4)
+            scores = np.zeros(len(outcomes))
+            for option, own in enumerate(designs):
+                scores[given == option] = own @ regression.posterior.mean(option)
+            return regression, regression.link.outcome(scores)
+
+        self._regression, expected = fitted((0, 1) if shares else None)
+        low, high = self._observed
+        if low < high and (expected.min() < low or expected.max() > high):
+            # The outcome may have a floor or a ceiling, which a straight line runs through.
+            bounded, within = fitted(self._observed)
+            if bounded.converged and np.sum((outcomes - within) ** 2) < np.sum(
+                (outcomes - expected) ** 2
+            ):
+                self._regression, expected = bounded, within
+        self._shares, self.residuals = shares, outcomes - expected
         self._coefficients = np.array([self._regression.posterior.mean(o) for o in self._options])
         self._sources = sorted({term.source for term in self._terms} - {""})
         self._membership = np.array(
             [[term.source == source for source in self._sources] for term in self._terms], float
         )
         sample = design[:: max(1, len(design) // 2000)]
-        self.relevance = (
-            pd.DataFrame(
-                [((sample * own) @ self._membership).std(axis=0) for own in self._coefficients],
-                columns=self._sources,
-            )
-            * self._slope(outcomes)
-            / width
-        )
-        self.residuals = outcomes - self._regression.link.outcome(
-            np.einsum("ij,ij->i", design, self._coefficients[given].astype(np.float32))
-        )
+        moves = [((sample * own) @ self._membership).std(axis=0) for own in self._coefficients]
+        slope = self._regression.link.slope / width
+        self.relevance = slope * pd.DataFrame(moves, columns=self._sources)
 
     @property
     def converged(self) -> bool:
         return self._regression.converged
 
     def estimate(self, questions: Situations) -> Estimates:
-        rows, gaps = self._rows(questions)
+        rows, spread, doubt = self._rows(questions)
         scores = [self._regression.score(option, rows[option]) for option in self._options]
         score, variance = (np.column_stack(part) for part in zip(*scores, strict=True))
-        variance = variance + np.einsum("qoo->qo", gaps)
-        margin = self._regression.critical_value * np.sqrt(variance)
+        variance = variance + np.einsum("qoo->qo", spread)
+        margin = self._regression.critical_value * np.sqrt(variance + np.einsum("qoo->qo", doubt))
         link = self._regression.link
         value = np.clip(link.expected(score, variance), *self._observed)
-        # A straight line can overshoot what any patient had; the interval moves back with it.
-        reach = 0 if link.logistic else link.spread * margin
+        # Where a straight line overshoots what anyone had, the interval moves back with it.
+        reach = margin * link.width * (not link.logistic)
+        if self._shares:
+            # However alike the options look, one more patient could have gone either way.
+            reach = 1 / (self._sizes + 1)
         low = np.minimum(link.outcome(score - margin), value - reach)
         high = np.maximum(link.outcome(score + margin), value + reach)
         return Estimates(value, np.clip(low, *self._possible), np.clip(high, *self._possible))
 
     def draws(self, question: Situations, normals: np.ndarray) -> np.ndarray:
         """Plausible outcomes of all options together, from a row of standard normals each."""
-        rows, gaps = self._rows(question)
+        rows, spread, doubt = self._rows(question)
         rows = rows[:, 0]
-        values, vectors = np.linalg.eigh(self._regression.joint_covariance(rows) + gaps[0])
+        covariance = self._regression.joint_covariance(rows) + spread[0] + doubt[0]
+        values, vectors = np.linalg.eigh(covariance)
         # The symmetric root keeps column o of `normals` tied to option o, across aspects too.
         root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
         scores = np.sum(rows * self._coefficients, axis=1) + normals @ root
@@ -105,19 +114,14 @@ class PooledModel:
         without = link.outcome(parts.sum() - parts @ self._membership)
         return pd.Series(link.outcome(parts.sum()) - without, index=self._sources)
 
-    def _rows(self, questions: Situations) -> tuple[np.ndarray, np.ndarray]:
-        """The design by option, question and column; and the covariance that it leaves open."""
-        patient, left_open = self._patient.for_questions(questions, self._coefficients)
+    def _rows(self, questions: Situations) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The design by option, question and column, and the covariances that it leaves open."""
+        patient, spread, doubt = self._patient.for_questions(questions, self._coefficients)
         rows = [
             np.hstack([patient, self._history.columns(questions, np.full(len(questions), option))])
             for option in self._options
         ]
-        return np.array(rows, float), left_open
-
-    def _slope(self, outcomes: np.ndarray) -> float:
-        """Roughly how far the outcome moves per unit of the score."""
-        link = self._regression.link
-        return float(outcomes.mean() * (1 - outcomes.mean())) if link.logistic else link.spread
+        return np.array(rows, float), spread, doubt
 
 
 def _fenced(outcomes: np.ndarray, ends: tuple[float, float]) -> np.ndarray:

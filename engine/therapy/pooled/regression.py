@@ -48,7 +48,7 @@ class Term:
 
 
 class Regression:
-    """The first column must be the intercept. With `logistic`, outcomes lie from 0 to 1."""
+    """The first column must be the intercept. With `limits`, the link is a logit between them."""
 
     def __init__(
         self,
@@ -56,22 +56,24 @@ class Regression:
         terms: list[Term],
         designs: list[np.ndarray],
         outcomes: list[np.ndarray],
-        *,
-        logistic: bool,
-        binary: bool,
+        limits: tuple[float, float] | None,
         typical_spread: float,
     ) -> None:
         everyone = np.concatenate(outcomes)
-        # One typical patient's worth of spread keeps a constant outcome from looking certain.
-        squares = np.sum((everyone - everyone.mean()) ** 2) + typical_spread**2
-        if logistic:
+        count = len(everyone)
+        if limits:
+            origin, width = limits[0], limits[1] - limits[0]
             # Half an event each way, spread over all rows, keeps an unseen event possible.
-            outcomes = [(len(everyone) * values + 0.5) / (len(everyone) + 1) for values in outcomes]
-            self.link = Link(True, logit(np.concatenate(outcomes).mean()), 1.0)
+            outcomes = [(count * (own - origin) / width + 0.5) / (count + 1) for own in outcomes]
+            self.link = Link(True, origin, width, logit(np.concatenate(outcomes).mean()))
+            self._prior_misfit = 1.0
         else:
-            self.link = Link(False, everyone.mean(), np.sqrt(squares / len(everyone)))
-        self._binary = binary
-        self._prior_misfit = 1.0 if logistic else (typical_spread / self.link.spread) ** 2
+            # One typical patient's worth of spread keeps a constant outcome from looking certain.
+            origin, width = everyone.mean(), np.sqrt(everyone.var() + typical_spread**2 / count)
+            outcomes = [(own - origin) / width for own in outcomes]
+            self.link = Link(False, origin, width)
+            self._prior_misfit = (typical_spread / width) ** 2
+        self._binary = limits is not None and bool(np.isin(everyone, limits).all())
         self.degrees_of_freedom = np.inf
         self._fit(tree, terms, designs, outcomes)
 

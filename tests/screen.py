@@ -1,0 +1,72 @@
+"""What a person does at the screen, for the browser tests."""
+
+from playwright.sync_api import expect
+
+expect.set_options(timeout=30_000)
+
+
+class Screen:
+    def __init__(self, browser, address):
+        self.page = browser.new_page(viewport={"width": 1366, "height": 768})
+        self.page.set_default_timeout(60_000)
+        self.requests, self.dialogs = [], []
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("dialog", lambda dialog: self.dialogs.append(dialog.message))
+        self.page.goto(address)
+        self.page.get_by_role("combobox", name="Records").wait_for()
+        self.settle()
+
+    def settle(self):
+        for _ in range(2):  # a run may start another
+            self.page.wait_for_timeout(250)
+            self.page.wait_for_selector("[data-test-script-state=notRunning]")
+
+    def button(self, name, within=None):
+        label = self.page.get_by_text(name, exact=isinstance(name, str))
+        return (
+            (within or self.page)
+            .locator("button:visible, summary:visible, a:visible")
+            .filter(has=label)
+            .first
+        )
+
+    def tap(self, name, within=None):
+        self.button(name, within).click()
+        self.settle()
+
+    def answer(self, question, value):
+        self.tap(value, self.page.get_by_test_id("stButtonGroup").filter(has_text=question))
+
+    def type(self, label, text):
+        field = self.page.get_by_role("textbox", name=label).last
+        field.fill(text)
+        field.blur()
+        self.settle()
+
+    def choose(self, label, text):
+        box = self.page.get_by_role("combobox", name=label)
+        box.click()
+        box.fill(text)
+        self.page.get_by_role("option").filter(has_text=text).first.click()
+        self.settle()
+
+    def find(self, patient):
+        self.type("Find a patient", patient)
+        expect(self.page.locator(".patient h1")).to_have_text(patient)
+
+    def escape(self):
+        self.page.keyboard.press("Escape")
+        self.settle()
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
+
+    def row(self, option):
+        return self.page.locator(f"[data-option='{option}']")
+
+    @property
+    def order(self):
+        self.page.wait_for_selector(".ranking")
+        return self.page.locator("[data-option]").evaluate_all(
+            "all => all.map(row => row.dataset.option)"
+        )
