@@ -10,7 +10,7 @@ from playwright.sync_api import Page
 
 from benchmarks.browser import TANDEM, chromium, serving
 
-MOVES, WARM_UP = 60, 6
+MOVES, WARM_UP = 100, 6
 BARE = [sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("bare_page.py"))]
 # The settings of Tandem's that touch speed, so that the peer is not held back.
 BARE += ["--server.address=127.0.0.1", "--server.headless=true", "--runner.postScriptGC=false"]

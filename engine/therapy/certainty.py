@@ -37,20 +37,24 @@ def turning_point(
     scaled: np.ndarray, excluded: np.ndarray, keys: list[str], weights: Weights, steps: list[float]
 ) -> tuple[str, float, str] | None:
     """The smallest move of one slider that changes the leader: criterion, weight, new leader."""
-    moves = [
-        (key, step)
-        for key in weights
-        for step in steps
-        if step != weights[key] and any((weights | {key: step}).values())
-    ]
-    moves.sort(key=lambda move: abs(move[1] - weights[move[0]]))
-    outcomes = np.array(
-        [fits(scaled, weights), *(fits(scaled, weights | dict([m])) for m in moves)]
+    now = np.array(list(weights.values()))
+    moves = [(place, step) for place in range(len(now)) for step in steps if step != now[place]]
+    moves.sort(key=lambda move: abs(move[1] - now[move[0]]))
+    tried = np.tile(now, (len(moves), 1))
+    for row, (place, step) in enumerate(moves):
+        tried[row, place] = step
+    leader = np.nanargmin(ranks(fits(scaled, weights), excluded, keys))
+    # The sum of the weights is the same for all options, so it need not be divided out.
+    totals = np.where(
+        ((tried > 0) @ np.isnan(scaled).T) | excluded, np.nan, tried @ np.nan_to_num(scaled).T
     )
-    now, *after = ranks(outcomes, excluded, keys)
-    leader = np.nanargmin(now)
-    for (key, step), rank, fit in zip(moves, after, outcomes[1:], strict=True):
-        # A leader that merely loses its figure, or a tie, has not been overtaken.
-        if rank[leader] > 1 and fit[np.nanargmin(rank)] > fit[leader] + 1e-12:
-            return key, step, keys[np.nanargmin(rank)]
-    return None
+    # A leader that merely loses its figure, or a tie, has not been overtaken.
+    overtaken = np.flatnonzero((totals > totals[:, [leader]] + 1e-9 * tried.max()).any(axis=1))
+    if not len(overtaken):
+        return None
+    place, step = moves[overtaken[0]]
+    return (
+        list(weights)[place],
+        step,
+        keys[np.nanargmin(ranks(totals[overtaken[0]], excluded, keys))],
+    )

@@ -20,7 +20,7 @@ from tandem.engine.therapy.traits import trait_rows
 from tandem.engine.wording import SMALLEST_GROUP
 
 METHOD = "pooled"
-DRAWS = 4000
+DRAWS = 2000
 # The share of the similarity's weight that is spread evenly, so that no attribute is ignored.
 EVEN_WEIGHT = 0.1
 

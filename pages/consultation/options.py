@@ -14,6 +14,7 @@ from tandem.pages import markup
 from tandem.pages.consultation import checklist, dialogs, priorities
 from tandem.pages.sitting import Sitting
 
+RANKING = "ranking"
 ORDERS: dict[str, Callable[[Choice], str]] = {
     "Fit": lambda choice: "",
     "Name": lambda choice: choice.label.casefold(),
@@ -36,32 +37,33 @@ def render(clinic: Clinic, sitting: Sitting, outlook: Outlook) -> None:
 
 @st.fragment
 def _panel(clinic: Clinic, sitting: Sitting, outlook: Outlook, table: Callable) -> None:
-    """A slider reruns only this, and it neither reads the store nor fits anything."""
+    """Weighing reruns only this, which neither reads the store nor fits anything."""
     condition = outlook.condition
     comparison = outlook.compare(sitting.weights)
     with st.container(horizontal=True, gap="medium", key="options"):
         with st.container(width=300, key="priorities"):
-            priorities.render(condition, sitting, comparison.criteria)
+            priorities.render(condition, sitting, comparison.criteria, repaint=RANKING)
         with st.container(key="ranking", gap="xsmall"):
-            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-                markup.draw("verdict", comparison=comparison)
-                with st.container(horizontal=True, gap="xsmall", width="content"):
-                    _tools(clinic, sitting, outlook, comparison)
-            choices = [
-                choice.filtered(condition, sitting.inputs["categories"], sitting.inputs["sources"])
-                for choice in sorted(comparison.choices, key=ORDERS[sitting.inputs["order"]])
-            ]
-            content = markup.html(
-                "ranking",
-                comparison=comparison,
-                choices=choices,
-                by_class=sitting.inputs["order"] == "Mechanism",
+            with st.container(horizontal=True, gap="xsmall", width="content", key="tools"):
+                _tools(clinic, sitting, outlook, comparison)
+            _ranking(clinic, sitting, outlook, table)
+            markup.draw(
+                "footnote", notes=[wording.RECORDS_NOTE, condition.provenance, wording.RULES_NOTE]
             )
-            opened = table(
-                data=content, key=sitting.key("table"), on_opened_change=lambda: None
-            ).opened
-            notes = [wording.RECORDS_NOTE, condition.provenance, wording.RULES_NOTE]
-            markup.draw("footnote", notes=notes)
+
+
+@st.fragment(key=RANKING)
+def _ranking(clinic: Clinic, sitting: Sitting, outlook: Outlook, table: Callable) -> None:
+    condition, view = outlook.condition, sitting.inputs
+    comparison = outlook.compare(sitting.weights)
+    choices = [
+        choice.filtered(condition, view["categories"], view["sources"])
+        for choice in sorted(comparison.choices, key=ORDERS[view["order"]])
+    ]
+    content = markup.html(
+        "ranking", comparison=comparison, choices=choices, by_class=view["order"] == "Mechanism"
+    )
+    opened = table(data=content, key=sitting.key("table"), on_opened_change=lambda: None).opened
     if opened in condition.options:
         dialogs.open_option(sitting, outlook, comparison, opened, clinic.simulated)
 

@@ -13,46 +13,48 @@ from tandem.pages.markup import plain
 from tandem.pages.sitting import Sitting
 
 
-def render(condition: Condition, sitting: Sitting, criteria: list[Criterion]) -> None:
-    def favour(key: str | None) -> None:
-        sitting.weights.update(weights_favouring(condition, key))
+def render(condition: Condition, sitting: Sitting, criteria: list[Criterion], repaint: str) -> None:
+    """`repaint` is the key of the fragment that shows the ranking."""
+    presets = {key: weights_favouring(condition, key) for key in (None, *condition.criteria)}
+    top = float(weight_steps(condition)[-1])
 
-    labels = {key: plain(priority_label(item)) for key, item in condition.criteria.items()}
-    favoured = next(
-        (key for key in labels if weights_favouring(condition, key) == sitting.weights), None
-    )
+    def favoured() -> str | None:
+        return next((key for key, weights in presets.items() if weights == sitting.weights), None)
+
+    def weigh(key: str, weight: float) -> None:
+        before = favoured()
+        sitting.weights[key] = weight
+        if favoured() == before:
+            st.rerun(repaint)  # nothing else on the screen has changed
+
+    def slider(criterion: Criterion) -> None:
+        key = criterion.key
+        binding = bound(sitting.key(f"weight:{key}"), float(criterion.weight), partial(weigh, key))
+        label = plain(f"{criterion.label}: {criterion.scale}")
+        st.slider(label, 0.0, top, step=top / 10, format="%g", **binding)
+
     st.subheader("What matters most to you?", anchor=False)
     st.pills(
         "What matters most to you?",
-        list(labels),
-        format_func=labels.__getitem__,
+        list(condition.criteria),
+        format_func=lambda key: plain(priority_label(condition.criteria[key])),
         label_visibility="collapsed",
         wrap=True,
-        **bound(sitting.key("priority"), favoured, favour, "default"),
-    )
-    top = weight_steps(condition)[-1]
-    for criterion in criteria:
-        if not criterion.is_fact:
-            _slider(sitting, criterion, top)
-    if facts := [criterion for criterion in criteria if criterion.is_fact]:
-        with st.expander(
-            plain(", ".join(fact.label for fact in facts)), expanded=favoured in condition.facts
-        ):
-            for fact in facts:
-                _slider(sitting, fact, top)
-
-
-def _slider(sitting: Sitting, criterion: Criterion, top: float) -> None:
-    key = criterion.key
-    st.slider(
-        plain(f"{criterion.label}: {criterion.scale}"),
-        min_value=0.0,
-        max_value=float(top),
-        step=top / 10,
-        format="%g",
         **bound(
-            sitting.key(f"weight:{key}"),
-            float(criterion.weight),
-            partial(sitting.weights.__setitem__, key),
+            sitting.key("priority"),
+            favoured(),
+            lambda key: sitting.weights.update(presets[key]),
+            "default",
         ),
     )
+    for criterion in criteria:
+        if not criterion.is_fact:
+            slider(criterion)
+    if facts := [criterion for criterion in criteria if criterion.is_fact]:
+        title = plain(f"Also weigh: {', '.join(fact.label for fact in facts)}")
+        # A slider out of sight would still slow every repaint, so these come only when wanted.
+        is_weighed = any(fact.weight for fact in facts)
+        if is_weighed or st.toggle(title, **sitting.input("facts", False)):
+            sitting.inputs["facts"] = True
+            for fact in facts:
+                slider(fact)
