@@ -29,7 +29,7 @@ def render(clinic: Clinic, records: Records, sitting: Sitting) -> None:
             outcome_form(clinic, records, earlier[-1], sitting.outcomes)
     scores = scores_over_time(condition, visits)
     if len(scores):
-        chart = charts.timeline(scores, treatments_over_time(condition, courses, visit.day))
+        chart = charts.timeline(scores, treatments_over_time(condition, earlier, visit.day))
         st.altair_chart(chart, alt="The patient’s scores over time, with the treatments marked")
     if earlier[:-1]:
         with st.expander(f"Earlier treatments ({len(earlier) - 1})"):
