@@ -3,18 +3,26 @@
 import streamlit as st
 
 from tandem.engine.errors import TandemError
-from tandem.pages import follow_up, markup, server
+from tandem.pages import access, follow_up, markup, server
 from tandem.pages.consultation import page as consultation
+from tandem.pages.data import page as data
 
 
 def main() -> None:
     markup.set_up_page()
+    if not access.admit():
+        return
     home = st.Page(consultation.render, title="Consultation", url_path="consultation", default=True)
-    due = st.Page(lambda: follow_up.render(home), title="Follow-up", url_path="follow-up")
+    pages = [home, st.Page(lambda: follow_up.render(home), title="Follow-up", url_path="follow-up")]
+    if not access.is_demo_only():
+        pages.append(st.Page(lambda: data.render(home), title="Data", url_path="data"))
+    if access.needs_login():
+        pages.append(st.Page(st.logout, title="Sign out", url_path="sign-out"))
     try:
-        st.navigation([home, due], position="top").run()
+        st.navigation(pages, position="top").run()
     except TandemError as error:
         markup.error(error)
 
 
+server.keep_values_out_of_logs()
 app = st.App(main, middleware=server.MIDDLEWARE)

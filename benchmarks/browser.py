@@ -1,6 +1,5 @@
 """A server on loopback and a real Chromium, for the browser tests and the repaint benchmark."""
 
-import os
 import shutil
 import socket
 import subprocess
@@ -25,20 +24,22 @@ def chromium() -> Iterator[Browser]:
 
 
 @contextmanager
-def serving(command: list[str], folder: Path, **environment: str) -> Iterator[str]:
+def serving(command: list[str], folder: Path, port: int | None = None) -> Iterator[str]:
     """Runs `command` with a free port as its last argument, and gives the address."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = port or free_port()
     with (folder / "server.log").open("w") as log:
-        server = subprocess.Popen(
-            [*command, str(port)], cwd=folder, env=os.environ | environment, stdout=log, stderr=log
-        )
+        server = subprocess.Popen([*command, str(port)], cwd=folder, stdout=log, stderr=log)
         try:
             _wait_for(port, server)
             yield f"http://127.0.0.1:{port}"
         finally:
             server.kill()
             server.wait()
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def _wait_for(port: int, server: subprocess.Popen) -> None:

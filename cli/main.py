@@ -34,22 +34,34 @@ def choose_store(
 
 @app.command()
 def serve(
-    context: typer.Context, port: Annotated[int, typer.Option(min=1, max=65535)] = 8501
+    context: typer.Context,
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
+    demo_only: Annotated[bool, typer.Option("--demo-only", help="Never open the store.")] = False,
 ) -> None:
     """Start the app."""
     from streamlit.web import cli  # slow to import, and no other command needs it
 
     os.environ["TANDEM_DB"] = str(context.obj.path)
+    if demo_only:
+        os.environ["TANDEM_DEMO_ONLY"] = "1"
     cli.main(["run", str(Path(__file__).parents[1] / "app.py"), f"--server.port={port}"])
 
 
 app.command("import")(records.import_table)
-app.command()(therapy.recommend)
+for command in (
+    therapy.recommend,
+    records.export,
+    records.backup,
+    records.restore,
+    records.erase,
+    records.audit,
+):
+    app.command()(command)
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # the same output in every locale
+        sys.stdout.reconfigure(encoding="utf-8", newline="")  # the same output in every locale
     try:
         app(prog_name="tandem")
     except TandemError as error:

@@ -12,3 +12,7 @@ DateOrder = Annotated[
     Literal["day-first", "month-first"] | None,
     typer.Option(help="How to read 03/04/2021, where FILE leaves it open."),
 ]
+NextRow = Annotated[
+    bool,
+    typer.Option("--outcomes-on-next-row", help="FILE has a treatment's result on the next visit."),
+]

@@ -5,19 +5,12 @@ import sys
 
 import pandas as pd
 
-from tandem.engine.tables.consultations import Consultations
 from tandem.engine.tables.writer import as_csv
 
 
-def note(text: str) -> None:
-    print(_printable(text), file=sys.stderr)
-
-
-def note_columns(table: Consultations) -> None:
-    if table.ignored_columns:
-        note(f"Ignored, as the condition does not name them: {', '.join(table.ignored_columns)}")
-    if table.absent_columns:
-        note(f"Not in the file, so unknown: {', '.join(table.absent_columns)}")
+def note(*texts: str) -> None:
+    for text in texts:
+        print(_printable(text), file=sys.stderr)
 
 
 def print_table(table: pd.DataFrame, form: str) -> None:
@@ -27,7 +20,7 @@ def print_table(table: pd.DataFrame, form: str) -> None:
         print(table.to_json(orient="records", double_precision=15, indent=1))
     else:
         cells = table.astype(object).map(_cell)
-        widths = [max(len(name), cells[name].str.len().max()) for name in cells]
+        widths = [max(map(len, [name, *cells[name]])) for name in cells]
         for row in (cells.columns, *cells.to_numpy()):
             print("  ".join(map(str.ljust, row, widths)).rstrip())
 

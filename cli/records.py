@@ -1,46 +1,98 @@
-"""Commands that move records into the store."""
+"""Commands that move records into and out of the store."""
 
+import sys
 from datetime import date
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tandem.cli.options import DateOrder, Decimal
-from tandem.cli.output import note, note_columns
-from tandem.engine.conditions.schema import PATIENT
-from tandem.engine.errors import listing
-from tandem.engine.importing import condition_source, import_file
+from tandem.cli.options import DateOrder, Decimal, Format, NextRow
+from tandem.cli.output import note, print_table
+from tandem.engine import importing
+from tandem.engine.conditions.loading import parse_condition
+from tandem.engine.errors import InputError
+from tandem.engine.exporting import as_import_file, exported
+from tandem.engine.store import audit as audit_trail
+from tandem.engine.store import backups, erasure
 from tandem.engine.tables.cells import Conventions
-from tandem.engine.therapy.courses import unused_outcomes
+from tandem.engine.tables.consultations import read_records
+
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
 
 
 def import_table(
     context: typer.Context,
     condition: Annotated[str, typer.Argument(help="A .toml file, or a stored or built-in name.")],
-    file: Annotated[Path, typer.Argument(help="CSV or Excel, a row per consultation.")],
+    file: Annotated[Path, typer.Argument(help="CSV, Excel or Parquet, a row per consultation.")],
     decimal: Decimal = None,
     date_order: DateOrder = None,
+    outcomes_on_next_row: NextRow = False,
 ) -> None:
     """Store a table of consultations: all of it, or nothing."""
-    source = condition_source(context.obj, condition)
-    result = import_file(context.obj, source, file, Conventions(decimal, date_order), date.today())
-    visits, saved = result.table.visits, result.saved
-    note_columns(result.table)
-    if unused := unused_outcomes(visits, result.condition):
-        note(
-            f"Courses with an outcome on a later row only: {unused:,}. An outcome is read from the "
-            "row that started the option, so these count as unknown."
-        )
-    if saved.clashes:
-        clashes = [
-            f"{clash.patient}, {clash.date or 'undated'}, {clash.field}: "
-            f"kept {clash.stored_value!r}, the file has {clash.offered_value!r}"
-            for clash in saved.clashes
-        ]
-        note(listing("Entered in the app, so not overwritten:", clashes))
-    print(
-        f"{result.condition.name}: read {len(visits):,} consultations of "
-        f"{visits[PATIENT].nunique():,} patients. New consultations: {saved.new_consultations:,}. "
-        f"Stored values changed: {saved.replaced_values:,}."
+    source = importing.condition_source(context.obj, condition)
+    parsed, conventions = (
+        parse_condition(source),
+        Conventions(decimal, date_order, outcomes_on_next_row),
     )
+    report = importing.import_table(
+        context.obj, source, read_records(file, parsed, conventions, date.today())
+    )
+    note(*report.notes)
+    print(f"{parsed.name}: {report.summary}")
+
+
+def export(context: typer.Context, name: str, form: Format = "csv") -> None:
+    """Print a condition's consultations, as `import` takes them."""
+    condition, visits = exported(context.obj, name)
+    if form == "csv":
+        sys.stdout.write(as_import_file(condition, visits))
+    else:
+        print_table(visits, form)
+
+
+def backup(context: typer.Context, file: Path) -> None:
+    """Copy the whole store to a new FILE. The app may keep running."""
+    backups.back_up(context.obj, file)
+    print(f"Backed up to {file}.")
+
+
+def restore(context: typer.Context, file: Path, yes: Yes = False) -> None:
+    """Make a backup the store."""
+    store = context.obj
+    agreed = yes or (store.path.exists() and _confirmed(f"Replace all that {store.path} holds?"))
+    backups.restore(store, file, overwrite=agreed)
+    print(f"Restored to {store.path}.")
+
+
+def erase(
+    context: typer.Context,
+    patient: str,
+    name: Annotated[str | None, typer.Option("--from", help="The condition.")] = None,
+    yes: Yes = False,
+) -> None:
+    """Remove a patient from the store for good."""
+    condition, patient = erasure.locate(context.obj, patient, name)
+    if not (yes or _confirmed(f"Erase {patient!r} from {condition} for good?")):
+        raise InputError("Nothing was erased. Add --yes to confirm.")
+    erasure.erase(context.obj, condition, patient)
+    print(f"Erased from {condition}. Older backups and exports still hold this patient.")
+    path = context.obj.path
+    note(
+        *(
+            f"One is {own}"
+            for own in sorted(path.parent.glob("*.backup"))
+            if own.name.startswith(path.name)
+        )
+    )
+
+
+def audit(context: typer.Context, form: Format = "table") -> None:
+    """Print who viewed, changed, exported or erased what."""
+    with context.obj.reading() as connection:
+        trail = audit_trail.trail(connection)
+    print_table(trail, form)
+
+
+def _confirmed(question: str) -> bool:
+    return sys.stdin.isatty() and typer.confirm(question, err=True)

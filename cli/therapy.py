@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from tandem.cli.options import DateOrder, Decimal, Format
-from tandem.cli.output import note, note_columns, print_table
+from tandem.cli.options import DateOrder, Decimal, Format, NextRow
+from tandem.cli.output import note, print_table
 from tandem.engine.clinic import Clinic
 from tandem.engine.errors import InputError
 from tandem.engine.tables.cells import Conventions
@@ -28,13 +28,16 @@ def recommend(
     form: Format = "table",
     decimal: Decimal = None,
     date_order: DateOrder = None,
+    outcomes_on_next_row: NextRow = False,
 ) -> None:
     """Rank the options for each patient in FILE. Nothing from FILE is stored."""
     records = Clinic(context.obj, name).records(date.today())
     condition = records.condition
     weights = checked_weights(condition, _parse_weights(weight or []))
-    questions = read_questions(file, condition, Conventions(decimal, date_order))
-    note_columns(questions)
+    questions = read_questions(
+        file, condition, Conventions(decimal, date_order, outcomes_on_next_row)
+    )
+    note(*questions.notes)
     if condition.rules:
         note(f"{condition.provenance} {RULES_NOTE}".strip())
     table = recommendations(records.recommender, questions.visits, weights, records.today)

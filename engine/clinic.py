@@ -60,6 +60,8 @@ class Clinic:
                 if known and (known.revision, known.today) == (stored.revision, today):
                     return known
                 visits = load_visits(connection, stored.condition)
+            if known and not known.visits[PATIENT].isin(visits[PATIENT]).all():
+                known = None  # somebody was erased, so nothing made with them may stay
             recommender = Recommender(
                 stored.condition, visits, today, known.recommender if known else None
             )

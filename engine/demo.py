@@ -8,6 +8,7 @@ import pandas as pd
 
 from tandem.engine.clinic import Clinic
 from tandem.engine.conditions.loading import parse_condition
+from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import save_condition
 from tandem.engine.store.consultations import save_visits
 from tandem.engine.store.database import MemoryStore, Store
@@ -28,7 +29,7 @@ class Demo:
 
     def _new_store(self) -> Store:
         store = MemoryStore()
-        with store.writing() as connection:
+        with store.writing(Event("made the demo")) as connection:
             save_condition(connection, self._source)
             save_visits(connection, self.condition, self._visits, "import")
         return store
@@ -42,6 +43,6 @@ class _CopyOnWrite(Store):
     def reading(self) -> AbstractContextManager[Connection]:
         return (self._own or self._shared).reading()
 
-    def writing(self) -> AbstractContextManager[Connection]:
+    def writing(self, event: Event) -> AbstractContextManager[Connection]:
         self._own = self._own or self._make_copy()
-        return self._own.writing()
+        return self._own.writing(event)

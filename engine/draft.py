@@ -17,6 +17,7 @@ from tandem.engine.editing import (
     values_on,
 )
 from tandem.engine.errors import InputError
+from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import patient_ids
 from tandem.engine.store.database import Store
 from tandem.engine.store.sql import Connection
@@ -67,6 +68,8 @@ class Visit:
         """Stores the visit. Pass the result to `mark_saved` once the transaction has ended."""
         if self.is_new:
             self._check_new_id(connection)
+        elif self.patient not in patient_ids(connection, self.condition):
+            raise InputError("This patient has been erased.")
         changes = {**self.values, **(choice or {})}
         return edit_consultation(
             connection, self.condition, self.patient, self.day, changes, self.saved
@@ -77,7 +80,7 @@ class Visit:
         self.overruled = []
 
     def save(self, store: Store) -> None:
-        with store.writing() as connection:
+        with store.writing(Event("saved a visit", self.condition.name, self.patient)) as connection:
             stored = self.write(connection)
         self.mark_saved(stored)
 

@@ -1,7 +1,6 @@
 """From a clinic's file into the store, all or nothing."""
 
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 from tandem.engine.conditions.loading import (
@@ -10,43 +9,66 @@ from tandem.engine.conditions.loading import (
     parse_condition,
     read_source,
 )
-from tandem.engine.conditions.schema import Condition
-from tandem.engine.errors import InputError, unknown_name
+from tandem.engine.conditions.schema import PATIENT
+from tandem.engine.errors import InputError, listing, unknown_name
+from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import save_condition, stored_conditions
 from tandem.engine.store.consultations import Saved, save_visits
-from tandem.engine.store.database import Store
-from tandem.engine.tables.cells import Conventions
-from tandem.engine.tables.consultations import Consultations, read_records
+from tandem.engine.store.database import FileStore, Store
+from tandem.engine.tables.consultations import Consultations
+from tandem.engine.therapy.courses import unused_outcomes
 
 
 @dataclass(frozen=True)
-class Imported:
-    condition: Condition
-    table: Consultations
-    saved: Saved
+class Report:
+    summary: str
+    notes: list[str]
+
+
+def known_sources(store: Store) -> dict[str, str]:
+    """The condition files that go by a name: the stored ones, then the built-in ones."""
+    with store.reading() as connection:
+        stored = {name: own.source for name, own in stored_conditions(connection).items()}
+    return stored | {name: built_in_source(name) for name in built_in_names() if name not in stored}
 
 
 def condition_source(store: Store, file_or_name: str) -> str:
     if file_or_name.lower().endswith(".toml"):
         return read_source(Path(file_or_name))
-    with store.reading() as connection:
-        stored = stored_conditions(connection)
-    if file_or_name in stored:
-        return stored[file_or_name].source
-    if file_or_name in built_in_names():
-        return built_in_source(file_or_name)
-    known = [*stored, *built_in_names()]
-    raise InputError(
-        f"Give a .toml file or a known name: {unknown_name('condition', file_or_name, known)}."
+    known = known_sources(store)
+    if file_or_name not in known:
+        problem = unknown_name("condition", file_or_name, known)
+        raise InputError(f"Give a .toml file or a known name: {problem}.")
+    return known[file_or_name]
+
+
+def import_table(
+    store: FileStore, source: str, table: Consultations, rehearse: bool = False
+) -> Report:
+    """With `rehearse`, tells what an import would do and stores nothing."""
+    condition = parse_condition(source)
+    event = Event(f"imported {len(table.visits):,} consultations", condition.name)
+    with store.rehearsing() if rehearse else store.writing(event) as connection:
+        save_condition(connection, source)
+        saved = save_visits(connection, condition, table.visits, "import")
+    notes = [*table.notes, *_clash_notes(saved)]
+    if unused := unused_outcomes(table.visits, condition):
+        notes.append(
+            f"Courses with an outcome on a later row only: {unused:,}. An outcome is read from the "
+            "row that started the option, so these count as unknown."
+        )
+    return Report(
+        f"{len(table.visits):,} consultations of {table.visits[PATIENT].nunique():,} patients. "
+        f"New consultations: {saved.new_consultations:,}. "
+        f"Stored values changed: {saved.replaced_values:,}.",
+        notes,
     )
 
 
-def import_file(
-    store: Store, source: str, path: Path, conventions: Conventions, today: date
-) -> Imported:
-    condition = parse_condition(source)
-    table = read_records(path, condition, conventions, today)
-    with store.writing() as connection:
-        save_condition(connection, source)
-        saved = save_visits(connection, condition, table.visits, "import")
-    return Imported(condition, table, saved)
+def _clash_notes(saved: Saved) -> list[str]:
+    clashes = [
+        f"{clash.patient}, {clash.date or 'undated'}, {clash.field}: "
+        f"kept {clash.stored_value!r}, the file has {clash.offered_value!r}"
+        for clash in saved.clashes
+    ]
+    return [listing("Entered in the app, so not overwritten:", clashes)] if clashes else []

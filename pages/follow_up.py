@@ -23,6 +23,7 @@ def render(consultation: StreamlitPage) -> None:
         st.caption("For staff: this page lists patients.")
     records = workspace.records()
     condition = records.condition
+    workspace.note_view("the follow-up list")
     tables = {status: awaited(records.recommender.courses, condition, status) for status in LISTS}
     status = st.segmented_control(
         "Outcomes",
@@ -72,6 +73,7 @@ def render(consultation: StreamlitPage) -> None:
         )
         if chosen:
             patient, number = chosen
+            workspace.note_view("a patient", patient)
             course = courses_of(condition, records.visits_of(patient), records.today)[number]
             markup.draw("course", course=course, condition=condition)
             if st.session_state.get("follow-up:whose") != (key, chosen):

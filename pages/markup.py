@@ -11,6 +11,8 @@ from tandem.engine import wording
 from tandem.engine.icon_array import icon_array
 
 ASSETS = Path(__file__).with_name("assets")
+# No more than Markdown reacts to, because screen readers get a label with its escapes.
+MARKDOWN = r"(?m)[\\`*\[\]<>#|~$&]|^[-+=]|(?<=\d)[.)](?=\s)|(?<![^\W_])_|_(?![^\W_])"
 
 _templates = Environment(
     loader=FileSystemLoader(ASSETS),
@@ -38,9 +40,7 @@ def set_up_page() -> None:
 
 def plain(text: object) -> str:
     """For labels and messages, which Streamlit reads as Markdown."""
-    escaped = re.sub(
-        r"[\\`*_\[\]<>#|~$&]|^[-+=]|(?<=\d)[.)](?=\s)", r"\\\g<0>", str(text), flags=re.M
-    )
+    escaped = re.sub(MARKDOWN, r"\\\g<0>", str(text))
     # Links, emoji and icons are found after escapes are undone; a word joiner breaks them up.
     return re.sub(r"[:@](?=\S)|www(?=\.)", "\\g<0>\u2060", escaped)
 

@@ -40,6 +40,15 @@ class Sitting:
         visit = Visit(records.condition, patient or "", day, records.visits_of(patient or ""))
         return cls(visit, starting_weights(records.condition))
 
+    def outlives(self, records: Records) -> bool:
+        """False once the patient is erased. Lets go of estimates from older records either way."""
+        if self._outlook and self._outlook[1].recommender is not records.recommender:
+            self.drop_outlook()
+        return self.visit.is_new or records.with_id(self.visit.patient) is not None
+
+    def drop_outlook(self) -> None:
+        self._outlook = None
+
     def resumes(self, patient: str | None, today: date) -> bool:
         visit = self.visit
         is_live = visit.day == today or bool(visit.changes)

@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass, field
 from datetime import date
-from pathlib import Path
 
 import streamlit as st
 
 from tandem.data.psoriasis import demo as psoriasis
 from tandem.engine.clinic import Clinic, Records
 from tandem.engine.demo import Demo
-from tandem.engine.errors import TandemError
+from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import stored_conditions
-from tandem.engine.store.database import FileStore, store_path
-from tandem.pages import markup
+from tandem.engine.store.database import Store
+from tandem.pages.access import is_demo_only, user_store
 from tandem.pages.binding import bound
 from tandem.pages.sitting import Sitting, Step
 
@@ -32,7 +31,15 @@ class Workspace:
 
     def records(self) -> Records:
         with st.spinner("Reading the records…"):
-            return self.clinic.records(date.today())
+            records = self.clinic.records(date.today())
+        self.set_aside = [old for old in self.set_aside if old.outlives(records)]
+        if self.sitting and not self.sitting.outlives(records):
+            self.sitting = None
+        return records
+
+    def note_view(self, what: str, patient: str | None = None) -> None:
+        if not self.clinic.simulated:
+            note_once(self.clinic.store, Event(f"viewed {what}", self.clinic.name, patient))
 
     def open(self, patient: str | None, step: Step | None = None) -> None:
         """Turns to a stored patient or, with None, to an empty form."""
@@ -57,6 +64,7 @@ class Workspace:
 
     def close(self) -> None:
         if self.sitting:
+            self.sitting.drop_outlook()
             self.set_aside = [
                 *(old for old in self.set_aside if old is not self.sitting),
                 self.sitting,
@@ -65,7 +73,7 @@ class Workspace:
 
 
 def choose_workspace() -> Workspace:
-    titles = _stored_titles() | {DEMO: "Demo: psoriasis (simulated)"}
+    titles = stored_titles() | {DEMO: "Demo: psoriasis (simulated)"}
     state = st.session_state
     if state.get("workspace") not in titles:
         asked = st.query_params.get("records")
@@ -87,22 +95,26 @@ def choose_workspace() -> Workspace:
         st.query_params["records"] = name  # so that a reload stays with these records
     workspaces: dict[str, Workspace] = state.setdefault("workspaces", {})
     if name not in workspaces:
-        workspaces[name] = (
-            _demo_workspace() if name == DEMO else Workspace(_clinic(store_path(), name))
-        )
+        workspaces[name] = _demo_workspace() if name == DEMO else Workspace(stored_clinic(name))
     return workspaces[name]
 
 
-def _stored_titles() -> dict[str, str]:
-    try:
-        with FileStore(store_path()).reading() as connection:
-            stored = stored_conditions(connection)
-    except TandemError as error:
-        # Falling back on the demo here would let a real visit be typed into it.
-        markup.error(error)
-        st.stop()
-    conditions = [own.condition for own in stored.values()]
+def stored_titles() -> dict[str, str]:
+    """The stored conditions that can rank treatments."""
+    if is_demo_only():
+        return {}
+    # An error stops the page. Falling back on the demo would let a real visit be typed into it.
+    with user_store().reading() as connection:
+        conditions = [own.condition for own in stored_conditions(connection).values()]
     return {own.name: own.title for own in conditions if own.options and own.aspects}
+
+
+def note_once(store: Store, event: Event) -> None:
+    """Puts a view on the audit trail, but not again for each rerun while it stays in view."""
+    noted = st.session_state.setdefault("noted", {})
+    if noted.get(event.action) != (event, date.today()):
+        store.note(event)
+        noted[event.action] = event, date.today()
 
 
 def _demo_workspace() -> Workspace:
@@ -112,8 +124,8 @@ def _demo_workspace() -> Workspace:
 
 
 @st.cache_resource(show_spinner=False)
-def _clinic(path: Path, name: str) -> Clinic:
-    return Clinic(FileStore(path), name)
+def stored_clinic(name: str) -> Clinic:
+    return Clinic(user_store(), name)
 
 
 @st.cache_resource(max_entries=1, show_spinner="Simulating the demo clinic…")

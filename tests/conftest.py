@@ -3,9 +3,10 @@ import os
 import pytest
 from hypothesis import settings
 
-from benchmarks.browser import CHROMIUM, chromium
+from benchmarks.browser import CHROMIUM, TANDEM, chromium, serving
 from benchmarks.trials import DATA
 from helpers import ASTHMA, TODAY, Terminal
+from screen import Screen
 from tandem.data.psoriasis import demo
 from tandem.engine.demo import Demo
 
@@ -25,10 +26,17 @@ def trial_data():
 
 
 @pytest.fixture(scope="session")
-def browser():
+def running_chromium():
     require(CHROMIUM, "chromium is not on PATH")
     with chromium() as started:
         yield started
+
+
+@pytest.fixture
+def browser(running_chromium):
+    yield running_chromium
+    for context in running_chromium.contexts:
+        context.close()
 
 
 @pytest.fixture(scope="session")
@@ -47,3 +55,11 @@ def terminal(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "asthma.toml").write_text(ASTHMA)
     return Terminal(tmp_path, monkeypatch, capsys)
+
+
+@pytest.fixture
+def app(browser, tmp_path):
+    """Opens browser sessions on a server of this test's own."""
+    with serving([*TANDEM, "serve", "--port"], tmp_path) as address:
+        yield lambda: Screen(browser, address)
+    assert "Traceback" not in (tmp_path / "server.log").read_text()

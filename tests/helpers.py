@@ -10,6 +10,7 @@ import pytest
 from tandem.cli.main import main
 from tandem.engine.clinic import Clinic
 from tandem.engine.conditions.loading import built_in_source, parse_condition
+from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import save_condition, stored_condition
 from tandem.engine.store.consultations import load_visits, save_visits
 from tandem.engine.store.database import FileStore, MemoryStore
@@ -112,7 +113,7 @@ def answer(rows, *question, condition=CONDITION, **weights):
 
 def clinic_with(rows, source=ASTHMA, store=None):
     store, condition = store or MemoryStore(), parse_condition(source)
-    with store.writing() as connection:
+    with store.writing(Event("test")) as connection:
         save_condition(connection, source)
         save_visits(connection, condition, visits(rows, condition), "import")
     return Clinic(store, condition.name)

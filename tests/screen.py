@@ -6,14 +6,14 @@ expect.set_options(timeout=30_000)
 
 
 class Screen:
-    def __init__(self, browser, address):
+    def __init__(self, browser, address, ready="New patient"):
         self.page = browser.new_page(viewport={"width": 1366, "height": 768})
         self.page.set_default_timeout(60_000)
         self.requests, self.dialogs = [], []
         self.page.on("request", lambda request: self.requests.append(request.url))
         self.page.on("dialog", lambda dialog: self.dialogs.append(dialog.message))
         self.page.goto(address)
-        self.page.get_by_role("combobox", name="Records").wait_for()
+        self.button(ready).wait_for()
         self.settle()
 
     def settle(self):

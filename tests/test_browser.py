@@ -7,23 +7,13 @@ import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from benchmarks.browser import TANDEM, serving
+from benchmarks.browser import TANDEM
 from helpers import HOSTILE, TODAY, ago, clinic_with, stored_visits
-from screen import Screen
 from tandem.data.psoriasis import demo
 from tandem.data.psoriasis.simulate import simulate
+from tandem.engine.store.audit import Event
 from tandem.engine.store.database import FileStore
 from tandem.engine.therapy.decisions import decisions_of
-
-
-@pytest.fixture
-def app(browser, tmp_path):
-    """Opens browser sessions on a server of this test's own."""
-    with serving([*TANDEM, "serve", "--port"], tmp_path) as address:
-        yield lambda: Screen(browser, address)
-        for context in browser.contexts:
-            context.close()
-    assert "Traceback" not in (tmp_path / "server.log").read_text()
 
 
 @pytest.fixture
@@ -205,6 +195,6 @@ def test_a_slider_works_while_the_store_is_out_of_reach(clinic, app, tmp_path):
     screen = app()
     screen.find("Eve")
     before = screen.page.locator(".ranking").inner_text()
-    with FileStore(tmp_path / "store.duckdb").writing():
+    with FileStore(tmp_path / "store.duckdb").writing(Event("test")):
         screen.page.get_by_role("slider").nth(2).press("End")
         expect(screen.page.locator(".ranking")).not_to_have_text(before, use_inner_text=True)

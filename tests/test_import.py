@@ -3,6 +3,7 @@ import pytest
 from helpers import ASTHMA, CONDITION, ago, cohort, stored_visits
 from tandem.engine.editing import edit_consultation
 from tandem.engine.store import consultations
+from tandem.engine.store.audit import Event
 from tandem.engine.store.database import FileStore
 
 DAY = ago(500)
@@ -43,7 +44,7 @@ def test_importing_again_updates_and_an_empty_cell_wipes_nothing(terminal):
 
 def test_an_entry_made_in_the_app_is_listed_not_overwritten(terminal):
     terminal.load(f"patient,date,option\nx,{DAY},a\n")
-    with FileStore(terminal.store).writing() as connection:
+    with FileStore(terminal.store).writing(Event("test")) as connection:
         edit_consultation(connection, CONDITION, "x", DAY, {"gain": 5.0}, {"option": "a"})
     ran = terminal.load(f"patient,date,option,age,gain\nx,{DAY},a,40,9\n")
     assert "gain: kept '5.0', the file has '9.0'" in ran.err

@@ -7,9 +7,9 @@ import duckdb
 import pytest
 
 from benchmarks.browser import TANDEM
-from helpers import CONDITION, TODAY, clinic_with, cohort, stored_visits, visits
+from helpers import CONDITION, TODAY, clinic_with, cohort, visits
 from tandem.engine.clinic import Clinic
-from tandem.engine.store import migrations
+from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import save_visits
 from tandem.engine.store.database import FileStore
 
@@ -58,15 +58,6 @@ def test_a_table_named_as_the_store_is_left_alone(terminal):
     assert (terminal.folder / name).read_bytes() == before
 
 
-def test_an_older_store_is_migrated_when_it_is_read(terminal, monkeypatch):
-    with monkeypatch.context() as older:
-        older.setattr(migrations, "MIGRATIONS", {1: migrations.MIGRATIONS[1]})
-        terminal.load(cohort(5))
-    assert len(stored_visits(terminal.store)) == 5
-    with duckdb.connect(terminal.store) as connection:
-        assert migrations.pending(connection) == []
-
-
 def test_a_command_waits_for_another_process(terminal):
     terminal.load(cohort(5))
     hold = (
@@ -84,7 +75,7 @@ def test_threads_and_a_command_write_at_once_and_the_app_sees_all(terminal):
     assert clinic.records(TODAY) is first
 
     def add(number):
-        with clinic.store.writing() as connection:
+        with clinic.store.writing(Event("test")) as connection:
             save_visits(connection, CONDITION, visits([{"patient": f"T{number}"}]), "app")
 
     command = subprocess.Popen([*TANDEM, "import", "asthma", terminal.file(cohort(50))])

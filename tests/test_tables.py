@@ -116,6 +116,28 @@ def test_what_is_wrong_or_ambiguous_is_named(read, content, message):
         read(content)
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["semicolons and decimal commas", "title and empty rows", "separator hint", "tabs in UTF-16"],
+)
+def test_the_header_is_found_without_a_condition(name):
+    content = SAVED[name] if isinstance(SAVED[name], bytes) else SAVED[name].encode()
+    assert reader.parse_table(content, "x").headers == CLEAN.splitlines()[0].split(",")
+
+
+def test_parquet_reads_like_the_clean_file(read):
+    clean = read(CLEAN)
+    typed = clean.assign(smoker=pd.array([True, False, None]), sex=pd.Categorical(clean["sex"]))
+    pd.testing.assert_frame_equal(read(typed.to_parquet()), clean)
+    with pytest.raises(InputError, match="not a readable Parquet"):
+        read(typed.to_parquet()[:200])
+
+
+def test_results_on_the_next_row_move_to_the_row_that_chose_the_treatment(read):
+    table = "patient,date,option,gain\nx,2021-05-01,b,7\nx,2021-01-01,a,\ny,2021-01-01,a,3\n"
+    assert list(read(table, outcomes_on_next_row=True)["gain"].fillna(-1)) == [7, -1, -1]
+
+
 def test_the_user_can_settle_an_ambiguity(read):
     table = "patient;date;option;count\nx;03/04/2021;a;1,234\n"
     one = read(table, decimal=",", date_order="day-first").iloc[0]

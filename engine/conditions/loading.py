@@ -53,16 +53,16 @@ def _with_base(own: dict[str, Any]) -> dict[str, Any]:
     if name not in built_in_names():
         raise InputError(f"extends: {unknown_name('built-in condition', name, built_in_names())}")
     base = (BUILT_IN_FOLDER / name / "condition.toml").read_text(encoding="utf-8")
-    return _merged(tomllib.loads(base), own)
+    return merged(tomllib.loads(base), own)
 
 
-def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+def merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     """Tables merge key by key; any other value replaces the base's."""
-    merged = dict(base)
+    result = dict(base)
     for key, value in own.items():
         both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _merged(base[key], value) if both_tables else value
-    return merged
+        result[key] = merged(base[key], value) if both_tables else value
+    return result
 
 
 def _describe(problem: Mapping[str, Any]) -> str:

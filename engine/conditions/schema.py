@@ -13,6 +13,8 @@ PATIENT, DATE, SITE, OPTION = "patient", "date", "site", "option"
 STOP_DATE, STOP_REASON = "stop_date", "stop_reason"
 FIXED_COLUMNS = (PATIENT, DATE, SITE, OPTION, STOP_DATE, STOP_REASON)
 OTHER, EVERY_OPTION = "other", "*"
+# In the date column: the patient's first row, from before dates were kept.
+UNDATED = "undated"
 
 Key = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 OptionKey = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]*$")]

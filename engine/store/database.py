@@ -3,32 +3,21 @@
 import os
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
 
 import duckdb
 from platformdirs import user_data_path
-from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random
 
-from tandem.engine.errors import StoreError
-from tandem.engine.store import migrations
+from tandem.engine.store import audit, files, migrations
+from tandem.engine.store.audit import Event
 from tandem.engine.store.sql import Connection
-
-CONFIG: dict[str, Any] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "python_enable_replacements": False,  # else SQL could read Python variables
-}
-WAIT_SECONDS = 120.0
-# DuckDB has no error class for a file that another process holds.
-BUSY_WORDINGS = ("Could not set lock", "already open in", "used by another process")
 
 
 def store_path(chosen: Path | None = None) -> Path:
     default = user_data_path("tandem", appauthor=False) / "tandem.duckdb"
-    return (chosen or Path(os.environ.get("TANDEM_DB") or default)).expanduser().absolute()
+    return (chosen or Path(os.environ.get("TANDEM_DB") or default)).expanduser().resolve()
 
 
 class Store(ABC):
@@ -36,17 +25,20 @@ class Store(ABC):
     def reading(self) -> AbstractContextManager[Connection]: ...
 
     @abstractmethod
-    def writing(self) -> AbstractContextManager[Connection]:
-        """One transaction: all of it is stored or, after any error, none."""
+    def writing(self, event: Event) -> AbstractContextManager[Connection]:
+        """One transaction, with its line in the audit trail: all of it is stored, or none."""
+
+    def note(self, event: Event) -> None:
+        """Puts on the audit trail something that changes no record, such as a view."""
+        with self.writing(event):
+            pass
 
 
 class FileStore(Store):
     """Holds the file only while it works on it, so that the app and commands take turns."""
 
-    _turn = threading.Lock()
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, account: Callable[[], str] = audit.local_account) -> None:
+        self.path, self.account = path, account
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -54,50 +46,59 @@ class FileStore(Store):
             with MemoryStore().reading() as nothing_stored:
                 yield nothing_stored
             return
-        with self._open(read_only=True) as connection:
-            if not migrations.pending(connection):
-                yield connection
-                return
-        with self.writing() as migrated:
-            yield migrated
+        with files.turn_at(self.path):
+            with files.connect(self.path, read_only=True) as connection:
+                if not migrations.pending(connection):
+                    yield connection
+                    return
+            with self.open_for_writing() as migrated:
+                yield migrated
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        if self.path.exists():
-            # Opening for writing can rewrite the file, so a newer store is turned away before.
-            with self._open(read_only=True) as connection:
-                migrations.pending(connection)
-        # DuckDB makes the store, its log and its spill files itself; this keeps them all private.
-        os.umask(0o077)
-        with self._open(read_only=False) as connection, _transaction(connection):
-            migrations.migrate(connection)
+    def writing(self, event: Event) -> Iterator[Connection]:
+        with (
+            files.turn_at(self.path),
+            self.open_for_writing() as connection,
+            _transaction(connection),
+        ):
+            yield connection
+            audit.record(connection, self.account(), event)
+
+    @contextmanager
+    def rehearsing(self) -> Iterator[Connection]:
+        """A transaction that is thrown away, to see what a write would do."""
+        if not self.path.exists():
+            with self.reading() as nothing_stored:
+                yield nothing_stored
+            return
+        with files.turn_at(self.path), self.open_for_writing() as connection:
+            connection.begin()
             yield connection
 
     @contextmanager
-    def _open(self, read_only: bool) -> Iterator[Connection]:
-        patiently = Retrying(
-            retry=retry_if_exception(_is_busy),
-            stop=stop_after_delay(WAIT_SECONDS),
-            wait=wait_random(0.005, 0.05),
-            reraise=True,
-        )
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            # The prefix stops DuckDB from opening a CSV or SQLite file named by mistake.
-            address = f"duckdb:{self.path}"
-            with self._turn, patiently(duckdb.connect, address, read_only, CONFIG) as connection:
-                yield connection
-        except (OSError, duckdb.IOException, duckdb.TransactionException) as error:
-            cause = "another program is holding it" if _is_busy(error) else error
-            raise StoreError(f"Cannot use the store {self.path}: {cause}") from None
+    def open_for_writing(self) -> Iterator[Connection]:
+        """In this release's format. The caller must hold the turn."""
+
+        if not self.path.exists():
+            with files.staged(self.path) as draft, files.connect(draft) as empty:
+                migrations.migrate(empty)
+        # Opening for writing can rewrite the file, so a newer store is turned away before.
+        with files.connect(self.path, read_only=True) as connection:
+            pending = migrations.pending(connection)
+        with files.connect(self.path) as connection:
+            if pending:
+                files.write_copy(connection, files.beside(self.path, f"before-{pending[0]}.backup"))
+                with _transaction(connection):
+                    migrations.migrate(connection)
+            yield connection
 
 
 class MemoryStore(Store):
-    """A store that ends with the process."""
+    """A store that ends with the process, and so keeps no audit trail."""
 
     def __init__(self) -> None:
         self._turn = threading.Lock()
-        self._database = duckdb.connect(config=CONFIG | {"temp_directory": ""})
+        self._database = duckdb.connect(config=files.CONFIG | {"temp_directory": ""})
         migrations.migrate(self._database)
 
     @contextmanager
@@ -106,7 +107,7 @@ class MemoryStore(Store):
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
+    def writing(self, event: Event) -> Iterator[Connection]:
         with self.reading() as connection, _transaction(connection):
             yield connection
 
@@ -117,9 +118,3 @@ def _transaction(connection: Connection) -> Iterator[None]:
     connection.begin()
     yield
     connection.commit()
-
-
-def _is_busy(error: BaseException) -> bool:
-    return isinstance(error, duckdb.IOException) and any(
-        wording in str(error) for wording in BUSY_WORDINGS
-    )

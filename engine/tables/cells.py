@@ -13,6 +13,8 @@ from tandem.engine.errors import SCREENFUL, InputError, listing
 from tandem.engine.tables import dates, numbers
 from tandem.engine.tables.reader import Table
 
+# In front of a cell, as in a spreadsheet: take the rest as it is written.
+LITERAL = "'"
 FLAG_SPELLINGS = {
     **dict.fromkeys(["yes", "y", "true", "t", "1", "1.0", "ja", "wahr", "oui"], YES),
     **dict.fromkeys(["no", "n", "false", "f", "0", "0.0", "nein", "falsch", "non"], NO),
@@ -25,6 +27,7 @@ class Conventions:
 
     decimal: Literal[".", ","] | None = None
     date_order: Literal["day-first", "month-first"] | None = None
+    outcomes_on_next_row: bool = False
 
 
 class Cells:
@@ -45,8 +48,12 @@ class Cells:
         meanings = dict.fromkeys(map(folded, missing), "") | {
             folded(code): meaning for code, meaning in codes.items()
         }
-        if meanings:
-            texts = _each(texts, lambda text: _look_up(meanings, text, default=text))
+
+        def meant(text: str) -> str | None:
+            return text[1:].strip() if text.startswith(LITERAL) else _look_up(meanings, text, text)
+
+        if meanings or texts.str.startswith(LITERAL).any():
+            texts = _each(texts, meant)
         return texts.where(texts != "").rename(column)
 
     def choices(
@@ -57,14 +64,11 @@ class Cells:
         return values
 
     def states(self, texts: pd.Series, variable: Variable) -> pd.Series:
-        known = {folded(state): state for state in variable.states}
-        if variable.type == "flag":
-            return self.choices(texts, lambda text: _look_up(FLAG_SPELLINGS, text), "yes or no")
-        if variable.type == "list":
-            expected = f"{EMPTY_LIST}, or any of {', '.join(variable.levels)} with ; between"
-            return self.choices(texts, lambda text: _as_list(text, known), expected)
-        expected = f"one of {', '.join(variable.levels)}"
-        return self.choices(texts, lambda text: _look_up(known, text), expected)
+        levels = ", ".join(variable.levels)
+        expected = {"flag": "yes or no", "list": f"{EMPTY_LIST}, or any of {levels} with ; between"}
+        return self.choices(
+            texts, state_meaning(variable), expected.get(variable.type, f"one of {levels}")
+        )
 
     def numbers(self, columns: list[tuple[pd.Series, Variable]]) -> list[pd.Series]:
         """All number columns together, because one's decimal mark can settle another's."""
@@ -80,7 +84,7 @@ class Cells:
                 both,
                 {self._conventions.decimal} if self._conventions.decimal else marks,
                 "a number",
-                'the mark could be for decimals or thousands; settle it with --decimal "." or ","',
+                "the mark could be for decimals or thousands; name the decimal mark (--decimal)",
             )
             if variable.range:
                 low, high = variable.range
@@ -103,8 +107,7 @@ class Cells:
                 both,
                 {stated} if stated else _shown_conventions(both) or in_file,
                 "a date such as 2024-03-31",
-                "day and month could be either way round; "
-                "say which with --date-order day-first or month-first",
+                "day and month could be either way round; name the date order (--date-order)",
             )
             for texts, both in zip(columns, read, strict=True)
         ]
@@ -143,8 +146,8 @@ class Cells:
             lines = [line for *_, line in sorted(self._faults)]
             message = listing(f"{self._table.name} has problems:", lines, self._fault_count)
             raise InputError(
-                f"{message}\nCorrect the cells, or list the file's own spellings under `missing` "
-                "or `codes` in the condition file."
+                f"{message}\nCorrect the cells, or declare the file's own spellings: as not known "
+                "(`missing` in the condition file) or as another value (`codes`)."
             )
 
 
@@ -158,10 +161,20 @@ def _each(texts: pd.Series, meaning: Callable[[str], str | None]) -> pd.Series:
     return texts.map({text: meaning(text) for text in texts.dropna().unique()}).astype("str")
 
 
-def _look_up(meanings: Mapping[str, str], text: str, default: str | None = None) -> str | None:
+def state_meaning(variable: Variable) -> Callable[[str], str | None]:
+    known = {folded(state): state for state in variable.states}
+    if variable.type == "list":
+        return lambda text: _as_list(text, known)
+    return lambda text: _look_up(FLAG_SPELLINGS if variable.type == "flag" else known, text)
+
+
+def code_forms(text: str) -> tuple[str, str]:
     """Spreadsheets and data frames write the code 2 as 2.0 in a column with gaps."""
-    key = folded(text)
-    return meanings.get(key, meanings.get(re.sub(r"^(-?\d+)[.,]0$", r"\1", key), default))
+    return folded(text), re.sub(r"^(-?\d+)[.,]0$", r"\1", folded(text))
+
+
+def _look_up(meanings: Mapping[str, str], text: str, default: str | None = None) -> str | None:
+    return next((meanings[form] for form in code_forms(text) if form in meanings), default)
 
 
 def _as_list(text: str, known: Mapping[str, str]) -> str | None:

@@ -1,5 +1,6 @@
 """A table of consultations, checked against its condition."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -15,6 +16,7 @@ from tandem.engine.conditions.schema import (
     SITE,
     STOP_DATE,
     STOP_REASON,
+    UNDATED,
     Condition,
 )
 from tandem.engine.tables.cells import Cells, Conventions
@@ -26,15 +28,21 @@ from tandem.engine.visits import DAY, as_visits
 @dataclass(frozen=True)
 class Consultations:
     visits: pd.DataFrame
-    ignored_columns: list[str]
-    absent_columns: list[str]
+    notes: list[str]
 
 
 def read_records(
     path: Path, condition: Condition, conventions: Conventions, today: date
 ) -> Consultations:
+    return parse_records(
+        read_table(path, header_meanings(condition)), condition, conventions, today
+    )
+
+
+def parse_records(
+    table: Table, condition: Condition, conventions: Conventions, today: date
+) -> Consultations:
     """Rows to store: things that have happened."""
-    table = read_table(path, header_meanings(condition))
     required = [PATIENT, OPTION] if condition.options else [PATIENT]
     parser = _Parser(table, condition, conventions, required)
     parser.read_values(unread=pd.Series(False, index=table.cells.index))
@@ -58,6 +66,7 @@ class _Parser:
         self, table: Table, condition: Condition, conventions: Conventions, required: list[str]
     ) -> None:
         self.table, self.condition = table, condition
+        self.outcomes_on_next_row = conventions.outcomes_on_next_row
         self.columns = match_columns(table, condition, required)
         self.cells = Cells(table, conventions)
         self.rows = pd.DataFrame({DATE: None, STOP_DATE: None}, table.cells.index).astype(DAY)
@@ -78,7 +87,8 @@ class _Parser:
         numbers, values = {}, {}
         for key in self.columns.keys() - {PATIENT, DATE, STOP_DATE}:
             texts = self._text(key)
-            if key in (OPTION, STOP_REASON) or key in self.condition.aspects:
+            is_own_result = key in self.condition.aspects and not self.outcomes_on_next_row
+            if key in (OPTION, STOP_REASON) or is_own_result:
                 texts = texts.mask(unread)
             if key == SITE:
                 values[key] = _one_spelling(texts)
@@ -97,39 +107,38 @@ class _Parser:
         self._check_stops()
         self.cells.raise_faults()
         used = set(self.columns.values())
-        return Consultations(
-            as_visits(distinct, self.condition),
-            [name for place, name in enumerate(self.table.headers) if name and place not in used],
-            [key for key in expected if key not in self.columns],
+        ignored = [
+            name for place, name in enumerate(self.table.headers) if name and place not in used
+        ]
+        absent = [key for key in expected if key not in self.columns]
+        notes = [f"Ignored, as the condition does not name them: {', '.join(ignored)}"] * bool(
+            ignored
         )
+        notes += [f"Not in the file, so unknown: {', '.join(absent)}"] * bool(absent)
+        visits, aspects = as_visits(distinct, self.condition), list(self.condition.aspects)
+        if self.outcomes_on_next_row:
+            if first := visits.drop_duplicates(PATIENT)[aspects].notna().any(axis=1).sum():
+                notes.append(f"Results left out, as they are on a patient's first row: {first:,}")
+            visits[aspects] = visits.groupby(PATIENT)[aspects].shift(-1)
+        return Consultations(visits, notes)
 
     def _text(self, key: str) -> pd.Series:
-        missing = () if key == PATIENT else self.condition.missing
+        missing = {PATIENT: (), DATE: (*self.condition.missing, UNDATED)}.get(
+            key, self.condition.missing
+        )
         return self.cells.text(self.columns[key], self.condition.codes.get(key, {}), missing)
 
     def _options(self, texts: pd.Series) -> pd.Series:
-        options = self.condition.options
-        known = {OTHER: OTHER} | {folded(option.label): key for key, option in options.items()}
-        known |= {folded(key): key for key in options}
-        declared = {frozenset(folded(part) for part in key.split("+")): key for key in options}
-
-        def meaning(text: str) -> str | None:
-            if folded(text) in known:
-                return known[folded(text)]
-            names = frozenset(folded(part) for part in text.split("+"))
-            if names in declared or not names <= known.keys():
-                return declared.get(names)
-            parts = sorted({known[name] for name in names})
-            return declared.get(frozenset(map(folded, parts)), "+".join(parts))
-
-        expected = f"one of {', '.join(options)}, {OTHER}, or a combination such as a+b"
-        return self.cells.choices(texts, meaning, expected)
+        names = ", ".join(self.condition.options)
+        expected = f"one of {names}, {OTHER}, or a combination such as a+b"
+        return self.cells.choices(texts, option_meaning(self.condition), expected)
 
     def _check_one_row_per_visit(self, distinct: pd.DataFrame) -> None:
         rows = distinct[distinct[PATIENT].notna()]
         if DATE in self.columns:
             rows = rows[~rows.index.isin(self.cells.faulty_rows(self.columns[DATE]))]
             undated = rows[DATE].isna() & rows.duplicated(PATIENT, keep=False)
+            undated &= self.table.cells.loc[rows.index, self.columns[DATE]].str.lower() != UNDATED
             self.fault(DATE, undated, "expected a date, as this patient has several rows")
             rows = rows[~undated]
             advice = "has the same patient and date with other values; merge the two"
@@ -147,6 +156,24 @@ class _Parser:
         if STOP_REASON in self.rows:
             undated = self.rows[STOP_REASON].notna() & stop.isna()
             self.fault(STOP_REASON, undated, f"expected a {STOP_DATE} beside it")
+
+
+def option_meaning(condition: Condition) -> Callable[[str], str | None]:
+    options = condition.options
+    known = {OTHER: OTHER} | {folded(option.label): key for key, option in options.items()}
+    known |= {folded(key): key for key in options}
+    declared = {frozenset(folded(part) for part in key.split("+")): key for key in options}
+
+    def meaning(text: str) -> str | None:
+        if folded(text) in known:
+            return known[folded(text)]
+        names = frozenset(folded(part) for part in text.split("+"))
+        if names in declared or not names <= known.keys():
+            return declared.get(names)
+        parts = sorted({known[name] for name in names})
+        return declared.get(frozenset(map(folded, parts)), "+".join(parts))
+
+    return meaning
 
 
 def _one_spelling(names: pd.Series) -> pd.Series:

@@ -1,22 +1,21 @@
-"""The one reader for every table: CSV or Excel in, text cells out. It interprets no value."""
+"""The one reader for every table: CSV, Excel or Parquet in, uninterpreted text out."""
 
 import csv
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import date
 from itertools import islice
 from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile
 
-import openpyxl
 import pandas as pd
+from pyarrow import ArrowException
 
 from tandem.engine.conditions.base import folded
 from tandem.engine.errors import InputError, listing
 from tandem.engine.files import decoded, read_bytes
+from tandem.engine.tables import workbooks
 
 MAX_BYTES = 1_000_000_000
 MAX_ROWS = 2_000_000
@@ -35,12 +34,16 @@ class Table:
     cells: pd.DataFrame  # columns by position; the index is the row number a spreadsheet shows
     decimal_point_likely: bool  # the format itself suggests that 1.234 is a little over one
 
+    def first_rows(self) -> pd.DataFrame:
+        named = {header: self.cells[place].head(8) for place, header in enumerate(self.headers)}
+        return pd.DataFrame(named)
+
 
 def read_table(path: Path, landmarks: Collection[str]) -> Table:
     return parse_table(read_bytes(path, MAX_BYTES), path.name, landmarks)
 
 
-def parse_table(content: bytes, name: str, landmarks: Collection[str]) -> Table:
+def parse_table(content: bytes, name: str, landmarks: Collection[str] = ()) -> Table:
     """`landmarks` are headers to expect: the first row with the most of them is the header."""
     wanted = {header_form(landmark) for landmark in landmarks}
     if content.startswith(b"\xd0\xcf\x11\xe0"):
@@ -49,19 +52,27 @@ def parse_table(content: bytes, name: str, landmarks: Collection[str]) -> Table:
         )
     if content.startswith(b"PK\x03\x04"):
         return _assemble(name, _workbook_rows(content, name, wanted), wanted, True)
+    if content.startswith(b"PAR1"):
+        return _assemble(name, _parquet_rows(content, name), wanted, True)
+    _check_size(name, content.count(b"\n"), len(content))
     text = decoded(content)
     delimiter = max(DELIMITERS, key=lambda mark: _find_header(_preview(text, mark), wanted)[1])
     return _assemble(name, _csv_rows(text, delimiter, name), wanted, delimiter == ",")
 
 
 def header_form(header: str) -> str:
-    return folded(re.sub(r"[_-]", " ", header))
+    return folded(re.sub(r"^'|[_-]", " ", header))
 
 
 def _find_header(rows: list[list[str]], wanted: set[str]) -> tuple[int, int]:
-    """The header's position and how many landmarks it holds."""
-    hits = [len({header_form(cell) for cell in row} & wanted) for row in rows]
-    return (hits.index(max(hits)), max(hits)) if hits else (0, 0)
+    """The header's position, and how many landmarks it holds or, with none given, names."""
+    if wanted:
+        hits = [len({header_form(cell) for cell in row} & wanted) for row in rows]
+        return (hits.index(max(hits)), max(hits)) if hits else (0, 0)
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    # A title has few cells beside the rows under it.
+    wide = [place for place, count in enumerate(filled) if count > max(1, 0.7 * max(filled))]
+    return (wide[0], min(filled[place] for place in wide)) if wide else (0, 0)
 
 
 def _preview(text: str, delimiter: str) -> list[list[str]]:
@@ -85,45 +96,34 @@ def _csv_rows(text: str, delimiter: str, name: str) -> Iterator[NumberedRow]:
 
 def _workbook_rows(content: bytes, name: str, wanted: set[str]) -> Iterator[NumberedRow]:
     try:
-        if sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist()) > MAX_BYTES:
-            raise InputError(f"{name} unpacks to more than {MAX_BYTES // 10**6:,} MB.")
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        hits = {
-            sheet: _find_header(list(islice(_sheet_rows(sheet), HEADER_SEARCH_ROWS)), wanted)[1]
-            for sheet in book.worksheets
-        }
-        tables = [sheet for sheet, count in hits.items() if count > max(hits.values()) / 2]
+        _check_size(name, 0, workbooks.unpacked_size(content))
+        sheets = workbooks.sheets(content)
+        hits = [
+            _find_header(list(islice(workbooks.sheet_rows(own), HEADER_SEARCH_ROWS)), wanted)[1]
+            for own in sheets
+        ]
+        tables = [sheet for sheet, count in zip(sheets, hits, strict=True) if count > max(hits) / 2]
         if len(tables) > 1:
             titles = ", ".join(repr(sheet.title) for sheet in tables)
-            raise InputError(f"{name} has this table on several sheets ({titles}). Keep one.")
-        width = 0
-        for number, row in enumerate(_sheet_rows((tables or book.worksheets)[0]), start=1):
-            width = max(width, len(row))  # a workbook leaves out a row's last, empty cells
-            yield number, row + [""] * (width - len(row))
+            raise InputError(f"{name} has a table on several sheets ({titles}). Keep one.")
+        yield from enumerate(workbooks.sheet_rows((tables or sheets)[0]), start=1)
     except (BadZipFile, KeyError, OSError, SyntaxError, ValueError):
         raise InputError(f"{name} is not a readable Excel workbook (.xlsx).") from None
 
 
-def _sheet_rows(sheet: Any) -> Iterator[list[str]]:
-    sheet.reset_dimensions()  # some programs write a wrong size, which would cut rows off
-    return ([_cell_text(cell) for cell in row] for row in sheet.iter_rows())
+def _parquet_rows(content: bytes, name: str) -> Iterator[NumberedRow]:
+    try:
+        _check_size(name, *workbooks.parquet_size(content))
+        yield from enumerate(workbooks.parquet_rows(content), start=1)
+    except (ArrowException, OSError):
+        raise InputError(f"{name} is not a readable Parquet file.") from None
 
 
-def _cell_text(cell: Any) -> str:
-    """What the cell shows, as far as that changes its meaning."""
-    value = cell.value
-    if value is None:
-        return ""
-    if isinstance(value, date):
-        return value.strftime("%Y-%m-%d")
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return str(value)
-    if re.fullmatch("00+", cell.number_format) and value == int(value):
-        return str(int(value)).zfill(len(cell.number_format))
-    percent = "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format)
-    text = f"{value * 100 if percent else value:.15g}"
-    # A fourth decimal keeps a true number from looking like thousands beside typed commas.
-    return re.sub(r"(\.\d{3})$", r"\g<1>0", text) + "%" * percent
+def _check_size(name: str, rows: int, size: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{name} has more than the limit of {MAX_ROWS:,} rows.")
+    if size > MAX_BYTES:
+        raise InputError(f"{name} holds more than the limit of {MAX_BYTES // 10**6:,} MB.")
 
 
 def _assemble(
@@ -136,7 +136,7 @@ def _assemble(
     position, hits = _find_header([row for _, row in top], wanted)
     if not hits:
         raise InputError(
-            f"{name} has no header row with the expected columns; it starts with "
+            f"{name} has no header row with the columns expected; it starts with "
             f"{', '.join(filled[0])[:80]!r}."
         )
     headers = [cell.strip() for cell in top[position][1]]
@@ -161,8 +161,7 @@ def _even_rows(
     uneven = []
     for source in sources:
         for number, row in source:
-            if number > MAX_ROWS:
-                raise InputError(f"{name} has more than the limit of {MAX_ROWS:,} rows.")
+            _check_size(name, number, 0)
             if not any(map(str.strip, row)):
                 continue
             if len(row) < width or any(map(str.strip, row[width:])):

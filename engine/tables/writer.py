@@ -2,11 +2,19 @@
 
 import pandas as pd
 
-FORMULA_START = r"^(\s*[=+\-@])"
+from tandem.engine.tables.cells import LITERAL
+
+# The apostrophe itself is here so that a reader can always take one off.
+NEEDS_MARK = rf"^(\s*[=+\-@{LITERAL}])"
+
+
+def as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Numbers with all their digits, and text marked where it would run as a formula."""
+    cells = table.astype("str")
+    for key in table.select_dtypes(["str", "object"]):
+        cells[key] = cells[key].str.replace(NEEDS_MARK, rf"{LITERAL}\1", regex=True)
+    return cells
 
 
 def as_csv(table: pd.DataFrame) -> str:
-    safe = table.copy()
-    for key in table.select_dtypes(["str", "object"]):
-        safe[key] = table[key].astype("str").str.replace(FORMULA_START, r"'\1", regex=True)
-    return safe.to_csv(index=False, float_format="%.12g", lineterminator="\n")
+    return as_text(table).to_csv(index=False, lineterminator="\n")

@@ -15,6 +15,7 @@ from tandem.engine.conditions.variables import Value
 from tandem.engine.draft import Visit
 from tandem.engine.editing import field_label, field_text
 from tandem.engine.errors import InputError
+from tandem.engine.store.audit import Event
 from tandem.engine.store.sql import now, run
 from tandem.engine.therapy.comparison import Comparison
 from tandem.engine.therapy.follow_up import courses_of
@@ -112,7 +113,9 @@ def record_decision(
             "records": records.revision,
         },
     )
-    with clinic.store.writing() as connection:
+    with clinic.store.writing(
+        Event("recorded a decision", condition.name, visit.patient)
+    ) as connection:
         if run(connection, "select_decision_count", id=form_id).fetchall()[0][0]:
             return
         stored = visit.write(connection, {OPTION: option})

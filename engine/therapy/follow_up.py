@@ -12,6 +12,7 @@ from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, STOP_DATE, ST
 from tandem.engine.conditions.variables import YES, Aspect, Value
 from tandem.engine.editing import ConflictError, Values, edit_consultation, known_values
 from tandem.engine.errors import InputError
+from tandem.engine.store.audit import Event
 from tandem.engine.store.database import Store
 from tandem.engine.therapy.courses import Courses, Status, find_courses, result_window
 from tandem.engine.therapy.safety import Mark, apply_rules
@@ -156,7 +157,9 @@ class OutcomeDraft:
         for key in self.edits.keys() & course.results.keys():
             _check_timing(condition.aspects[key], course.results[key], self.edits[key], today)
         try:
-            with store.writing() as connection:
+            with store.writing(
+                Event("saved an outcome", condition.name, course.patient)
+            ) as connection:
                 edit_consultation(
                     connection, condition, course.patient, course.started, self.edits, course.stored
                 )

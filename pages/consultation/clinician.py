@@ -8,9 +8,10 @@ from tandem.engine.therapy.recommender import METHOD
 from tandem.pages import charts, markup
 from tandem.pages.markup import plain
 from tandem.pages.sitting import Sitting
+from tandem.pages.workspace import Workspace
 
 
-def render(sitting: Sitting, outlook: Outlook) -> None:
+def render(workspace: Workspace, sitting: Sitting, outlook: Outlook) -> None:
     condition = outlook.condition
     comparison = outlook.compare(sitting.weights)
     labels = {choice.key: choice.label for choice in comparison.choices}
@@ -64,4 +65,7 @@ def render(sitting: Sitting, outlook: Outlook) -> None:
     if len(neighbours) and st.toggle(
         plain(f"Show the {len(neighbours)} most similar patients on {choice.label}")
     ):
+        workspace.note_view(
+            "the rows of similar patients", None if sitting.visit.is_new else sitting.visit.patient
+        )
         st.dataframe(neighbours.members(), hide_index=True)

@@ -25,6 +25,8 @@ def render() -> None:
         return
     if sitting.visit.condition != records.condition:
         sitting.catch_up(records)
+    if not sitting.visit.is_new:
+        workspace.note_view("a patient", sitting.visit.patient)
     problem = None
     # Moving on from the record must not leave an assessment behind.
     for draft in sitting.outcomes.values():
@@ -57,7 +59,7 @@ def _with_outlook(workspace: Workspace, records: Records, sitting: Sitting) -> N
     elif sitting.step is Step.DECISION:
         decision.render(workspace.clinic, records, sitting, outlook)
     else:
-        clinician.render(sitting, outlook)
+        clinician.render(workspace, sitting, outlook)
 
 
 def _heading(workspace: Workspace, sitting: Sitting) -> None:

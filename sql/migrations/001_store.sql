@@ -1,4 +1,6 @@
 -- No foreign keys: DuckDB cannot delete a child and its parent in one transaction.
+-- A table about patients has the column `consultation`, or the columns `condition` and `patient`.
+-- Erasure finds its rows by those, and refuses to run while a table has neither.
 
 CREATE TABLE migrations (
     version INTEGER PRIMARY KEY,
@@ -41,6 +43,23 @@ CREATE TABLE corrections (
     origin VARCHAR NOT NULL,
     recorded_at TIMESTAMP NOT NULL,
     replaced_at TIMESTAMP NOT NULL
+);
+
+-- Never updated. `record` is the JSON of all that was shown; `id` is made with the form, so
+-- that sending the form twice stores it once.
+CREATE TABLE decisions (
+    id UUID PRIMARY KEY,
+    consultation BIGINT NOT NULL,
+    recorded_at TIMESTAMP NOT NULL,
+    record VARCHAR NOT NULL
+);
+
+CREATE TABLE audit (
+    happened_at TIMESTAMP NOT NULL,
+    account VARCHAR NOT NULL,
+    action VARCHAR NOT NULL,
+    condition VARCHAR,
+    patient VARCHAR
 );
 
 CREATE VIEW patient_entries AS

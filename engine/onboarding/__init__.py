@@ -1,0 +1,1 @@
+"""From a spreadsheet to a condition file, with no TOML written by hand."""

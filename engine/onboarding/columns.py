@@ -1,0 +1,179 @@
+"""What a table's columns look like. These are proposals for a person to confirm."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from tandem.engine.conditions.base import folded
+from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, SITE
+from tandem.engine.errors import InputError
+from tandem.engine.tables import dates, numbers
+from tandem.engine.tables.cells import FLAG_SPELLINGS, code_forms
+from tandem.engine.tables.reader import Table, header_form
+
+MOST_LEVELS = 40
+MISSING_WORDS = {"na", "n/a", "nan", "null", "unknown", "not known", "missing", "?"}
+ROLE_WORDS = {
+    PATIENT: r"patient|pat|subject|id|mrn|pid",
+    DATE: r"date|datum",
+    OPTION: r"option|treatment|therapy|drug|regimen|arm|tx|therapie",
+    SITE: r"site|centre|center|hospital|clinic",
+}
+IDENTIFYING = (
+    r"\w*name|id|mrn|nhs|ssn|insurance|\w*phone|e?mail|address|street|zip|postcode|\w*birth\w*|dob"
+)
+HARMS = r"dead|death|died|mortality|relapse|progression|recurrence"
+HARMS += r"|adverse|side effects?|ae|stopped|failure"
+GAINS = r"response|gain|improved|improvement|remission|cured|success|effectiveness|alive"
+AFTERWARDS = (
+    rf"{HARMS}|{GAINS}|outcome|result|follow ?up|fu|after|post|change|discharge|(week|month) ?\d+"
+)
+# Known scales, worst first.
+SCALES = [
+    "very poor",
+    "poor",
+    "bad",
+    "fair",
+    "moderate",
+    "partial",
+    "good",
+    "very good",
+    "excellent",
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    header: str
+    texts: pd.Series  # NaN where empty or declared unknown
+
+    @property
+    def label(self) -> str:
+        text = " ".join(self.header.replace("_", " ").split())
+        return text[:1].upper() + text[1:]
+
+    @cached_property
+    def values(self) -> list[str]:
+        """The distinct ones, in one spelling each."""
+        commonest_last = self.texts.value_counts().sort_index().sort_values(kind="stable").index
+        return sorted({folded(text): text for text in commonest_last}.values(), key=folded)
+
+    @cached_property
+    def as_numbers(self) -> pd.Series:
+        return numbers.readings(self.texts, "%").bfill(axis=1).iloc[:, 0]
+
+    @cached_property
+    def type(self) -> str:
+        """A type of the condition file, or "date", "text" or "empty"."""
+        if not self.values:
+            return "empty"
+        if all(FLAG_SPELLINGS.keys() & code_forms(value) for value in self.values[:MOST_LEVELS]):
+            return "flag"
+        # A mostly numeric column is a number, so that its stray words are reported.
+        if self.as_numbers.count() >= 0.8 * self.texts.count():
+            return "number"
+        if dates.readings(pd.Series(self.values[:200])).notna().any(axis=1).mean() >= 0.8:
+            return "date"
+        if not 2 <= len(self.values) <= MOST_LEVELS:
+            return "text"
+        return "ordinal" if {*map(folded, self.values)} <= {*SCALES} else "category"
+
+    @property
+    def levels(self) -> list[str]:
+        if self.type == "ordinal":
+            return sorted(self.values, key=lambda value: SCALES.index(folded(value)))
+        return self.values if len(self.values) <= MOST_LEVELS else []
+
+    @property
+    def usual_range(self) -> tuple[float, float]:
+        low, high = self.as_numbers.quantile([0.05, 0.95]).fillna(0)
+        return float(f"{low:.2g}"), float(f"{high:.2g}")
+
+    @property
+    def higher_is_better(self) -> bool | None:
+        """Only where the header says so: a wrong guess would turn the ranking upside down."""
+        is_harm, is_gain = self.named(HARMS), self.named(GAINS)
+        if is_harm == is_gain or self.named(r"no|not|non|free|without|weight|to|until|time"):
+            return None
+        return is_gain
+
+    def named(self, words: str) -> bool:
+        return bool(re.search(rf"\b({words})\b", header_form(self.header)))
+
+
+def columns_of(table: Table, missing: list[str]) -> dict[str, Column]:
+    forms = [header_form(header) for header in table.headers if header]
+    if twice := sorted({form for form in forms if forms.count(form) > 1}):
+        raise InputError(f"{table.name} has the header {twice[0]!r} twice. Rename or remove one.")
+    unknown = {"", *map(folded, missing)}
+    columns = {}
+    for place, header in enumerate(table.headers):
+        texts = table.cells[place]
+        gaps = [text for text in texts.unique() if folded(text) in unknown]
+        if header:
+            columns[header] = Column(header, texts.mask(texts.isin(gaps)))
+    return columns
+
+
+def missing_words(table: Table) -> list[str]:
+    found = {text for _, texts in table.cells.items() for text in texts.unique() if len(text) < 10}
+    return sorted(
+        {folded(text): text for text in sorted(found) if folded(text) in MISSING_WORDS}.values()
+    )
+
+
+def proposed_roles(columns: dict[str, Column]) -> dict[str, str | None]:
+    roles: dict[str, str | None] = {}
+    for role, words in ROLE_WORDS.items():
+        fitting = [
+            own.header
+            for own in columns.values()
+            if own.named(words)
+            and own.header not in roles.values()
+            and (own.type == "date") == (role == DATE)
+            if not own.named(r"\w*name|\w*birth\w*|stop|end")
+            and (role != OPTION or own.type != "flag")
+        ]
+        roles[role] = min(fitting, key=len, default=None)
+    return roles
+
+
+def proposed_outcomes(columns: dict[str, Column]) -> list[str]:
+    usable = ("flag", "number", "ordinal")
+    return [
+        own.header
+        for own in columns.values()
+        if own.named(f"{HARMS}|{GAINS}|outcome") and own.type in usable
+    ]
+
+
+def concern(column: Column, outcomes: list[Column], patients: int) -> str:
+    """Why a column should probably not be an attribute. Empty if nothing speaks against it."""
+    is_one_each = len(column.values) >= max(10, 0.95 * patients)
+    is_code = column.type != "date" and bool(
+        column.texts.dropna().str.fullmatch(r"\d{5,}|.*[^\W\d].*").all()
+    )
+    if column.named(IDENTIFYING) or (is_one_each and is_code):
+        return "Looks like an identifier"
+    if column.named(AFTERWARDS) or any(_mirrors(column, outcome) for outcome in outcomes):
+        return "Looks like it is known only after the treatment"
+    return {"date": "A date", "text": "Free text, or one value only", "empty": "Empty"}.get(
+        column.type, ""
+    )
+
+
+def _mirrors(column: Column, outcome: Column) -> bool:
+    """Whether it nearly repeats an outcome, or is known exactly when the outcome is."""
+    gaps = outcome.texts.isna()
+    if gaps.sum() >= 10 and gaps.equals(column.texts.isna()):
+        return True
+    pair = pd.DataFrame({place: _comparable(own) for place, own in enumerate((column, outcome))})
+    return bool(abs(pair.corr(min_periods=20).iloc[0, 1]) > 0.95)
+
+
+def _comparable(column: Column) -> pd.Series:
+    if len(column.values) == 2:
+        return (column.texts == column.values[0]).astype(float).where(column.texts.notna())
+    return column.as_numbers

@@ -1,0 +1,30 @@
+"""How much of a clinic's data is known."""
+
+import pandas as pd
+
+from tandem.engine.clinic import Records
+from tandem.engine.therapy.courses import Status
+
+
+def completeness(records: Records) -> pd.DataFrame:
+    """Attributes count over the starts of a treatment, and outcomes over those that are due."""
+    condition, courses = records.condition, records.recommender.courses
+    known = [
+        *(
+            (
+                aspect.label,
+                "Outcome",
+                courses.outcomes[key][courses.status[key] != Status.NOT_YET_DUE],
+            )
+            for key, aspect in condition.aspects.items()
+        ),
+        *(
+            (own.label, "Attribute", courses.starts[key])
+            for key, own in condition.attributes.items()
+        ),
+    ]
+    rows = [
+        (label, kind, f"{values.count():,} of {len(values):,}", values.notna().mean())
+        for label, kind, values in known
+    ]
+    return pd.DataFrame(rows, columns=["Column", "Kind", "Known", "Share"])

@@ -1,0 +1,135 @@
+"""Writes the condition file that a person's answers describe."""
+
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import tomli_w
+
+from tandem.engine.conditions.base import folded
+from tandem.engine.conditions.loading import merged
+from tandem.engine.conditions.schema import FIXED_COLUMNS, OPTION, OTHER, Condition
+from tandem.engine.errors import InputError
+from tandem.engine.onboarding.columns import MOST_LEVELS, Column
+from tandem.engine.tables.cells import state_meaning
+from tandem.engine.tables.consultations import option_meaning
+from tandem.engine.tables.headers import header_meanings
+from tandem.engine.tables.reader import Table, header_form
+
+MOST_TREATMENTS = 100
+NEW_OPTION, NOT_KNOWN = "@new", ""
+
+
+def fresh_key(text: str, taken: Collection[str]) -> str:
+    key = stem = re.sub(r"\W+", "_", folded(text)).strip("_") or "unnamed"
+    number = 1
+    while key in {*map(folded, taken)}:
+        number += 1
+        key = f"{stem}_{number}"
+    return key
+
+
+def treatments_in(column: Column) -> list[str]:
+    if len(column.values) > MOST_TREATMENTS:
+        raise InputError(
+            f"{column.header!r} has {len(column.values):,} different values. "
+            f"A treatment column can have up to {MOST_TREATMENTS}."
+        )
+    return column.values
+
+
+def new_source(
+    title: str,
+    taken_names: Collection[str],
+    missing: list[str],
+    roles: Mapping[str, str | None],
+    treatments: Mapping[str, bool],
+    attributes: Mapping[str, dict[str, Any]],
+    aspects: Mapping[str, dict[str, Any]],
+) -> str:
+    """`treatments` says which are options; `attributes` and `aspects` go by their header."""
+    keys = {role: header for role, header in roles.items() if header}
+    content: dict[str, Any] = {
+        "name": fresh_key(title, taken_names),
+        "title": title,
+        "missing": missing,
+    }
+    options: dict[str, dict[str, str]] = {}
+    codes = {}
+    for name, is_option in treatments.items():
+        codes[name] = fresh_key(name, [*options, OTHER]) if is_option else OTHER
+        if is_option:
+            options[codes[name]] = {"label": name}
+    sections: dict[str, dict[str, Any]] = {"attributes": {}, "aspects": {}}
+    for section, variables in (("attributes", attributes), ("aspects", aspects)):
+        for header, variable in variables.items():
+            key = fresh_key(header, [*keys, *FIXED_COLUMNS])
+            keys[key], sections[section][key] = header, variable
+    content["columns"] = {key: header for key, header in keys.items() if key != header}
+    content["codes"] = {OPTION: {name: key for name, key in codes.items() if name != key}}
+    return tomli_w.dumps(content | {"options": options} | sections)
+
+
+def proposed_keys(
+    condition: Condition, headers: Collection[str], roles: Mapping[str, str | None]
+) -> dict[str, str]:
+    """Which of the condition's keys each header seems to be."""
+    meanings = header_meanings(condition)
+    found = {
+        header: min(keys)
+        for header in headers
+        if len(keys := meanings.get(header_form(header), ())) == 1
+    }
+    guessed = {own: role for role, own in roles.items() if own and role not in found.values()}
+    return guessed | found
+
+
+def unmatched_values(condition: Condition, key: str, column: Column) -> list[str]:
+    """The column's values that the condition has no meaning for."""
+    variable = condition.variables.get(key)
+    if key != OPTION and (variable is None or variable.type == "number"):
+        return []
+    meaning = state_meaning(variable) if variable else option_meaning(condition)
+    coded = {*map(folded, condition.codes.get(key, {}))}
+    values = treatments_in(column) if key == OPTION else column.values
+    return [own for own in values if folded(own) not in coded and meaning(own) is None][
+        : 3 * MOST_LEVELS
+    ]
+
+
+def mapped_source(
+    source: str,
+    condition: Condition,
+    missing: list[str],
+    keys: Mapping[str, str],
+    meanings: Mapping[str, Mapping[str, str]],
+) -> str:
+    """An existing file with this table's headers (`keys`) and spellings (`meanings`) added."""
+    if twice := [key for key in keys.values() if list(keys.values()).count(key) > 1]:
+        raise InputError(f"Two columns are both set to {twice[0]!r}. Ignore one of them.")
+    known = header_meanings(condition)
+    added: dict[str, Any] = {"columns": {}, "codes": {}, "options": {}}
+    for header, key in keys.items():
+        if known.get(header_form(header)) != {key}:
+            added["columns"][key] = header
+    for key, chosen in meanings.items():
+        for value, meaning in chosen.items():
+            if meaning == NEW_OPTION:
+                meaning = fresh_key(
+                    value, [*condition.options, *added["options"], *condition.groups, OTHER]
+                )
+                added["options"][meaning] = {"label": value}
+            added["codes"].setdefault(key, {})[value] = meaning
+    if new_words := [
+        word for word in missing if folded(word) not in map(folded, condition.missing)
+    ]:
+        added["missing"] = [*condition.missing, *new_words]
+    added = {name: content for name, content in added.items() if content}
+    return tomli_w.dumps(merged(tomllib.loads(source), added)) if added else source
+
+
+def only_columns(table: Table, headers: Collection[str]) -> Table:
+    """So that a column set aside is not read after all, because its header happens to match."""
+    return replace(table, headers=[own if own in headers else "" for own in table.headers])

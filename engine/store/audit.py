@@ -1,0 +1,27 @@
+"""Who viewed, changed, exported or erased what. Every write must name its event."""
+
+import getpass
+from dataclasses import dataclass
+
+import pandas as pd
+
+from tandem.engine.store.sql import Connection, now, run
+
+
+@dataclass(frozen=True)
+class Event:
+    action: str  # fixed words, never a patient's values
+    condition: str | None = None
+    patient: str | None = None
+
+
+def local_account() -> str:
+    return f"{getpass.getuser()} (local)"
+
+
+def record(connection: Connection, account: str, event: Event) -> None:
+    run(connection, "insert_audit", now=now(), account=account, **vars(event))
+
+
+def trail(connection: Connection, most: int | None = None) -> pd.DataFrame:
+    return run(connection, "select_audit", most=most).df().astype("str")

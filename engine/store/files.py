@@ -1,0 +1,100 @@
+"""The store as a file: taking turns at it, opening it, and replacing it in one step."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from filelock import FileLock, Timeout
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
+
+from tandem.engine.errors import StoreError
+from tandem.engine.store.sql import Connection
+
+CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,  # else SQL could read Python variables
+}
+WAIT_SECONDS, POLL_SECONDS = 120.0, 0.02
+# DuckDB has no error class for a file that another program holds.
+BUSY_WORDINGS = ("Could not set lock", "already open in", "used by another process")
+FILE_ERRORS = (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
+
+
+def beside(path: Path, suffix: str) -> Path:
+    return path.with_name(f"{path.name}.{suffix}")
+
+
+@contextmanager
+def turn_at(path: Path) -> Iterator[None]:
+    """DuckDB's own lock would not do: it ends with the connection, and a file can be replaced."""
+    # DuckDB makes the store, its log and its spill files itself; this keeps them all private.
+    os.umask(0o077)
+    try:
+        with FileLock(beside(path, "lock")).acquire(WAIT_SECONDS, POLL_SECONDS):
+            discard_draft(path)
+            yield
+    except FILE_ERRORS as error:
+        busy = isinstance(error, Timeout) or _is_busy(error)
+        cause = "another program is holding it" if busy else error
+        raise StoreError(f"Cannot use the store {path}: {cause}") from None
+
+
+def connect(path: Path, read_only: bool = False) -> Connection:
+    patiently = Retrying(
+        retry=retry_if_exception(_is_busy),
+        stop=stop_after_delay(WAIT_SECONDS),
+        wait=wait_fixed(POLL_SECONDS),
+        reraise=True,
+    )
+    # The prefix stops DuckDB from opening a CSV or SQLite file named by mistake.
+    return patiently(duckdb.connect, f"duckdb:{path}", read_only, CONFIG)
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """A place to build a database, which then takes the place of `path` whole or not at all."""
+    draft = beside(path, "part")
+    discard_draft(path)
+    try:
+        yield draft
+        if beside(draft, "wal").exists():
+            raise OSError("the new file could not be finished; the disk may be full")
+        # A log left by a crash belongs to the old file, and would damage the new one.
+        beside(path, "wal").unlink(missing_ok=True)
+        draft.replace(path)
+    finally:
+        discard_draft(path)
+
+
+def discard_draft(path: Path) -> None:
+    """A killed process can leave one, with patients in it."""
+    for suffix in ("part", "part.wal"):
+        beside(path, suffix).unlink(missing_ok=True)
+
+
+def copy_database(connection: Connection, target: Path, schema_only: bool = False) -> None:
+    """Copies every table, whichever there are. The copy stays attached as `target`."""
+    source = connection.execute("SELECT current_database()").fetchall()[0][0]
+    address = duckdb.ConstantExpression(str(target))  # ATTACH takes no parameter
+    connection.execute(f'ATTACH {address} AS "@target" (TYPE duckdb, READ_WRITE)')
+    connection.execute(
+        f'COPY FROM DATABASE {quoted(source)} TO "@target" {"(SCHEMA)" * schema_only}'
+    )
+
+
+def write_copy(connection: Connection, target: Path) -> None:
+    with staged(target) as draft:
+        copy_database(connection, draft)
+        connection.execute('DETACH "@target"')
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _is_busy(error: BaseException) -> bool:
+    return isinstance(error, duckdb.IOException) and any(own in str(error) for own in BUSY_WORDINGS)

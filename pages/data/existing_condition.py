@@ -1,0 +1,73 @@
+"""The questions that map a table onto a condition that exists."""
+
+import streamlit as st
+
+from tandem.engine.conditions.loading import parse_condition
+from tandem.engine.conditions.schema import OPTION, OTHER, PATIENT, Condition
+from tandem.engine.conditions.variables import EMPTY_LIST
+from tandem.engine.editing import field_label
+from tandem.engine.onboarding.columns import Column, proposed_roles
+from tandem.engine.onboarding.drafting import (
+    NEW_OPTION,
+    NOT_KNOWN,
+    mapped_source,
+    proposed_keys,
+    unmatched_values,
+)
+from tandem.pages.markup import plain
+
+
+def ask(
+    key: str, columns: dict[str, Column], missing: list[str], source: str
+) -> tuple[str, dict[str, str]] | None:
+    """The condition file and the headers in use, once every question has its answer."""
+    condition = parse_condition(source)
+    st.subheader("Which column is which?", anchor=False)
+    labels = {"": "Ignore"} | {own: field_label(condition, own) for own in condition.column_keys}
+    proposed = proposed_keys(condition, columns, proposed_roles(columns))
+    with st.grid(5, min_column_width=190):
+        chosen = {
+            header: st.selectbox(
+                plain(header),
+                list(labels),
+                list(labels).index(proposed.get(header, "")),
+                labels.__getitem__,
+                key=f"{key}:column:{header}",
+            )
+            for header in columns
+        }
+    keys = {header: own for header, own in chosen.items() if own}
+    if not {PATIENT, *([OPTION] if condition.options else [])} <= set(keys.values()):
+        st.info("Choose the patient’s column and the treatment’s.")
+        return None
+    asked = {own: _meanings(key, condition, own, columns[header]) for header, own in keys.items()}
+    meanings = {own: answers for own, answers in asked.items() if answers is not None}
+    if len(meanings) < len(asked):
+        st.info("Say what each of these values means.")
+        return None
+    return mapped_source(source, condition, missing, keys, meanings), keys
+
+
+def _meanings(key: str, condition: Condition, field: str, column: Column) -> dict[str, str] | None:
+    values = unmatched_values(condition, field, column)
+    if not values:
+        return {}
+    if field == OPTION:
+        st.subheader("Treatments that the condition lacks", anchor=False)
+        st.caption("A new option is ranked, but rules written for other drugs do not cover it.")
+        choices = {OTHER: "Count as history only", NEW_OPTION: "Add as a new option"}
+        choices |= {name: f"It is {option.label}" for name, option in condition.options.items()}
+    else:
+        st.subheader(plain(f"Values of “{column.header}” that the condition lacks"), anchor=False)
+        variable = condition.variables[field]
+        states = [*variable.states, *([EMPTY_LIST] if variable.type == "list" else [])]
+        choices = {state: state for state in states} | {NOT_KNOWN: "Not known"}
+    with st.grid(4, min_column_width=220):
+        answers = {
+            value: st.selectbox(
+                plain(value), list(choices), None, choices.__getitem__, key=f"{key}:{field}:{value}"
+            )
+            for value in values
+        }
+    given = {value: meaning for value, meaning in answers.items() if meaning is not None}
+    return given if len(given) == len(values) else None

@@ -1,0 +1,183 @@
+"""The questions that turn a table into a new condition."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from tandem.engine import wording
+from tandem.engine.conditions.schema import DATE, OPTION, OTHER, PATIENT, SITE
+from tandem.engine.onboarding.columns import Column, concern, proposed_outcomes, proposed_roles
+from tandem.engine.onboarding.drafting import new_source, treatments_in
+from tandem.engine.tables.numbers import typed_number
+from tandem.pages.markup import plain
+
+ROLES = {PATIENT: "Patient id", DATE: "Date of the visit", OPTION: "Treatment", SITE: "Site"}
+TYPES = {
+    "number": "Number",
+    "flag": "Yes or no",
+    "ordinal": "Ordered levels",
+    "category": "Unordered levels",
+}
+SEPARATOR = " | "
+
+
+def ask(
+    key: str, columns: dict[str, Column], missing: list[str], taken: list[str]
+) -> tuple[str, dict[str, str]] | None:
+    """The condition file and the headers in use, once every question has its answer."""
+    st.subheader("Which column is which?", anchor=False)
+    headers, proposed = list(columns), proposed_roles(columns)
+    with st.grid(5, min_column_width=170):
+        title = st.text_input("Name of the condition", key=f"{key}:title").strip()
+        roles = {
+            role: _role(f"{key}:{role}", label, headers, proposed[role])
+            for role, label in ROLES.items()
+        }
+    rest = [header for header in headers if header not in roles.values()]
+    default = [header for header in proposed_outcomes(columns) if header in rest]
+    outcomes = st.multiselect(
+        "Outcomes: what happened after the treatment",
+        rest,
+        default,
+        key=f"{key}:outcomes",
+        select_all=False,
+    )
+    aspects = {header: _aspect(f"{key}:aspect:{header}", columns[header]) for header in outcomes}
+    patient, option = roles[PATIENT], roles[OPTION]
+    if not (patient and option and outcomes):
+        st.info("Choose the patient’s column, the treatment’s, and at least one outcome.")
+        return None
+    names = treatments_in(columns[option])
+    options = st.multiselect(
+        "Treatments to rank. The others count as history only.",
+        names,
+        [name for name in names if name.lower() != OTHER],
+        key=f"{key}:options:{option}",
+    )
+    candidates = [columns[header] for header in rest if header not in outcomes]
+    attributes = _attributes(
+        key, candidates, [columns[own] for own in outcomes], len(columns[patient].values)
+    )
+    complete = {header: aspect for header, aspect in aspects.items() if aspect}
+    needed = [] if title else ["a name for the condition"]
+    needed += [] if options else ["a treatment to rank"]
+    needed += [f"the details of “{header}”" for header in outcomes if header not in complete]
+    if needed:
+        st.info(plain(f"Still needed: {wording.listed(needed, most=6)}."))
+        return None
+    treatments = {name: name in options for name in names}
+    source = new_source(title, taken, missing, roles, treatments, attributes, complete)
+    used = dict.fromkeys([*attributes, *outcomes], "") | {
+        own: role for role, own in roles.items() if own
+    }
+    return source, used
+
+
+def _role(key: str, label: str, headers: list[str], proposed: str | None) -> str | None:
+    choices = ["", *headers]
+    return (
+        st.selectbox(
+            label, choices, choices.index(proposed or ""), lambda own: own or "None", key=key
+        )
+        or None
+    )
+
+
+def _aspect(key: str, column: Column) -> dict[str, Any] | None:
+    kinds = ["flag", "number", "ordinal"]
+    with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
+        label = st.text_input(
+            plain(f"{column.header}: shown as"), column.label, key=f"{key}:label", width=230
+        )
+        place = kinds.index(column.type if column.type in kinds else "ordinal")
+        kind = st.selectbox("Type", kinds, place, TYPES.__getitem__, key=f"{key}:type", width=160)
+        period = st.text_input(
+            plain(f"{column.header}: period"),
+            placeholder="such as 6 months",
+            key=f"{key}:period",
+            width=190,
+        )
+        scale = _levels(key, column) if kind == "ordinal" else _direction(key, column, kind)
+    if not (label.strip() and period.strip() and scale):
+        return None
+    return {"label": label, "type": kind, "period": period} | scale
+
+
+def _levels(key: str, column: Column) -> dict[str, Any] | None:
+    proposed = column.levels if column.type == "ordinal" else []
+    levels = st.multiselect(
+        "All levels, from worst to best",
+        column.levels,
+        proposed,
+        key=f"{key}:levels",
+        select_all=False,
+    )
+    return {"levels": levels} if len(levels) == len(column.levels) > 1 else None
+
+
+def _direction(key: str, column: Column, kind: str) -> dict[str, Any] | None:
+    words = {True: "Yes", False: "No"} if kind == "flag" else {True: "Higher", False: "Lower"}
+    up = st.segmented_control(
+        plain(f"{column.header}: which is better?"),
+        list(words),
+        default=column.higher_is_better,
+        format_func=words.__getitem__,
+        key=f"{key}:{kind}",
+    )
+    if kind == "flag":
+        return None if up is None else {"better": words[up].lower()}
+    low, high = (
+        typed_number(st.text_input(label, f"{end:.10g}", key=f"{key}:{label}", width=100), "")
+        for label, end in zip(("Scale from", "Scale to"), column.usual_range, strict=True)
+    )
+    unit = "%" if column.texts.str.endswith("%").any() else ""
+    unit = st.text_input("Unit", unit, key=f"{key}:unit", width=100)
+    if up is None or not (isinstance(low, float) and isinstance(high, float) and low < high):
+        return None
+    return {"worst": low if up else high, "best": high if up else low, "unit": unit.strip()}
+
+
+def _attributes(
+    key: str, columns: list[Column], outcomes: list[Column], patients: int
+) -> dict[str, dict[str, Any]]:
+    st.subheader("What is known before the choice", anchor=False)
+    concerns = {own.header: concern(own, outcomes, patients) for own in columns}
+    for text in sorted(set(concerns.values()) - {""}):
+        named = ", ".join(header for header, own in concerns.items() if own == text)
+        st.warning(plain(f"{text}, so left out unless you tick it: {named}"))
+    rows = [
+        (
+            not concerns[own.header],
+            own.header,
+            own.label,
+            TYPES.get(own.type, TYPES["category"]),
+            "%" if own.type == "number" and own.texts.str.endswith("%").any() else "",
+            SEPARATOR.join(own.levels)
+            if own.type != "flag" and (own.type != "number" or len(own.values) < 8)
+            else "",
+        )
+        for own in columns
+    ]
+    edited = st.data_editor(
+        pd.DataFrame(
+            rows, columns=["Use", "Column", "Shown as", "Type", "Unit", "Levels, in order"]
+        ),
+        hide_index=True,
+        disabled=["Column"],
+        height="content",
+        column_config={
+            "Type": st.column_config.SelectboxColumn(options=list(TYPES.values()), required=True)
+        },
+        key=f"{key}:attributes:{hash(tuple(rows))}",
+    )
+    kinds = {label: kind for kind, label in TYPES.items()}
+    attributes: dict[str, dict[str, Any]] = {}
+    for use, header, label, kind, unit, levels in edited.fillna("").itertuples(index=False):
+        if use:
+            attributes[header] = {"label": label or header, "type": kinds[kind]} | (
+                {"unit": unit} if unit else {}
+            )
+            if kinds[kind] in ("ordinal", "category"):
+                attributes[header]["levels"] = [level.strip() for level in levels.split("|")]
+    return attributes

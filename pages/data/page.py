@@ -1,0 +1,69 @@
+"""The Data page: bring records in, see how complete they are, and take them out."""
+
+from datetime import date
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+
+from tandem.engine.conditions.loading import parse_condition
+from tandem.engine.exporting import as_import_file, exported, template
+from tandem.engine.importing import known_sources
+from tandem.engine.onboarding.completeness import completeness
+from tandem.engine.store import audit
+from tandem.engine.store.audit import Event
+from tandem.pages.access import user_store
+from tandem.pages.data import upload
+from tandem.pages.workspace import note_once, stored_clinic, stored_titles
+
+LATEST_EVENTS = 1000
+
+
+def render(consultation: StreamlitPage) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        view = st.segmented_control(
+            "View",
+            ["Import", "Stored records", "Audit trail"],
+            default="Import",
+            required=True,
+            label_visibility="collapsed",
+        )
+        st.caption("For staff. Files stay on the machine that runs Tandem.")
+    if view == "Stored records":
+        _stored_records()
+    elif view == "Audit trail":
+        note_once(user_store(), Event("viewed the audit trail"))
+        with user_store().reading() as connection:
+            st.dataframe(audit.trail(connection, LATEST_EVENTS), hide_index=True, height=560)
+        st.caption(f"The latest {LATEST_EVENTS:,} events. `tandem audit` prints all of them.")
+    else:
+        upload.render(consultation)
+
+
+def _stored_records() -> None:
+    sources = known_sources(user_store())
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox(
+            "Condition",
+            list(sources),
+            format_func=lambda own: parse_condition(sources[own]).title,
+            width=380,
+        )
+        condition = parse_condition(sources[name])
+        upload.download("Empty template", template(condition), f"{name}-template.csv")
+        upload.download("Condition file", sources[name], f"{name}.toml")
+        if name in stored_titles() and st.button("Export the records"):
+            upload.download(
+                "Download the export", as_import_file(*exported(user_store(), name)), f"{name}.csv"
+            )
+    if name not in stored_titles():
+        st.info("No treatment records are stored for this condition.")
+        return
+    st.subheader("How complete the records are", anchor=False)
+    share = st.column_config.ProgressColumn(
+        format="percent", min_value=0, max_value=1, color="#0b6b68"
+    )
+    table = completeness(stored_clinic(name).records(date.today()))
+    st.dataframe(table, hide_index=True, column_config={"Share": share}, height="content")
+    st.caption(
+        "Attributes are counted at the start of each treatment, and outcomes once they are due."
+    )

@@ -1,0 +1,163 @@
+"""From an uploaded file to stored records. Nothing is stored before the last button."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, TypeVar
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+
+from tandem.engine.conditions.loading import parse_condition
+from tandem.engine.conditions.schema import DATE
+from tandem.engine.importing import Report, import_table, known_sources
+from tandem.engine.onboarding.columns import columns_of, missing_words
+from tandem.engine.onboarding.drafting import only_columns
+from tandem.engine.tables.cells import Conventions
+from tandem.engine.tables.consultations import Consultations, parse_records
+from tandem.engine.tables.reader import Table, parse_table
+from tandem.pages.access import user_store
+from tandem.pages.data import existing_condition, new_condition
+from tandem.pages.markup import plain
+
+NEW = "@new"
+T = TypeVar("T")
+
+
+@dataclass
+class Upload:
+    """One session's file, and what was worked out from it. No other session can reach it."""
+
+    id: str
+    table: Table
+    stored: tuple[str, Report] | None = None
+    _results: dict[str, tuple[object, Any]] = field(default_factory=dict)
+
+    def once(self, name: str, inputs: object, work: Callable[[], T]) -> T:
+        if name not in self._results or self._results[name][0] != inputs:
+            self._results[name] = inputs, work()
+        return self._results[name][1]
+
+
+def render(consultation: StreamlitPage) -> None:
+    file = st.file_uploader(
+        "A table with one row per consultation",
+        type=["csv", "tsv", "txt", "xlsx", "xls", "parquet"],
+    )
+    if file is None:
+        st.session_state.pop("upload", None)
+        st.caption(
+            "It needs a column for the patient, one for the treatment, and at least one outcome. "
+            "An empty template is under Stored records."
+        )
+        return
+    upload: Upload | None = st.session_state.get("upload")
+    if upload is None or upload.id != file.file_id:
+        upload = st.session_state["upload"] = Upload(
+            file.file_id, parse_table(file.getvalue(), file.name)
+        )
+    if upload.stored:
+        _done(upload, *upload.stored, consultation)
+        return
+    with st.expander(f"{len(upload.table.cells):,} rows. Look at the first ones"):
+        st.dataframe(upload.table.first_rows(), hide_index=True)
+    sources = known_sources(user_store())
+    titles = {NEW: "A new condition"} | {
+        name: parse_condition(own).title for name, own in sources.items()
+    }
+    with st.grid(2):
+        name = st.selectbox("These records are for", list(titles), format_func=titles.__getitem__)
+        proposed = "; ".join(upload.once("missing", None, lambda: missing_words(upload.table)))
+        typed = st.text_input(
+            "Words that mean “not known”, with ; between", proposed, key=f"{upload.id}:missing"
+        )
+    missing = [word.strip() for word in typed.split(";") if word.strip()]
+    columns = upload.once("columns", missing, lambda: columns_of(upload.table, missing))
+    key = f"{upload.id}:{name}"
+    if name == NEW:
+        answer = new_condition.ask(key, columns, missing, list(sources))
+    else:
+        answer = existing_condition.ask(key, columns, missing, sources[name])
+    if answer:
+        _check_and_store(upload, *answer)
+
+
+def download(label: str, text: str, name: str) -> None:
+    # The byte-order mark makes Excel read a CSV file as UTF-8.
+    content = text.encode("utf-8-sig" if name.endswith(".csv") else "utf-8")
+    st.download_button(label, content, name, icon=":material/download:", on_click="ignore")
+
+
+def _check_and_store(upload: Upload, source: str, used: dict[str, str]) -> None:
+    """`used` gives the key or role of each header that is read."""
+    st.subheader("Check and store", anchor=False)
+    conventions = _conventions(upload, is_dated=DATE in used.values())
+    if conventions is None:
+        return
+    condition = parse_condition(source)
+
+    def rehearsal() -> tuple[Consultations, Report]:
+        rows = parse_records(only_columns(upload.table, used), condition, conventions, date.today())
+        return rows, import_table(user_store(), source, rows, rehearse=True)
+
+    with st.spinner("Checking every row…"):
+        rows, report = upload.once("rehearsal", (source, used, conventions), rehearsal)
+    ignored = [header for header in upload.table.headers if header and header not in used]
+    st.info(plain(f"To be stored: {report.summary}"))
+    st.text("\n".join([*([f"Ignored: {', '.join(ignored)}"] if ignored else []), *report.notes]))
+    with st.container(horizontal=True):
+        if st.button("Store these records", type="primary"):
+            upload.stored = source, import_table(user_store(), source, rows)
+            st.rerun()
+        download("Condition file", source, f"{condition.name}.toml")
+
+
+def _conventions(upload: Upload, is_dated: bool) -> Conventions | None:
+    rows = {
+        False: "On the row of the visit that chose the treatment",
+        True: "On the next visit’s row",
+    }
+    next_row = is_dated and st.radio(
+        "Where does the file put a treatment’s result?",
+        list(rows),
+        index=None,
+        format_func=rows.__getitem__,
+        key=f"{upload.id}:row",
+    )
+    if next_row is None:
+        return None
+    marks: dict[Any, str] = {None: "As the file shows", ".": "Point: 1.5", ",": "Comma: 1,5"}
+    orders: dict[Any, str] = {
+        None: "As the file shows",
+        "day-first": "Day first",
+        "month-first": "Month first",
+    }
+    with st.container(horizontal=True):
+        decimal = st.selectbox(
+            "Decimal mark",
+            list(marks),
+            format_func=marks.__getitem__,
+            width=220,
+            key=f"{upload.id}:mark",
+        )
+        order = st.selectbox(
+            "Date order",
+            list(orders),
+            format_func=orders.__getitem__,
+            width=220,
+            key=f"{upload.id}:order",
+            disabled=not is_dated,
+        )
+    return Conventions(decimal, order, next_row)
+
+
+def _done(upload: Upload, source: str, report: Report, consultation: StreamlitPage) -> None:
+    name = parse_condition(source).name
+    st.success(plain(f"Stored: {report.summary}"))
+    st.text("\n".join(report.notes))
+    with st.container(horizontal=True):
+        if st.button("Go to the consultation", type="primary"):
+            st.session_state["workspace"] = name
+            del st.session_state["upload"]
+            st.switch_page(consultation)
+        download("Condition file", source, f"{name}.toml")

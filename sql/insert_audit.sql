@@ -1,0 +1,1 @@
+INSERT INTO audit VALUES ($now, $account, $action, $condition, $patient);

@@ -1,0 +1,5 @@
+-- One row per event, the latest first.
+SELECT strftime(happened_at, '%Y-%m-%d %H:%M:%S') AS time_utc, account, action, condition, patient
+FROM audit
+ORDER BY happened_at DESC, rowid DESC
+LIMIT $most;

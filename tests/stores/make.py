@@ -1,0 +1,46 @@
+"""Writes a store of the current format, with simulated patients, for later releases to open.
+
+Run it once after adding a migration, and never over a released format's file.
+"""
+
+import gzip
+import tempfile
+from datetime import date
+from pathlib import Path
+from uuid import uuid4
+
+from tandem.data.psoriasis import demo
+from tandem.data.psoriasis.simulate import simulate
+from tandem.engine.clinic import Clinic
+from tandem.engine.draft import Visit
+from tandem.engine.importing import import_table
+from tandem.engine.store.database import FileStore
+from tandem.engine.store.migrations import MIGRATIONS
+from tandem.engine.tables.consultations import Consultations
+from tandem.engine.therapy.decisions import record_decision
+from tandem.engine.therapy.outlook import Outlook
+from tandem.engine.therapy.ranking import starting_weights
+
+with tempfile.TemporaryDirectory() as folder:
+    today, store = date.today(), FileStore(Path(folder) / "store.duckdb", account=lambda: "test")
+    import_table(store, demo.SOURCE, Consultations(simulate(60, 1, today).visits, []))
+    clinic = Clinic(store, "psoriasis")
+    records = clinic.records(today)
+    visit = Visit(records.condition, "Zebedee-Quixote", today, records.visits[:0])
+    visit.values |= {"age": 40.0, "pasi": 12.0}
+    visit.save(store)
+    visit.values["pasi"] = 14.0
+    outlook = Outlook(records.recommender, visit.with_history(records.visits[:0]))
+    shown = outlook.compare(starting_weights(records.condition))
+    record_decision(
+        clinic,
+        records,
+        visit,
+        shown,
+        form_id=uuid4(),
+        option="top",
+        note="A private note",
+        reason="",
+    )
+    with Path(__file__).with_name(f"format-{max(MIGRATIONS)}.duckdb.gz").open("xb") as target:
+        target.write(gzip.compress(store.path.read_bytes()))
