@@ -84,7 +84,10 @@ class Column:
     def levels(self) -> list[str]:
         if self.type == "ordinal":
             return sorted(self.values, key=lambda value: SCALES.index(folded(value)))
-        return self.values if len(self.values) <= MOST_LEVELS else []
+        if len(self.values) > MOST_LEVELS:
+            return []
+        sizes = self.as_numbers.groupby(self.texts).first()
+        return list(sizes[self.values].sort_values(kind="stable").index)
 
     @property
     def usual_range(self) -> tuple[float, float]:
