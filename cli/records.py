@@ -61,8 +61,10 @@ def restore(context: typer.Context, file: Path, yes: Yes = False) -> None:
     """Make a backup the store."""
     store = context.obj
     agreed = yes or (store.path.exists() and _confirmed(f"Replace all that {store.path} holds?"))
-    backups.restore(store, file, overwrite=agreed)
-    print(f"Restored to {store.path}.")
+    kept = backups.restore(store, file, overwrite=agreed)
+    print(f"Restored to {store.path}. Anyone erased since that backup must be erased again.")
+    if kept:
+        note(f"The replaced store, with its audit trail, is kept as {kept}")
 
 
 def erase(
@@ -89,6 +91,8 @@ def erase(
 
 def audit(context: typer.Context, form: Format = "table") -> None:
     """Print who viewed, changed, exported or erased what."""
+    if not context.obj.path.exists():
+        raise InputError(f"There is no store at {context.obj.path}.")
     with context.obj.reading() as connection:
         trail = audit_trail.trail(connection)
     print_table(trail, form)

@@ -1,5 +1,7 @@
 """Records out of the store, in the form that an import takes back."""
 
+import re
+
 import pandas as pd
 
 from tandem.engine.conditions.base import folded
@@ -8,7 +10,7 @@ from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import stored_condition
 from tandem.engine.store.consultations import load_visits
 from tandem.engine.store.database import Store
-from tandem.engine.tables.cells import LITERAL, code_forms
+from tandem.engine.tables.cells import LIST_MARKS, LITERAL, code_forms
 from tandem.engine.tables.writer import as_text
 from tandem.engine.visits import as_visits
 
@@ -37,7 +39,9 @@ def as_import_file(condition: Condition, visits: pd.DataFrame) -> str:
             )
         }
         clashing = [
-            text for text in texts.dropna().unique() if reserved.intersection(code_forms(text))
+            text
+            for text in texts.dropna().unique()
+            if reserved.intersection([*code_forms(text), *map(folded, re.split(LIST_MARKS, text))])
         ]
         cells[key] = texts.mask(texts.isin(clashing), LITERAL + texts)
     headers = as_text(pd.DataFrame({"header": [condition.columns.get(key, key) for key in cells]}))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from tandem.engine.conditions.loading import (
     built_in_names,
     built_in_source,
@@ -10,10 +12,11 @@ from tandem.engine.conditions.loading import (
     read_source,
 )
 from tandem.engine.conditions.schema import PATIENT
+from tandem.engine.editing import field_label
 from tandem.engine.errors import InputError, listing, unknown_name
 from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import save_condition, stored_conditions
-from tandem.engine.store.consultations import Saved, save_visits
+from tandem.engine.store.consultations import Saved, on_visits_before, save_visits
 from tandem.engine.store.database import FileStore, Store
 from tandem.engine.tables.consultations import Consultations
 from tandem.engine.therapy.courses import unused_outcomes
@@ -50,8 +53,21 @@ def import_table(
     event = Event(f"imported {len(table.visits):,} consultations", condition.name)
     with store.rehearsing() if rehearse else store.writing(event) as connection:
         save_condition(connection, source)
-        saved = save_visits(connection, condition, table.visits, "import")
-    notes = [*table.notes, *_clash_notes(saved)]
+        visits, notes = table.visits, list(table.notes)
+        if (results := table.earlier_results) is not None and len(results):
+            placed = on_visits_before(connection, condition, results)
+            visits = pd.concat([visits, placed], ignore_index=True)
+            if lost := len(results) - len(placed):
+                notes.append(f"Results left out, as the patient has no visit before them: {lost:,}")
+        saved = save_visits(connection, condition, visits, "import")
+    notes += _clash_notes(saved)
+    if saved.replaced:
+        counts = (
+            f"{field_label(condition, key)} {count:,}"
+            for key, count in sorted(saved.replaced.items())
+        )
+        notes.append(f"Changed, with the earlier value kept as a correction: {', '.join(counts)}")
+    replaced = sum(saved.replaced.values())
     if unused := unused_outcomes(table.visits, condition):
         notes.append(
             f"Courses with an outcome on a later row only: {unused:,}. An outcome is read from the "
@@ -60,7 +76,7 @@ def import_table(
     return Report(
         f"{len(table.visits):,} consultations of {table.visits[PATIENT].nunique():,} patients. "
         f"New consultations: {saved.new_consultations:,}. "
-        f"Stored values changed: {saved.replaced_values:,}.",
+        f"Stored values changed: {replaced:,}. Values added: {saved.written_values - replaced:,}.",
         notes,
     )
 

@@ -91,7 +91,7 @@ def test_a_killed_command_leaves_the_store_as_it_was_or_complete(terminal, comma
         run_for(share * duration, *command)
         found = stored_visits(terminal.store)
         assert found.equals(before) or found.equals(after)
-        assert not list(terminal.folder.glob("*.part*"))
+        assert not list(terminal.folder.glob("*tandem-part*"))
         undone += found.equals(before)
     assert undone
 
@@ -169,6 +169,7 @@ def test_restore_brings_back_everything_and_never_overwrites_unasked(released, t
     assert terminal("restore", "table.csv", "--yes").code == 2
     assert len(stored_visits(terminal.store)) == 5
     assert terminal("restore", "it's a copy", "--yes").code == 0
+    assert len(stored_visits(next(terminal.folder.glob("*before-restore*")))) == 5
     assert terminal("--db", "new/store", "restore", "it's a copy").code == 0
     assert contents(terminal.store) == contents("new/store") == before
     terminal.load(cohort(5))

@@ -109,3 +109,17 @@ def test_a_built_in_condition_goes_by_its_name(terminal):
 def test_an_outcome_on_a_later_row_of_a_course_is_pointed_out(terminal):
     ran = terminal.load(f"patient,date,option,gain\nx,{DAY},a,\nx,{ago(400)},a,9\n")
     assert "outcome on a later row only: 1" in ran.err
+
+
+def test_a_result_on_the_next_row_reaches_a_visit_stored_earlier(terminal):
+    terminal.load(f"patient,date,option\nAb,{ago(900)},c\nAb,{DAY},a\n")
+    later = f"patient,date,option,gain\nAB,{ago(400)},b,9\nnew,{DAY},a,1\n"
+    assert "no visit before them: 1" in terminal.load(later, "--outcomes-on-next-row").err
+    assert list(stored_visits(terminal.store)["gain"].fillna(-1)) == [-1, 9, -1, -1]
+
+
+def test_changed_fields_and_a_likely_wrong_sign_are_pointed_out(terminal):
+    terminal.load("patient,option\nx,a\n")
+    ran = terminal.load("patient,option,gain\nx,b,-75\n")
+    assert "as a correction: Treatment 1" in ran.err
+    assert "Check their sign" in ran.err

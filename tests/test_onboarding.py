@@ -53,6 +53,8 @@ def test_roles_types_and_levels_are_proposed(upload):
         ("score", None),
         ("Progression-free", None),
         ("weight gain", None),
+        ("Loss of response", None),
+        ("Relapse prevented", None),
     ],
 )
 def test_a_direction_is_proposed_only_where_the_header_says_it(header, up):
@@ -79,7 +81,7 @@ def test_a_drafted_file_reads_its_table_and_a_rehearsal_stores_nothing(upload, t
         ["our_asthma"],
         ["N/A"],
         columns.proposed_roles(found),
-        {"a": True, "b": True, "c": False},
+        {"a": "a", "b": "b", "c": "other"},
         {"Mood": {"label": "Mood", "type": "ordinal", "levels": found["Mood"].levels}},
         {"attack": {"label": "Attack", "type": "flag", "better": "no", "period": "1 year"}},
     )
@@ -128,3 +130,48 @@ def test_completeness_leaves_out_outcomes_that_are_not_due():
     rows.loc[:4, "sex"] = None
     known = completeness(clinic_with(rows).records(TODAY)).set_index("Column")["Known"]
     assert list(known[["Attack", "Sex"]]) == ["8 of 8", "5 of 10"]
+
+
+def test_ids_and_visit_dates_win_over_names_sites_and_other_dates():
+    text = "Patient,Site ID,PatientID,Dx date,Visit date,Drug,Therapy\n"
+    text += "Ann Lee,1,7,2010-01-01,2020-01-01,a,b\n"
+    found = columns.columns_of(parse_table(text.encode(), "x"), [])
+    assert columns.proposed_roles(found) == {
+        "patient": "PatientID",
+        "site": "Site ID",
+        "date": "Visit date",
+        "option": None,
+    }
+    assert found["Patient"].looks_like_names
+
+
+def test_spellings_and_combinations_of_a_drug_become_one_option():
+    table = parse_table(
+        b"id,drug,ok\n1,mtx,y\n2,Methotrexate,y\n3,Dupi,n\n4,MTX + Dupi,y\n5,Dupi+mtx,n\n", "x"
+    )
+    names = columns.columns_of(table, [])["drug"].values
+    treatments = drafting.proposed_treatments(names) | {"mtx": "Methotrexate"}
+    aspects = {"ok": {"label": "OK", "type": "flag", "better": "yes", "period": "1 year"}}
+    condition = parse_condition(
+        drafting.new_source(
+            "X", [], [], {"patient": "id", "option": "drug"}, treatments, {}, aspects
+        )
+    )
+    options = parse_records(table, condition, Conventions(), TODAY).visits["option"]
+    assert list(options) == ["methotrexate"] * 2 + ["dupi"] + ["dupi+methotrexate"] * 2
+    assert len(condition.options) == 3
+
+
+def test_only_the_unknown_part_of_a_cell_is_asked_about():
+    table = parse_table(b"patient,option,medication\n1,MTX + Humira,NSAID; ramipril\n", "x")
+    found = columns.columns_of(table, [])
+    asked = [
+        drafting.unmatched_values(PSORIASIS, key, found[key]) for key in ("option", "medication")
+    ]
+    assert asked == [["Humira"], ["ramipril"]]
+    meanings = {"option": {"Humira": "ada"}, "medication": {"ramipril": "something else"}}
+    condition = parse_condition(
+        drafting.mapped_source(built_in_source("psoriasis"), PSORIASIS, [], {}, meanings)
+    )
+    row = parse_records(table, condition, Conventions(), TODAY).visits.iloc[0]
+    assert (row["option"], row["medication"]) == ("ada+mtx", "NSAID; something else")

@@ -101,6 +101,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(read, name):
             "row 2 has the same patient and date",
         ),
         ("patient,date,option\nx,2021-01-01,a\nx,,b\n", "row 3.*expected a date"),
+        ("patient,option,age\nx,a,40\nMean,,40\n", "row 3.*summary row"),
         ("patient,option\n,a\n", "expected the patient's id"),
         ("patient,option\nx,d\n", "'d'; expected one of a, b, c, other"),
         ("patient,date,option,stop_date\nx,2021-02-01,a,2021-01-01\n", "on or after"),
@@ -177,6 +178,12 @@ def test_a_workbook_reads_as_it_looks(read):
         75,
     ]
     assert row["date"] == pd.Timestamp(2021, 4, 3)
+    sheet["J2"] = "a note in the margin"
+    assert len(read(book, PSORIASIS)) == 1
+    sheet["J2"] = "=1+1"
+    with pytest.raises(InputError, match="formulas with no result"):
+        read(book, PSORIASIS)
+    sheet["J2"] = None
     book.copy_worksheet(sheet)
     with pytest.raises(InputError, match="several sheets"):
         read(book, PSORIASIS)

@@ -15,21 +15,31 @@ from tandem.engine.tables.reader import Table, header_form
 
 MOST_LEVELS = 40
 MISSING_WORDS = {"na", "n/a", "nan", "null", "unknown", "not known", "missing", "?"}
+# Per role, patterns from the surest to the weakest.
 ROLE_WORDS = {
-    PATIENT: r"patient|pat|subject|id|mrn|pid",
-    DATE: r"date|datum",
-    OPTION: r"option|treatment|therapy|drug|regimen|arm|tx|therapie",
-    SITE: r"site|centre|center|hospital|clinic",
+    PATIENT: [
+        r"(patient|pat|subject)\W*(id|no|nr|number)|mrn|pid",
+        r"^id$",
+        r"patient|subject",
+        "id",
+    ],
+    DATE: [r"visit|consultation|^date$|^datum$", r".+"],
+    OPTION: [
+        r"^(option|treatment|therapy|drug|therapie)$",
+        r"treatment|therapy|drug|regimen|arm|tx",
+    ],
+    SITE: [r"site|centre|center|hospital|clinic"],
 }
+NO_ROLE = r"\w*name|\w*birth\w*|dob|stop|end|dx|diagnosis|onset|earlier|previous|prior"
 IDENTIFYING = (
     r"\w*name|id|mrn|nhs|ssn|insurance|\w*phone|e?mail|address|street|zip|postcode|\w*birth\w*|dob"
+    r"|initials"
 )
 HARMS = r"dead|death|died|mortality|relapse|progression|recurrence"
-HARMS += r"|adverse|side effects?|ae|stopped|failure"
+HARMS += r"|adverse|side effects?|ae|stopped|failure|bleeding|complications?|toxicity"
 GAINS = r"response|gain|improved|improvement|remission|cured|success|effectiveness|alive"
-AFTERWARDS = (
-    rf"{HARMS}|{GAINS}|outcome|result|follow ?up|fu|after|post|change|discharge|(week|month) ?\d+"
-)
+AFTERWARDS = rf"{HARMS}|{GAINS}|second|outcome|result"
+AFTERWARDS += r"|follow ?up|fu|after|post|change|discharge|(week|month) ?\d+"
 # Known scales, worst first.
 SCALES = [
     "very poor",
@@ -69,7 +79,10 @@ class Column:
         """A type of the condition file, or "date", "text" or "empty"."""
         if not self.values:
             return "empty"
-        if all(FLAG_SPELLINGS.keys() & code_forms(value) for value in self.values[:MOST_LEVELS]):
+        # A lone F is more likely a sex than "false".
+        if [*map(folded, self.values)] != ["f"] and all(
+            FLAG_SPELLINGS.keys() & code_forms(value) for value in self.values[:MOST_LEVELS]
+        ):
             return "flag"
         # A mostly numeric column is a number, so that its stray words are reported.
         if self.as_numbers.count() >= 0.8 * self.texts.count():
@@ -90,6 +103,15 @@ class Column:
         return list(sizes[self.values].sort_values(kind="stable").index)
 
     @property
+    def extent(self) -> str:
+        """So that a code such as 999 is seen before it is stored as a number."""
+        return (
+            f"{self.as_numbers.min():g} to {self.as_numbers.max():g}"
+            if self.type == "number"
+            else ""
+        )
+
+    @property
     def usual_range(self) -> tuple[float, float]:
         low, high = self.as_numbers.quantile([0.05, 0.95]).fillna(0)
         return float(f"{low:.2g}"), float(f"{high:.2g}")
@@ -97,13 +119,18 @@ class Column:
     @property
     def higher_is_better(self) -> bool | None:
         """Only where the header says so: a wrong guess would turn the ranking upside down."""
-        is_harm, is_gain = self.named(HARMS), self.named(GAINS)
-        if is_harm == is_gain or self.named(r"no|not|non|free|without|weight|to|until|time"):
-            return None
-        return is_gain
+        for words, is_better in ((GAINS, True), (HARMS, False)):
+            if self.named(rf"^(\w*\d\w* )?({words})$"):
+                return is_better
+        return None
+
+    @property
+    def looks_like_names(self) -> bool:
+        return self.texts.dropna().str.fullmatch(r"[^\W\d]{2,},? [^\W\d]{2,}.*").mean() > 0.5
 
     def named(self, words: str) -> bool:
-        return bool(re.search(rf"\b({words})\b", header_form(self.header)))
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", self.header)
+        return bool(re.search(rf"\b({words})\b", header_form(spaced)))
 
 
 def columns_of(table: Table, missing: list[str]) -> dict[str, Column]:
@@ -128,18 +155,18 @@ def missing_words(table: Table) -> list[str]:
 
 
 def proposed_roles(columns: dict[str, Column]) -> dict[str, str | None]:
+    """None where two columns fit equally well."""
     roles: dict[str, str | None] = {}
-    for role, words in ROLE_WORDS.items():
-        fitting = [
-            own.header
+    for role in (SITE, PATIENT, DATE, OPTION):
+        free = [
+            own
             for own in columns.values()
-            if own.named(words)
-            and own.header not in roles.values()
-            and (own.type == "date") == (role == DATE)
-            if not own.named(r"\w*name|\w*birth\w*|stop|end")
-            and (role != OPTION or own.type != "flag")
+            if own.header not in roles.values() and not own.named(NO_ROLE)
+            if (own.type == "date") == (role == DATE) and (role != OPTION or own.type != "flag")
         ]
-        roles[role] = min(fitting, key=len, default=None)
+        fitting = ([own.header for own in free if own.named(words)] for words in ROLE_WORDS[role])
+        best = next(filter(None, fitting), [])
+        roles[role] = best[0] if len(best) == 1 else None
     return roles
 
 
@@ -154,11 +181,9 @@ def proposed_outcomes(columns: dict[str, Column]) -> list[str]:
 
 def concern(column: Column, outcomes: list[Column], patients: int) -> str:
     """Why a column should probably not be an attribute. Empty if nothing speaks against it."""
-    is_one_each = len(column.values) >= max(10, 0.95 * patients)
-    is_code = column.type != "date" and bool(
-        column.texts.dropna().str.fullmatch(r"\d{5,}|.*[^\W\d].*").all()
-    )
-    if column.named(IDENTIFYING) or (is_one_each and is_code):
+    is_one_each = len(column.values) >= max(10, 0.8 * patients)
+    is_code = column.texts.dropna().str.fullmatch(r"\d[\d -]{4,}|.*[^\W\d].*").all()
+    if column.named(IDENTIFYING) or (is_one_each and is_code and column.type != "date"):
         return "Looks like an identifier"
     if column.named(AFTERWARDS) or any(_mirrors(column, outcome) for outcome in outcomes):
         return "Looks like it is known only after the treatment"

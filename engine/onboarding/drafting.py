@@ -13,8 +13,8 @@ from tandem.engine.conditions.loading import merged
 from tandem.engine.conditions.schema import FIXED_COLUMNS, OPTION, OTHER, Condition
 from tandem.engine.errors import InputError
 from tandem.engine.onboarding.columns import MOST_LEVELS, Column
-from tandem.engine.tables.cells import state_meaning
-from tandem.engine.tables.consultations import option_meaning
+from tandem.engine.tables.cells import LIST_MARKS, state_meaning
+from tandem.engine.tables.consultations import option_meaning, part_marks
 from tandem.engine.tables.headers import header_meanings
 from tandem.engine.tables.reader import Table, header_form
 
@@ -40,35 +40,71 @@ def treatments_in(column: Column) -> list[str]:
     return column.values
 
 
+def proposed_treatments(names: list[str]) -> dict[str, str]:
+    """Each is ranked under its own name, except a combination that is only written differently."""
+    first: dict[frozenset[str], str] = {frozenset([OTHER]): OTHER}
+    return {name: first.setdefault(frozenset(map(folded, name.split("+"))), name) for name in names}
+
+
+def matching_condition(headers: Collection[str], conditions: Mapping[str, Condition]) -> str | None:
+    """The condition that already knows most of these headers."""
+    forms = {header_form(header) for header in headers}
+    known = {name: len(forms & header_meanings(own).keys()) for name, own in conditions.items()}
+    best = max(known, key=known.__getitem__, default=None)
+    return best if best and known[best] >= max(4, 0.7 * len(forms)) else None
+
+
+def saved_meanings(condition: Condition, key: str, column: Column) -> dict[str, str]:
+    """The column's values that the condition's codes will read as something else."""
+    present = {
+        folded(part) for value in column.values for part in (value, *re.split(LIST_MARKS, value))
+    }
+    return {
+        code: own for code, own in condition.codes.get(key, {}).items() if folded(code) in present
+    }
+
+
 def new_source(
     title: str,
     taken_names: Collection[str],
     missing: list[str],
     roles: Mapping[str, str | None],
-    treatments: Mapping[str, bool],
+    treatments: Mapping[str, str],
     attributes: Mapping[str, dict[str, Any]],
     aspects: Mapping[str, dict[str, Any]],
 ) -> str:
-    """`treatments` says which are options; `attributes` and `aspects` go by their header."""
+    """`treatments` gives each name the one it is ranked under, or `other`.
+
+    `attributes` and `aspects` go by their header.
+    """
     keys = {role: header for role, header in roles.items() if header}
     content: dict[str, Any] = {
         "name": fresh_key(title, taken_names),
         "title": title,
         "missing": missing,
     }
-    options: dict[str, dict[str, str]] = {}
-    codes = {}
-    for name, is_option in treatments.items():
-        codes[name] = fresh_key(name, [*options, OTHER]) if is_option else OTHER
-        if is_option:
-            options[codes[name]] = {"label": name}
+    ranked: dict[str, str] = {}
+    # Single drugs first, so that a combination can be keyed by them and count as trying each.
+    for name in sorted(
+        (own for own in treatments if treatments[own] == own), key=lambda own: "+" in own
+    ):
+        singles = {folded(own): ranked[same] for own, same in treatments.items() if same in ranked}
+        parts = {singles.get(folded(part), "") for part in name.split("+")}
+        key = "+".join(sorted(parts)) if "+" in name and all(parts) else ""
+        ranked[name] = (
+            key
+            if key and key not in ranked.values()
+            else fresh_key(name, [*ranked.values(), OTHER])
+        )
+    options = {key: {"label": name} for name, key in ranked.items()}
+    codes = {name: ranked.get(same, OTHER) for name, same in treatments.items() if same != name}
     sections: dict[str, dict[str, Any]] = {"attributes": {}, "aspects": {}}
     for section, variables in (("attributes", attributes), ("aspects", aspects)):
         for header, variable in variables.items():
             key = fresh_key(header, [*keys, *FIXED_COLUMNS])
             keys[key], sections[section][key] = header, variable
     content["columns"] = {key: header for key, header in keys.items() if key != header}
-    content["codes"] = {OPTION: {name: key for name, key in codes.items() if name != key}}
+    content["codes"] = {OPTION: {name: key for name, key in codes.items() if folded(name) != key}}
     return tomli_w.dumps(content | {"options": options} | sections)
 
 
@@ -94,9 +130,15 @@ def unmatched_values(condition: Condition, key: str, column: Column) -> list[str
     meaning = state_meaning(variable) if variable else option_meaning(condition)
     coded = {*map(folded, condition.codes.get(key, {}))}
     values = treatments_in(column) if key == OPTION else column.values
-    return [own for own in values if folded(own) not in coded and meaning(own) is None][
-        : 3 * MOST_LEVELS
-    ]
+    unmatched = [own for own in values if folded(own) not in coded and meaning(own) is None]
+    if marks := part_marks(condition, key):
+        parts = {folded(part): part.strip() for own in unmatched for part in re.split(marks, own)}
+        unmatched = [
+            own
+            for form, own in parts.items()
+            if form and form not in coded and meaning(own) is None
+        ]
+    return unmatched[: 3 * MOST_LEVELS]
 
 
 def mapped_source(

@@ -30,7 +30,7 @@ class Clash:
 class Saved:
     new_consultations: int = 0
     written_values: int = 0
-    replaced_values: int = 0
+    replaced: dict[str, int] = field(default_factory=dict)  # by field
     clashes: list[Clash] = field(default_factory=list)
 
 
@@ -67,13 +67,33 @@ def save_visits(
         connection.register("incoming", _as_entries(visits, ids, fields, clear))
         run(connection, "stage_entries", origin=origin)
         saved.clashes += [Clash(*row) for row in run(connection, "select_clashes").fetchall()]
-        saved.replaced_values += changed_rows(connection, "insert_corrections", now=moment)
+        saved.replaced.update(run(connection, "select_replaced_fields").fetchall())
+        run(connection, "insert_corrections", now=moment)
         run(connection, "delete_replaced_entries")
         saved.written_values += changed_rows(
             connection, "insert_entries", origin=origin, now=moment
         )
     run(connection, "update_revision", condition=condition.name)
     return saved
+
+
+def on_visits_before(
+    connection: Connection, condition: Condition, rows: pd.DataFrame
+) -> pd.DataFrame:
+    """Moves each row to its patient's last stored visit before it. A row with none is dropped."""
+    stored = _consultations(connection, condition).dropna().rename(columns={DATE: "@before"})
+    stored[PATIENT] = stored[PATIENT].map(folded).astype("str")
+    pairs = rows.merge(
+        stored.rename(columns={PATIENT: "@id"}),
+        left_on=rows[PATIENT].map(folded).astype("str"),
+        right_on="@id",
+    )
+    latest = (
+        pairs[pairs["@before"] < pairs[DATE]]
+        .sort_values("@before")
+        .drop_duplicates(PATIENT, keep="last")
+    )
+    return as_visits(latest.assign(**{DATE: latest["@before"]}), condition)
 
 
 def patient_ids(connection: Connection, condition: Condition) -> list[str]:

@@ -57,7 +57,7 @@ def connect(path: Path, read_only: bool = False) -> Connection:
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """A place to build a database, which then takes the place of `path` whole or not at all."""
-    draft = beside(path, "part")
+    draft = beside(path, "tandem-part")
     discard_draft(path)
     try:
         yield draft
@@ -72,7 +72,7 @@ def staged(path: Path) -> Iterator[Path]:
 
 def discard_draft(path: Path) -> None:
     """A killed process can leave one, with patients in it."""
-    for suffix in ("part", "part.wal"):
+    for suffix in ("tandem-part", "tandem-part.wal"):
         beside(path, suffix).unlink(missing_ok=True)
 
 

@@ -15,6 +15,7 @@ from tandem.engine.tables.reader import Table
 
 # In front of a cell, as in a spreadsheet: take the rest as it is written.
 LITERAL = "'"
+LIST_MARKS = "[;,|+]"
 FLAG_SPELLINGS = {
     **dict.fromkeys(["yes", "y", "true", "t", "1", "1.0", "ja", "wahr", "oui"], YES),
     **dict.fromkeys(["no", "n", "false", "f", "0", "0.0", "nein", "falsch", "non"], NO),
@@ -41,16 +42,24 @@ class Cells:
         self._faulty: dict[int, pd.Index] = {}
 
     def text(
-        self, column: int, codes: Mapping[str, str], missing: Collection[str] = ()
+        self, column: int, codes: Mapping[str, str], missing: Collection[str] = (), marks: str = ""
     ) -> pd.Series:
-        """The column with the file's codes replaced, and NaN for "not known"."""
+        """The column with the file's codes replaced, and NaN for "not known".
+
+        Where a cell can hold several items between `marks`, codes apply to each of them too.
+        """
         texts = self._table.cells[column]
         meanings = dict.fromkeys(map(folded, missing), "") | {
             folded(code): meaning for code, meaning in codes.items()
         }
 
         def meant(text: str) -> str | None:
-            return text[1:].strip() if text.startswith(LITERAL) else _look_up(meanings, text, text)
+            if text.startswith(LITERAL):
+                return text[1:].strip()
+            items = re.split(f"({marks})", text) if marks else []
+            return _look_up(
+                meanings, text, "".join(meanings.get(folded(own), own) for own in items) or text
+            )
 
         if meanings or texts.str.startswith(LITERAL).any():
             texts = _each(texts, meant)
@@ -180,7 +189,10 @@ def _look_up(meanings: Mapping[str, str], text: str, default: str | None = None)
 def _as_list(text: str, known: Mapping[str, str]) -> str | None:
     if folded(text) in (EMPTY_LIST, NO):
         return EMPTY_LIST
-    items = [folded(item) for item in re.split("[;,|+]", text) if item.strip()]
+    items = [folded(item) for item in re.split(LIST_MARKS, text) if item.strip()]
+    items = [item for item in items if item != EMPTY_LIST] or items
+    if items and set(items) == {EMPTY_LIST}:
+        return EMPTY_LIST
     if not items or any(item not in known for item in items):
         return None
     return list_value([known[item] for item in items], tuple(known.values()))

@@ -19,16 +19,20 @@ from tandem.engine.conditions.schema import (
     UNDATED,
     Condition,
 )
-from tandem.engine.tables.cells import Cells, Conventions
+from tandem.engine.tables.cells import LIST_MARKS, Cells, Conventions
 from tandem.engine.tables.headers import header_meanings, match_columns
 from tandem.engine.tables.reader import Table, read_table
 from tandem.engine.visits import DAY, as_visits
+
+SUMMARY_WORDS = r"(totals?|sum|summe|mean|average|median):?"
 
 
 @dataclass(frozen=True)
 class Consultations:
     visits: pd.DataFrame
     notes: list[str]
+    # With results on the next row: those on a patient's first row, which belong before the file.
+    earlier_results: pd.DataFrame | None = None
 
 
 def read_records(
@@ -105,6 +109,10 @@ class _Parser:
         distinct = self.rows.drop_duplicates()
         self._check_one_row_per_visit(distinct)
         self._check_stops()
+        is_summary = (
+            self.rows[PATIENT].str.fullmatch(SUMMARY_WORDS, case=False) & self.rows[DATE].isna()
+        )
+        self.fault(PATIENT, is_summary, "this looks like a summary row; delete it")
         self.cells.raise_faults()
         used = set(self.columns.values())
         ignored = [
@@ -116,17 +124,34 @@ class _Parser:
         )
         notes += [f"Not in the file, so unknown: {', '.join(absent)}"] * bool(absent)
         visits, aspects = as_visits(distinct, self.condition), list(self.condition.aspects)
-        if self.outcomes_on_next_row:
-            if first := visits.drop_duplicates(PATIENT)[aspects].notna().any(axis=1).sum():
-                notes.append(f"Results left out, as they are on a patient's first row: {first:,}")
-            visits[aspects] = visits.groupby(PATIENT)[aspects].shift(-1)
-        return Consultations(visits, notes)
+        for key, aspect in self.condition.aspects.items():
+            worst, best = aspect.ends
+            if (
+                aspect.type == "number"
+                and ((visits[key].dropna() - worst) * (best - worst) < 0).mean() > 0.5
+            ):
+                notes.append(
+                    f"Most values of {aspect.label!r} are worse than its worst, {worst:g}. "
+                    "Check their sign."
+                )
+        if not self.outcomes_on_next_row:
+            return Consultations(visits, notes)
+        first = visits.drop_duplicates(PATIENT)[[PATIENT, DATE, *aspects]].dropna(
+            subset=aspects, how="all"
+        )
+        visits[aspects] = visits.groupby(PATIENT)[aspects].shift(-1)
+        return Consultations(visits, notes, first)
 
     def _text(self, key: str) -> pd.Series:
         missing = {PATIENT: (), DATE: (*self.condition.missing, UNDATED)}.get(
             key, self.condition.missing
         )
-        return self.cells.text(self.columns[key], self.condition.codes.get(key, {}), missing)
+        return self.cells.text(
+            self.columns[key],
+            self.condition.codes.get(key, {}),
+            missing,
+            part_marks(self.condition, key),
+        )
 
     def _options(self, texts: pd.Series) -> pd.Series:
         names = ", ".join(self.condition.options)
@@ -156,6 +181,12 @@ class _Parser:
         if STOP_REASON in self.rows:
             undated = self.rows[STOP_REASON].notna() & stop.isna()
             self.fault(STOP_REASON, undated, f"expected a {STOP_DATE} beside it")
+
+
+def part_marks(condition: Condition, key: str) -> str:
+    """The pattern between the items of a cell that can hold several."""
+    is_list = key in condition.attributes and condition.attributes[key].type == "list"
+    return r"\+" if key == OPTION else LIST_MARKS if is_list else ""
 
 
 def option_meaning(condition: Condition) -> Callable[[str], str | None]:

@@ -31,6 +31,7 @@ NumberedRow = tuple[int, list[str]]
 class Table:
     name: str
     headers: list[str]
+    header_row: int
     cells: pd.DataFrame  # columns by position; the index is the row number a spreadsheet shows
     decimal_point_likely: bool  # the format itself suggests that 1.234 is a little over one
 
@@ -43,21 +44,26 @@ def read_table(path: Path, landmarks: Collection[str]) -> Table:
     return parse_table(read_bytes(path, MAX_BYTES), path.name, landmarks)
 
 
-def parse_table(content: bytes, name: str, landmarks: Collection[str] = ()) -> Table:
+def parse_table(
+    content: bytes, name: str, landmarks: Collection[str] = (), header_row: int | None = None
+) -> Table:
     """`landmarks` are headers to expect: the first row with the most of them is the header."""
     wanted = {header_form(landmark) for landmark in landmarks}
+    delimiter = None
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(
             f"{name} is an old or password-protected Excel file. Save it as .xlsx or CSV."
         )
     if content.startswith(b"PK\x03\x04"):
-        return _assemble(name, _workbook_rows(content, name, wanted), wanted, True)
-    if content.startswith(b"PAR1"):
-        return _assemble(name, _parquet_rows(content, name), wanted, True)
-    _check_size(name, content.count(b"\n"), len(content))
-    text = decoded(content)
-    delimiter = max(DELIMITERS, key=lambda mark: _find_header(_preview(text, mark), wanted)[1])
-    return _assemble(name, _csv_rows(text, delimiter, name), wanted, delimiter == ",")
+        rows = _workbook_rows(content, name, wanted)
+    elif content.startswith(b"PAR1"):
+        rows = _parquet_rows(content, name)
+    else:
+        _check_size(name, content.count(b"\n"), len(content))
+        text = decoded(content)
+        delimiter = max(DELIMITERS, key=lambda mark: _find_header(_preview(text, mark), wanted)[1])
+        rows = _csv_rows(text, delimiter, name)
+    return _assemble(name, rows, wanted, delimiter, header_row)
 
 
 def header_form(header: str) -> str:
@@ -71,7 +77,7 @@ def _find_header(rows: list[list[str]], wanted: set[str]) -> tuple[int, int]:
         return (hits.index(max(hits)), max(hits)) if hits else (0, 0)
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     # A title has few cells beside the rows under it.
-    wide = [place for place, count in enumerate(filled) if count > max(1, 0.7 * max(filled))]
+    wide = [place for place, count in enumerate(filled) if count > max(1, 0.6 * max(filled))]
     return (wide[0], min(filled[place] for place in wide)) if wide else (0, 0)
 
 
@@ -97,6 +103,8 @@ def _csv_rows(text: str, delimiter: str, name: str) -> Iterator[NumberedRow]:
 def _workbook_rows(content: bytes, name: str, wanted: set[str]) -> Iterator[NumberedRow]:
     try:
         _check_size(name, 0, workbooks.unpacked_size(content))
+        if workbooks.has_uncomputed_formula(content):
+            raise InputError(f"{name} has formulas with no result. Open it in Excel and save it.")
         sheets = workbooks.sheets(content)
         hits = [
             _find_header(list(islice(workbooks.sheet_rows(own), HEADER_SEARCH_ROWS)), wanted)[1]
@@ -127,13 +135,20 @@ def _check_size(name: str, rows: int, size: int) -> None:
 
 
 def _assemble(
-    name: str, rows: Iterator[NumberedRow], wanted: set[str], decimal_point_likely: bool
+    name: str,
+    rows: Iterator[NumberedRow],
+    wanted: set[str],
+    delimiter: str | None,
+    header_row: int | None,
 ) -> Table:
     top = list(islice(rows, HEADER_SEARCH_ROWS))
     filled = [row for _, row in top if any(cell.strip() for cell in row)]
     if not filled:
         raise InputError(f"{name} is empty.")
     position, hits = _find_header([row for _, row in top], wanted)
+    if header_row:
+        position = min(header_row, len(top)) - 1
+        hits = any(map(str.strip, top[position][1]))
     if not hits:
         raise InputError(
             f"{name} has no header row with the columns expected; it starts with "
@@ -144,27 +159,29 @@ def _assemble(
         headers.pop()
     if len(headers) > MAX_COLUMNS:
         raise InputError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")
-    body = _even_rows(name, (top[position + 1 :], rows), len(headers))
+    body = _even_rows(
+        name, (top[position + 1 :], rows), len(headers), can_shift=delimiter is not None
+    )
     chunks = []
     while chunk := dict(islice(body, ROWS_PER_CHUNK)):
         chunks.append(pd.DataFrame(list(chunk.values()), index=list(chunk), dtype="str"))
     if not chunks:
         raise InputError(f"{name} has a header and no rows.")
     cells = pd.concat(chunks).apply(lambda column: column.str.strip())
-    return Table(name, headers, cells, decimal_point_likely)
+    return Table(name, headers, top[position][0], cells, delimiter in (None, ","))
 
 
 def _even_rows(
-    name: str, sources: Iterable[Iterable[NumberedRow]], width: int
+    name: str, sources: Iterable[Iterable[NumberedRow]], width: int, can_shift: bool
 ) -> Iterator[NumberedRow]:
-    """Rows cut to the header's width. One of another width may have shifted, so it is refused."""
+    """Rows cut to the header's width. In text, one of another width may have shifted."""
     uneven = []
     for source in sources:
         for number, row in source:
             _check_size(name, number, 0)
             if not any(map(str.strip, row)):
                 continue
-            if len(row) < width or any(map(str.strip, row[width:])):
+            if can_shift and (len(row) < width or any(map(str.strip, row[width:]))):
                 uneven.append(f"row {number}: {len(row)} cells, but the header has {width}")
             else:
                 yield number, row[:width]

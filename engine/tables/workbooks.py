@@ -18,6 +18,15 @@ def unpacked_size(workbook: bytes) -> int:
     return sum(part.file_size for part in ZipFile(io.BytesIO(workbook)).infolist())
 
 
+def has_uncomputed_formula(workbook: bytes) -> bool:
+    """A program can write a formula without its result, which would read as an empty cell."""
+    archive = ZipFile(io.BytesIO(workbook))
+    bare = rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+    return any(
+        re.search(bare, archive.read(name)) for name in archive.namelist() if "worksheets/" in name
+    )
+
+
 def sheets(workbook: bytes) -> list[Any]:
     return openpyxl.load_workbook(io.BytesIO(workbook), read_only=True, data_only=True).worksheets
 

@@ -12,6 +12,7 @@ from tandem.engine.onboarding.drafting import (
     NOT_KNOWN,
     mapped_source,
     proposed_keys,
+    saved_meanings,
     unmatched_values,
 )
 from tandem.pages.markup import plain
@@ -40,6 +41,14 @@ def ask(
     if not {PATIENT, *([OPTION] if condition.options else [])} <= set(keys.values()):
         st.info("Choose the patient’s column and the treatment’s.")
         return None
+    for header, own in keys.items():
+        if saved := saved_meanings(condition, own, columns[header]):
+            pairs = ", ".join(
+                f"{code} as {meaning or 'not known'}" for code, meaning in saved.items()
+            )
+            st.caption(plain(f"In “{header}”, the condition reads {pairs}."))
+    if condition.rules and len(keys) < len(columns):
+        st.caption("The rules cannot see an ignored column. They ask at the visit instead.")
     asked = {own: _meanings(key, condition, own, columns[header]) for header, own in keys.items()}
     meanings = {own: answers for own, answers in asked.items() if answers is not None}
     if len(meanings) < len(asked):
@@ -61,7 +70,8 @@ def _meanings(key: str, condition: Condition, field: str, column: Column) -> dic
         st.subheader(plain(f"Values of “{column.header}” that the condition lacks"), anchor=False)
         variable = condition.variables[field]
         states = [*variable.states, *([EMPTY_LIST] if variable.type == "list" else [])]
-        choices = {state: state for state in states} | {NOT_KNOWN: "Not known"}
+        choices = {state: state for state in states}
+        choices |= {} if variable.type == "list" else {NOT_KNOWN: "Not known"}
     with st.grid(4, min_column_width=220):
         answers = {
             value: st.selectbox(

@@ -6,9 +6,10 @@ import pandas as pd
 import streamlit as st
 
 from tandem.engine import wording
+from tandem.engine.conditions.base import days_in
 from tandem.engine.conditions.schema import DATE, OPTION, OTHER, PATIENT, SITE
 from tandem.engine.onboarding.columns import Column, concern, proposed_outcomes, proposed_roles
-from tandem.engine.onboarding.drafting import new_source, treatments_in
+from tandem.engine.onboarding.drafting import new_source, proposed_treatments, treatments_in
 from tandem.engine.tables.numbers import typed_number
 from tandem.pages.markup import plain
 
@@ -48,25 +49,26 @@ def ask(
     if not (patient and option and outcomes):
         st.info("Choose the patient’s column, the treatment’s, and at least one outcome.")
         return None
-    names = treatments_in(columns[option])
-    options = st.multiselect(
-        "Treatments to rank. The others count as history only.",
-        names,
-        [name for name in names if name.lower() != OTHER],
-        key=f"{key}:options:{option}",
-    )
+    if columns[patient].looks_like_names:
+        st.warning(plain(f"“{patient}” seems to hold names. They would be stored as the ids."))
+    treatments = _treatments(f"{key}:treatment", treatments_in(columns[option]))
     candidates = [columns[header] for header in rest if header not in outcomes]
     attributes = _attributes(
         key, candidates, [columns[own] for own in outcomes], len(columns[patient].values)
     )
     complete = {header: aspect for header, aspect in aspects.items() if aspect}
     needed = [] if title else ["a name for the condition"]
-    needed += [] if options else ["a treatment to rank"]
+    ranked = {name for name, same in treatments.items() if name == same}
+    needed += [] if ranked else ["a treatment to rank"]
+    needed += [
+        f"“{same}” to be ranked itself" for same in set(treatments.values()) - ranked - {OTHER}
+    ]
+    periods = [aspect["period"] for aspect in complete.values()] if roles[DATE] else []
+    needed += [f"a length of time in place of “{own}”" for own in periods if days_in(own) is None]
     needed += [f"the details of “{header}”" for header in outcomes if header not in complete]
     if needed:
         st.info(plain(f"Still needed: {wording.listed(needed, most=6)}."))
         return None
-    treatments = {name: name in options for name in names}
     source = new_source(title, taken, missing, roles, treatments, attributes, complete)
     used = dict.fromkeys([*attributes, *outcomes], "") | {
         own: role for role, own in roles.items() if own
@@ -82,6 +84,20 @@ def _role(key: str, label: str, headers: list[str], proposed: str | None) -> str
         )
         or None
     )
+
+
+def _treatments(key: str, names: list[str]) -> dict[str, str]:
+    st.subheader("Treatments", anchor=False)
+    chosen = {}
+    with st.grid(5, min_column_width=190):
+        for name, proposed in proposed_treatments(names).items():
+            choices = {name: "Rank it", OTHER: "Count as history only"}
+            choices |= {own: f"Same as {own}" for own in names if own not in choices}
+            place = list(choices).index(proposed)
+            chosen[name] = st.selectbox(
+                plain(name), list(choices), place, choices.__getitem__, key=f"{key}:{name}"
+            )
+    return chosen
 
 
 def _aspect(key: str, column: Column) -> dict[str, Any] | None:
@@ -156,15 +172,25 @@ def _attributes(
             SEPARATOR.join(own.levels)
             if own.type != "flag" and (own.type != "number" or len(own.values) < 8)
             else "",
+            own.extent,
         )
         for own in columns
     ]
     edited = st.data_editor(
         pd.DataFrame(
-            rows, columns=["Use", "Column", "Shown as", "Type", "Unit", "Levels, in order"]
+            rows,
+            columns=[
+                "Use",
+                "Column",
+                "Shown as",
+                "Type",
+                "Unit",
+                "Levels, in order",
+                "Lowest to highest",
+            ],
         ),
         hide_index=True,
-        disabled=["Column"],
+        disabled=["Column", "Lowest to highest"],
         height="content",
         column_config={
             "Type": st.column_config.SelectboxColumn(options=list(TYPES.values()), required=True)
@@ -173,7 +199,7 @@ def _attributes(
     )
     kinds = {label: kind for kind, label in TYPES.items()}
     attributes: dict[str, dict[str, Any]] = {}
-    for use, header, label, kind, unit, levels in edited.fillna("").itertuples(index=False):
+    for use, header, label, kind, unit, levels, _ in edited.fillna("").itertuples(index=False):
         if use:
             attributes[header] = {"label": label or header, "type": kinds[kind]} | (
                 {"unit": unit} if unit else {}

@@ -12,10 +12,10 @@ from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.conditions.schema import DATE
 from tandem.engine.importing import Report, import_table, known_sources
 from tandem.engine.onboarding.columns import columns_of, missing_words
-from tandem.engine.onboarding.drafting import only_columns
+from tandem.engine.onboarding.drafting import matching_condition, only_columns
 from tandem.engine.tables.cells import Conventions
 from tandem.engine.tables.consultations import Consultations, parse_records
-from tandem.engine.tables.reader import Table, parse_table
+from tandem.engine.tables.reader import HEADER_SEARCH_ROWS, Table, parse_table
 from tandem.pages.access import user_store
 from tandem.pages.data import existing_condition, new_condition
 from tandem.pages.markup import plain
@@ -51,22 +51,36 @@ def render(consultation: StreamlitPage) -> None:
             "An empty template is under Stored records."
         )
         return
+    header_row = st.number_input(
+        "Row of the header",
+        1,
+        HEADER_SEARCH_ROWS,
+        None,
+        placeholder="Find it",
+        width=170,
+        key=f"{file.file_id}:header",
+    )
     upload: Upload | None = st.session_state.get("upload")
-    if upload is None or upload.id != file.file_id:
-        upload = st.session_state["upload"] = Upload(
-            file.file_id, parse_table(file.getvalue(), file.name)
-        )
+    if upload is None or upload.id != f"{file.file_id}:{header_row}":
+        table = parse_table(file.getvalue(), file.name, header_row=header_row)
+        upload = st.session_state["upload"] = Upload(f"{file.file_id}:{header_row}", table)
     if upload.stored:
         _done(upload, *upload.stored, consultation)
         return
-    with st.expander(f"{len(upload.table.cells):,} rows. Look at the first ones"):
+    with st.expander(
+        f"{len(upload.table.cells):,} rows under the header in row {upload.table.header_row}"
+    ):
         st.dataframe(upload.table.first_rows(), hide_index=True)
     sources = known_sources(user_store())
+    conditions = {name: parse_condition(own) for name, own in sources.items()}
     titles = {NEW: "A new condition"} | {
-        name: parse_condition(own).title for name, own in sources.items()
+        name: f"{own.title} ({name})" for name, own in conditions.items()
     }
     with st.grid(2):
-        name = st.selectbox("These records are for", list(titles), format_func=titles.__getitem__)
+        place = list(titles).index(matching_condition(upload.table.headers, conditions) or NEW)
+        name = st.selectbox(
+            "These records are for", list(titles), place, titles.__getitem__, key=f"{upload.id}:for"
+        )
         proposed = "; ".join(upload.once("missing", None, lambda: missing_words(upload.table)))
         typed = st.text_input(
             "Words that mean “not known”, with ; between", proposed, key=f"{upload.id}:missing"
@@ -104,7 +118,8 @@ def _check_and_store(upload: Upload, source: str, used: dict[str, str]) -> None:
         rows, report = upload.once("rehearsal", (source, used, conventions), rehearsal)
     ignored = [header for header in upload.table.headers if header and header not in used]
     st.info(plain(f"To be stored: {report.summary}"))
-    st.text("\n".join([*([f"Ignored: {', '.join(ignored)}"] if ignored else []), *report.notes]))
+    for note in [*([f"Ignored: {', '.join(ignored)}"] if ignored else []), *report.notes]:
+        st.warning(plain(note).replace("\n", "  \n"))
     with st.container(horizontal=True):
         if st.button("Store these records", type="primary"):
             upload.stored = source, import_table(user_store(), source, rows)

@@ -17,6 +17,7 @@ SETTLED = 0.01
 UPDATES_PER_PASS = 3
 # An option's noise is pulled toward the common noise with the weight of this many patients.
 NOISE_PRIOR_PATIENTS = 20
+FEW_ROWS = 30
 
 
 class Role(Enum):
@@ -128,6 +129,8 @@ class Regression:
                 noise = self._noise(precisions, np.array([own.misfit for own in data]), counts)
             if number + 1 >= FEWEST_PASSES and max(moved) < SETTLED:
                 self.converged = True
+                # With few rows per option, the prior over scales is itself in doubt.
+                self._doubt *= 1 + min((FEW_ROWS / counts[counts > 0].mean()) ** 2, 1.5)
                 return
 
     def _noise(self, precisions: np.ndarray, misfits: np.ndarray, counts: np.ndarray) -> np.ndarray:
