@@ -1,2 +1,2 @@
 -- One row per stored condition.
-SELECT name, source, revision, patients, consultations FROM condition_sizes ORDER BY name;
+SELECT name, source, revision::VARCHAR FROM conditions ORDER BY name;

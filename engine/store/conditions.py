@@ -15,8 +15,6 @@ class StoredCondition:
     name: str
     source: str
     revision: str
-    patients: int
-    consultations: int
 
     @property
     def condition(self) -> Condition:

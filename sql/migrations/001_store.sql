@@ -66,14 +66,3 @@ CREATE VIEW patient_entries AS
 SELECT consultations.condition, consultations.patient, consultations.date, entries.*
 FROM consultations
 JOIN entries ON entries.consultation = consultations.id;
-
-CREATE VIEW condition_sizes AS
-SELECT
-    conditions.name,
-    conditions.source,
-    conditions.revision::VARCHAR AS revision,
-    count(DISTINCT consultations.patient) AS patients,
-    count(consultations.id) AS consultations
-FROM conditions
-LEFT JOIN consultations ON consultations.condition = conditions.name
-GROUP BY ALL;

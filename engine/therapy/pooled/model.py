@@ -60,9 +60,8 @@ class PooledModel:
         if low < high and (expected.min() < low or expected.max() > high):
             # The outcome may have a floor or a ceiling, which a straight line runs through.
             bounded, within = fitted(self._observed)
-            if bounded.converged and np.sum((outcomes - within) ** 2) < np.sum(
-                (outcomes - expected) ** 2
-            ):
+            is_closer = np.linalg.norm(outcomes - within) < np.linalg.norm(outcomes - expected)
+            if bounded.converged and is_closer:
                 self._regression, expected = bounded, within
         self._shares, self.residuals = shares, outcomes - expected
         self._coefficients = np.array([self._regression.posterior.mean(o) for o in self._options])
