@@ -5,6 +5,7 @@ from datetime import date
 import pandas as pd
 
 from tandem.engine import wording
+from tandem.engine.clinic import Records
 from tandem.engine.conditions.base import folded
 from tandem.engine.conditions.schema import DATE, PATIENT, SITE, Condition
 from tandem.engine.conditions.variables import Attribute, Score, Value
@@ -54,6 +55,10 @@ class Visit:
     def is_saved(self) -> bool:
         saved = self.saved
         return saved is not None and all(saved.get(key) == own for key, own in self.values.items())
+
+    def stored_in(self, records: Records) -> pd.DataFrame:
+        # A new patient's id may turn out to be somebody else's.
+        return records.visits_of("" if self.is_new else self.patient)
 
     def earlier(self, visits: pd.DataFrame) -> pd.DataFrame:
         return visits[~(visits[DATE] >= pd.Timestamp(self.day))]

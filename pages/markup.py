@@ -45,6 +45,10 @@ def plain(text: object) -> str:
     return re.sub(r"[:@](?=\S)|www(?=\.)", "\\g<0>\u2060", escaped)
 
 
+def plain_lines(text: object) -> str:
+    return plain(text).replace("\n", "  \n")
+
+
 def html(template: str, **content: object) -> str:
     return _templates.get_template(f"{template}.html").render(content)
 
@@ -59,4 +63,4 @@ def simulated_badge(simulated: bool) -> None:
 
 
 def error(problem: Exception | str) -> None:
-    st.error(plain(problem).replace("\n", "  \n"))
+    st.error(plain_lines(problem))

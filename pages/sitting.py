@@ -6,8 +6,6 @@ from enum import StrEnum
 from typing import Any, Self
 from uuid import UUID, uuid4
 
-import pandas as pd
-
 from tandem.engine.clinic import Records
 from tandem.engine.draft import Visit
 from tandem.engine.therapy.follow_up import OutcomeDraft
@@ -68,7 +66,7 @@ class Sitting:
     def move_to(self, records: Records, day: date | None) -> None:
         """Takes up another day's visit. Unsaved changes go along unless that day has its own."""
         day = day or self.visit.day
-        self.visit = self.visit.reopened(records.condition, self.stored_visits(records), day)
+        self.visit = self.visit.reopened(records.condition, self.visit.stored_in(records), day)
         self.decision_id = uuid4()
         self.inputs.pop("deciding", None)
 
@@ -78,12 +76,8 @@ class Sitting:
             self.weights = starting_weights(records.condition)
             self.inputs.clear()
         self.visit = self.visit.reopened(
-            records.condition, self.stored_visits(records), self.visit.day
+            records.condition, self.visit.stored_in(records), self.visit.day
         )
-
-    def stored_visits(self, records: Records) -> pd.DataFrame:
-        # A new patient's id may turn out to be somebody else's.
-        return records.visits_of("" if self.visit.is_new else self.visit.patient)
 
     def key(self, name: str) -> str:
         return f"{self.id}:{name}"
@@ -97,6 +91,6 @@ class Sitting:
         visit = self.visit
         asked = (records, visit.patient, visit.day, dict(visit.values))
         if self._outlook is None or self._outlook[0] != asked:
-            visits = visit.with_history(self.stored_visits(records))
+            visits = visit.with_history(self.visit.stored_in(records))
             self._outlook = asked, Outlook(records.recommender, visits)
         return self._outlook[1]

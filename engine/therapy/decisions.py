@@ -84,7 +84,7 @@ def record_decision(
     if max(len(note), len(reason)) > MAX_TEXT_LENGTH:
         raise InputError(f"A note or a reason can have up to {MAX_TEXT_LENGTH} characters.")
     details = (declared.route, declared.dosing, declared.monitoring) if declared else ()
-    past = records.visits_of("" if visit.is_new else visit.patient)
+    past = visit.stored_in(records)
     decision = Decision(
         patient=visit.patient,
         day=visit.day,

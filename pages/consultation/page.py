@@ -38,7 +38,7 @@ def render() -> None:
             records = workspace.records()
     with st.container():
         _heading(workspace, sitting)
-        visits = sitting.visit.with_history(sitting.stored_visits(records))
+        visits = sitting.visit.with_history(sitting.visit.stored_in(records))
         for alert in filter(
             None, [problem, *treatment_alerts(records.condition, visits, records.today)]
         ):

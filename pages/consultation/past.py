@@ -16,7 +16,7 @@ def render(clinic: Clinic, records: Records, sitting: Sitting) -> None:
     if visit.is_new:
         st.caption("Fill in what you know. What is left empty counts as not known, never as “no”.")
         return
-    visits = visit.with_history(records.visits_of(visit.patient))
+    visits = visit.with_history(visit.stored_in(records))
     courses = courses_of(condition, visits, records.today)
     earlier = [course for course in courses if course.started != visit.day]
     if len(earlier) < len(courses):

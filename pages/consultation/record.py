@@ -3,6 +3,7 @@
 from datetime import date
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from tandem.engine import wording
@@ -32,8 +33,9 @@ def render(clinic: Clinic, records: Records, sitting: Sitting) -> None:
         for key, attribute in records.condition.attributes.items():
             if sitting.visit.applies(key):
                 groups.setdefault(attribute.group, []).append(key)
+        earlier = sitting.visit.earlier(sitting.visit.stored_in(records))
         for group, keys in groups.items():
-            _card(records, sitting, group, keys)
+            _card(records, sitting, group, keys, earlier)
     with right:
         past.render(clinic, records, sitting)
 
@@ -100,37 +102,34 @@ def _toolbar(clinic: Clinic, records: Records, sitting: Sitting) -> None:
             st.rerun()
 
 
-def _card(records: Records, sitting: Sitting, group: str, keys: list[str]) -> None:
+def _card(
+    records: Records, sitting: Sitting, group: str, keys: list[str], earlier: pd.DataFrame
+) -> None:
     visit, attributes = sitting.visit, records.condition.attributes
     problems = value_problems(records.condition, {key: visit.values[key] for key in keys})
     is_scored = any(attributes[key].chart for key in keys)
     is_open = is_scored or (any(attributes[key].predictor for key in keys) and visit.is_new)
     is_open |= len(keys) == len(attributes)
     label = f"**{plain(group)}**&ensp;{plain(visit.summary(keys))}"
-    with st.expander(label, expanded=is_open, key=sitting.key(f"card:{group}")):
-        earlier = visit.earlier(sitting.stored_visits(records))
-        with st.grid(3, min_column_width=225):
-            for key in keys:
-                attribute, write = attributes[key], partial(visit.values.__setitem__, key)
-                last = last_known(earlier, key)
-                hint = (
-                    f"Last time {wording.value_text(last[0], attribute)}"
-                    if last and attribute.type == "number"
-                    else ""
+    card = st.expander(label, expanded=is_open, key=sitting.key(f"card:{group}"))
+    with card, st.grid(3, min_column_width=225):
+        for key in keys:
+            attribute, write = attributes[key], partial(visit.values.__setitem__, key)
+            last = last_known(earlier, key) if attribute.type == "number" else None
+            hint = f"Last time {wording.value_text(last[0], attribute)}" if last else ""
+            with st.container(gap=None):
+                value_input(
+                    attribute, sitting.key(f"value:{key}"), visit.values[key], write, hint=hint
                 )
-                with st.container(gap=None):
-                    value_input(
-                        attribute, sitting.key(f"value:{key}"), visit.values[key], write, hint=hint
+                if key in problems:
+                    markup.error(problems[key])
+                calculator = plain(f"{attribute.label} calculator")
+                if attribute.score and st.button(
+                    calculator, icon=":material/calculate:", type="tertiary"
+                ):
+                    st.dialog(calculator, width="medium")(_calculator)(
+                        sitting, key, attribute.score
                     )
-                    if key in problems:
-                        markup.error(problems[key])
-                    calculator = plain(f"{attribute.label} calculator")
-                    if attribute.score and st.button(
-                        calculator, icon=":material/calculate:", type="tertiary"
-                    ):
-                        st.dialog(calculator, width="medium")(_calculator)(
-                            sitting, key, attribute.score
-                        )
 
 
 def _calculator(sitting: Sitting, key: str, score: Score) -> None:

@@ -51,11 +51,12 @@ def _stored_records() -> None:
         condition = parse_condition(sources[name])
         upload.download("Empty template", template(condition), f"{name}-template.csv")
         upload.download("Condition file", sources[name], f"{name}.toml")
-        if name in stored_titles() and st.button("Export the records"):
+        is_stored = name in stored_titles()
+        if is_stored and st.button("Export the records"):
             upload.download(
                 "Download the export", as_import_file(*exported(user_store(), name)), f"{name}.csv"
             )
-    if name not in stored_titles():
+    if not is_stored:
         st.info("No treatment records are stored for this condition.")
         return
     st.subheader("How complete the records are", anchor=False)

@@ -16,6 +16,7 @@ from tandem.engine.onboarding.drafting import matching_condition, only_columns
 from tandem.engine.tables.cells import Conventions
 from tandem.engine.tables.consultations import Consultations, parse_records
 from tandem.engine.tables.reader import HEADER_SEARCH_ROWS, Table, parse_table
+from tandem.pages import markup
 from tandem.pages.access import user_store
 from tandem.pages.data import existing_condition, new_condition
 from tandem.pages.markup import plain
@@ -119,7 +120,7 @@ def _check_and_store(upload: Upload, source: str, used: dict[str, str]) -> None:
     ignored = [header for header in upload.table.headers if header and header not in used]
     st.info(plain(f"To be stored: {report.summary}"))
     for note in [*([f"Ignored: {', '.join(ignored)}"] if ignored else []), *report.notes]:
-        st.warning(plain(note).replace("\n", "  \n"))
+        st.warning(markup.plain_lines(note))
     with st.container(horizontal=True):
         if st.button("Store these records", type="primary"):
             upload.stored = source, import_table(user_store(), source, rows)
