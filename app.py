@@ -6,6 +6,7 @@ from tandem.engine.errors import TandemError
 from tandem.pages import access, follow_up, markup, server
 from tandem.pages.consultation import page as consultation
 from tandem.pages.data import page as data
+from tandem.pages.evaluation import page as evaluation
 
 
 def main() -> None:
@@ -14,6 +15,7 @@ def main() -> None:
         return
     home = st.Page(consultation.render, title="Consultation", url_path="consultation", default=True)
     pages = [home, st.Page(lambda: follow_up.render(home), title="Follow-up", url_path="follow-up")]
+    pages.append(st.Page(evaluation.render, title="Evaluation", url_path="evaluation"))
     if not access.is_demo_only():
         pages.append(st.Page(lambda: data.render(home), title="Data", url_path="data"))
     if access.needs_login():

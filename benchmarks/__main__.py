@@ -1,11 +1,14 @@
 import sys
+from importlib import import_module
 
-from benchmarks import repaint, simulated, trials
-
-BENCHMARKS = {"trials": trials, "simulated": simulated, "repaint": repaint}
+BENCHMARKS = ("peers", "simulated", "comparison", "protocol", "bias", "speed", "scaling", "repaint")
 
 for name in sys.argv[1:] or BENCHMARKS:
-    table = BENCHMARKS[name].measure()
-    print(f"\n{BENCHMARKS[name].__doc__}\n")
-    for row in (table.columns, ["---"] * table.shape[1], *table.itertuples(index=False)):
-        print("|", " | ".join(map(str, row)), "|")
+    benchmark = import_module(f"benchmarks.{name}")
+    found = benchmark.measure()
+    print(f"\n{benchmark.__doc__}")
+    for title, table in found.items() if isinstance(found, dict) else [("", found)]:
+        print(f"\n{title}\n" if title else "")
+        cells = table.astype(object).fillna("–").itertuples(index=False)
+        for row in (table.columns, ["---"] * table.shape[1], *cells):
+            print("|", " | ".join(map(str, row)), "|", flush=True)

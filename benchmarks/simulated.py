@@ -26,8 +26,8 @@ def run(size: int, seed: int) -> dict[str, float]:
     past, new = registry.sample(size), registry.sample(NEW_PATIENTS, prefix="New")
     recommender = Recommender(CONDITION, past.visits, today)
     questions = at_latest_visits(new.visits, CONDITION, today)
-    found = {key: recommender.estimate(key, questions) for key in CONDITION.aspects}
-    averages = recommender.evidence.groupby(past.visits[OPTION]).mean()
+    found = {key: recommender.pooled.estimate(key, questions) for key in CONDITION.aspects}
+    averages = recommender.past.evidence.groupby(past.visits[OPTION]).mean()
 
     def loss(outcomes: dict[str, np.ndarray]) -> float:
         fit = np.nan_to_num(fits(scaled_criteria(CONDITION, outcomes), weights), nan=-1)

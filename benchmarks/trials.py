@@ -1,4 +1,4 @@
-"""Accuracy on two real trials: trained on train.csv, scored on test.csv."""
+"""Two real trials, and the default's estimates for their test patients."""
 
 from datetime import date
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tandem.engine.conditions.loading import parse_condition, read_source
-from tandem.engine.conditions.schema import OPTION
+from tandem.engine.conditions.schema import OPTION, Condition
 from tandem.engine.tables.cells import Conventions
 from tandem.engine.tables.consultations import read_records
 from tandem.engine.therapy.recommender import Recommender
@@ -17,31 +17,28 @@ DATA = Path(__file__).parents[2] / "shared" / "data"
 TRIALS = ("actg175", "ist")
 
 
-def measure() -> pd.DataFrame:
-    return pd.concat(map(score, TRIALS), ignore_index=True)
+def read_trial(folder: str, file: str) -> tuple[Condition, pd.DataFrame]:
+    condition = parse_condition(read_source(DATA / folder / "condition.toml"))
+    table = read_records(DATA / folder / file, condition, Conventions(), date.today())
+    return condition, table.visits
 
 
-def score(trial: str) -> pd.DataFrame:
+def pooled_estimates(
+    condition: Condition, train: pd.DataFrame, test: pd.DataFrame
+) -> dict[str, np.ndarray]:
+    """Per aspect, for the option that each test patient got."""
     today = date.today()
-    condition = parse_condition(read_source(DATA / trial / "condition.toml"))
-    train, test = (
-        read_records(DATA / trial / name, condition, Conventions(), today).visits
-        for name in ("train.csv", "test.csv")
-    )
-    recommender = Recommender(condition, train, today)
-    questions = at_latest_visits(test, condition, today)
+    answers = Recommender(condition, train, today).answer(at_latest_visits(test, condition, today))
     given = np.arange(len(test)), pd.Index(condition.options).get_indexer(test[OPTION])
-    rows = []
-    for key, aspect in condition.aspects.items():
-        observed = aspect.as_outcomes(test[key])
-        averages = pd.Series(aspect.as_outcomes(train[key])).groupby(train[OPTION]).mean()
-        average = averages[test[OPTION]].to_numpy()
-        estimate = recommender.estimate(key, questions).value[given]
-        # A patient with no estimate still counts, and gets the average.
-        declined = np.isnan(estimate)
-        errors = [
-            np.nanmean((observed - own) ** 2)
-            for own in (np.where(declined, average, estimate), average)
-        ]
-        rows.append((trial, key, round(np.sqrt(errors[0] / errors[1]), 4), declined.sum()))
-    return pd.DataFrame(rows, columns=["Trial", "Aspect", "RMSE ÷ average's", "Too few to say"])
+    return {key: found.value[given] for key, found in answers.estimates.items()}
+
+
+def errors_relative_to_average(
+    condition: Condition, key: str, train: pd.DataFrame, test: pd.DataFrame, estimates: np.ndarray
+) -> float:
+    """A patient with no estimate still counts, and gets the average."""
+    aspect = condition.aspects[key]
+    averages = pd.Series(aspect.as_outcomes(train[key])).groupby(train[OPTION]).mean()
+    average, observed = averages[test[OPTION]].to_numpy(), aspect.as_outcomes(test[key])
+    estimates = np.where(np.isnan(estimates), average, estimates)
+    return np.sqrt(np.nanmean((observed - estimates) ** 2) / np.nanmean((observed - average) ** 2))

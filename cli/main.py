@@ -50,6 +50,7 @@ def serve(
 app.command("import")(records.import_table)
 for command in (
     therapy.recommend,
+    therapy.evaluate,
     records.export,
     records.backup,
     records.restore,

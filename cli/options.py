@@ -16,3 +16,4 @@ NextRow = Annotated[
     bool,
     typer.Option("--outcomes-on-next-row", help="FILE has a treatment's result on the next visit."),
 ]
+Jobs = Annotated[int | None, typer.Option(min=1, help="How many cores to use.")]

@@ -2,15 +2,30 @@
 
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import pandas as pd
+from tqdm import tqdm
 
+from tandem.engine.parallel import Progress
 from tandem.engine.tables.writer import as_csv
 
 
 def note(*texts: str) -> None:
     for text in texts:
         print(_printable(text), file=sys.stderr)
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Progress]:
+    with tqdm(desc=label, unit="task", leave=False, mininterval=1) as bar:
+
+        def advance(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield advance
 
 
 def print_table(table: pd.DataFrame, form: str) -> None:

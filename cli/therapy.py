@@ -6,15 +6,20 @@ from typing import Annotated, Literal
 
 import typer
 
-from tandem.cli.options import DateOrder, Decimal, Format, NextRow
-from tandem.cli.output import note, print_table
+from tandem.cli.options import DateOrder, Decimal, Format, Jobs, NextRow
+from tandem.cli.output import note, print_table, progress
 from tandem.engine.clinic import Clinic
 from tandem.engine.errors import InputError
+from tandem.engine.parallel import Workers
 from tandem.engine.tables.cells import Conventions
 from tandem.engine.tables.consultations import read_questions
+from tandem.engine.therapy.methods import DEFAULT, METHODS, checked_method
 from tandem.engine.therapy.ranking import checked_weights
 from tandem.engine.therapy.table import recommendations
+from tandem.engine.therapy.verdict import save_verdict
 from tandem.engine.wording import RULES_NOTE
+
+METHOD_HELP = f"One of {', '.join(METHODS)}."
 
 
 def recommend(
@@ -24,13 +29,14 @@ def recommend(
     weight: Annotated[
         list[str] | None, typer.Option(metavar="ASPECT=W", help="Replaces a starting weight.")
     ] = None,
-    method: Literal["pooled"] = "pooled",
+    method: Annotated[str, typer.Option(help=METHOD_HELP)] = DEFAULT,
     form: Format = "table",
     decimal: Decimal = None,
     date_order: DateOrder = None,
     outcomes_on_next_row: NextRow = False,
 ) -> None:
     """Rank the options for each patient in FILE. Nothing from FILE is stored."""
+    checked_method(method)
     records = Clinic(context.obj, name).records(date.today())
     condition = records.condition
     weights = checked_weights(condition, _parse_weights(weight or []))
@@ -40,10 +46,55 @@ def recommend(
     note(*questions.notes)
     if condition.rules:
         note(f"{condition.provenance} {RULES_NOTE}".strip())
-    table = recommendations(records.recommender, questions.visits, weights, records.today)
+    if method == DEFAULT:
+        note(*filter(None, records.cautions[:1]))
+    table = recommendations(records.recommender, questions.visits, weights, method)
     if form == "table":
         table["reasons"] = table.pop("reasons")  # last, where its length pushes nothing aside
     print_table(table, form)
+
+
+def evaluate(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(help="A condition in the store.")],
+    method: Annotated[list[str] | None, typer.Option(help=f"{METHOD_HELP} Default: all.")] = None,
+    protocol: Annotated[
+        Literal["grouped", "paper"],
+        typer.Option(help="Five folds of patients, or the paper's: one patient out at a time."),
+    ] = "grouped",
+    show: Annotated[
+        Literal["methods", "tests", "aspects", "curves", "weights", "options"],
+        typer.Option(help="Which table to print."),
+    ] = "methods",
+    jobs: Jobs = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run the folds on this Dask cluster.")
+    ] = None,
+    form: Format = "table",
+) -> None:
+    """Cross-validate the methods by patient, and say whether the default's figures are personal."""
+    from tandem.engine.therapy.evaluation import report  # slow to import
+
+    records = Clinic(context.obj, name).records(date.today())
+    if show == "options":
+        print_table(records.recommender.past.head_counts(), form)
+        return
+    with progress("Evaluating") as advance:
+        workers = Workers(jobs, scheduler, advance)
+        found = report.evaluate(records, method or list(METHODS), workers, protocol == "paper")
+    for own in found.verdict.statements if found.verdict else []:
+        note(f"{own.question} {own.answer}. {own.detail}")
+    note(found.basis, *found.remarks)
+    tables = {
+        "methods": lambda: found.summary,
+        "tests": lambda: found.tests,
+        "aspects": lambda: found.relative_errors.reset_index(names="method"),
+        "curves": lambda: found.curves,
+        "weights": lambda: found.attribute_weights,
+    }
+    print_table(tables[show](), form)
+    if found.verdict:
+        save_verdict(context.obj, name, found.verdict)
 
 
 def _parse_weights(arguments: list[str]) -> dict[str, float]:

@@ -9,10 +9,12 @@ import pandas as pd
 
 from tandem.engine.conditions.base import folded
 from tandem.engine.conditions.schema import PATIENT, SITE, Condition
+from tandem.engine.shelf import Shelf
 from tandem.engine.store.conditions import stored_condition
 from tandem.engine.store.consultations import load_visits
 from tandem.engine.store.database import Store
 from tandem.engine.therapy.recommender import Recommender
+from tandem.engine.therapy.verdict import UNCHECKED, Verdict, stored_verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,20 @@ class Records:
     revision: str
     today: date
     visits: pd.DataFrame = field(repr=False)
-    recommender: Recommender
+    shelf: Shelf
+    verdict: Verdict | None = None
+
+    @cached_property
+    def recommender(self) -> Recommender:
+        return Recommender(self.condition, self.visits, self.today, self.shelf)
+
+    @cached_property
+    def cautions(self) -> tuple[str, str]:
+        """A warning that the figures are not personal, and a note that nobody has checked."""
+        if self.verdict and self.verdict.warning:
+            return self.verdict.warning, ""
+        is_checked = self.verdict and self.verdict.is_current(self.condition, self.visits)
+        return "", "" if is_checked else UNCHECKED
 
     def visits_of(self, patient: str) -> pd.DataFrame:
         return self.visits[self.visits[PATIENT] == patient].reset_index(drop=True)
@@ -60,10 +75,7 @@ class Clinic:
                 if known and (known.revision, known.today) == (stored.revision, today):
                     return known
                 visits = load_visits(connection, stored.condition)
-            if known and not known.visits[PATIENT].isin(visits[PATIENT]).all():
-                known = None  # somebody was erased, so nothing made with them may stay
-            recommender = Recommender(
-                stored.condition, visits, today, known.recommender if known else None
-            )
-            self._known = Records(stored.condition, stored.revision, today, visits, recommender)
+                verdict = stored_verdict(connection, self.name)
+            shelf = self.store.shelf(stored)
+            self._known = Records(stored.condition, stored.revision, today, visits, shelf, verdict)
             return self._known

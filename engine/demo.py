@@ -8,8 +8,9 @@ import pandas as pd
 
 from tandem.engine.clinic import Clinic
 from tandem.engine.conditions.loading import parse_condition
+from tandem.engine.shelf import Shelf
 from tandem.engine.store.audit import Event
-from tandem.engine.store.conditions import save_condition
+from tandem.engine.store.conditions import StoredCondition, save_condition
 from tandem.engine.store.consultations import save_visits
 from tandem.engine.store.database import MemoryStore, Store
 from tandem.engine.store.sql import Connection
@@ -42,6 +43,9 @@ class _CopyOnWrite(Store):
 
     def reading(self) -> AbstractContextManager[Connection]:
         return (self._own or self._shared).reading()
+
+    def shelf(self, source: StoredCondition) -> Shelf:
+        return self._shared.shelf(source)
 
     def writing(self, event: Event) -> AbstractContextManager[Connection]:
         self._own = self._own or self._make_copy()

@@ -83,3 +83,9 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     if any(" and " in name or "," in name for name in names):
         return "; ".join(names)
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def p_value(p: float) -> str:
+    if math.isnan(p):
+        return "not known"
+    return "< 0.001" if p < 0.001 else f"= {p:.3f}" if p < 0.1 else f"= {p:.2f}"

@@ -3,7 +3,8 @@
 import altair as alt
 import pandas as pd
 
-TEAL, RUST, SLATE = "#0b6b68", "#a8480f", "#4d5860"
+TEAL, RUST, SLATE, PALE = "#0b6b68", "#a8480f", "#4d5860", "#bcd9d7"
+SERIES = [TEAL, RUST, SLATE, "#2b5fb3", "#8a3f9e", "#8a6d00", "#c2356b"]
 
 
 def timeline(scores: pd.DataFrame, treatments: pd.DataFrame) -> alt.LayerChart:
@@ -15,9 +16,7 @@ def timeline(scores: pd.DataFrame, treatments: pd.DataFrame) -> alt.LayerChart:
         .encode(
             alt.X("date:T", title=None).axis(format="%-d %b %y", tickCount=4).scale(type="utc"),
             alt.Y("value:Q", title=None).scale(zero=True, domainMax=max(highest, 1)),
-            alt.Color("score:N", title=None)
-            .scale(range=[TEAL, RUST, SLATE])
-            .legend(orient="right"),
+            alt.Color("score:N", title=None).scale(range=SERIES).legend(orient="right"),
             alt.Shape("score:N", title=None).legend(orient="right"),
             tooltip=["score:N", "value:Q", alt.Tooltip("utcyearmonthdate(date):T", title="date")],
         )

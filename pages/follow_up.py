@@ -24,7 +24,9 @@ def render(consultation: StreamlitPage) -> None:
     records = workspace.records()
     condition = records.condition
     workspace.note_view("the follow-up list")
-    tables = {status: awaited(records.recommender.courses, condition, status) for status in LISTS}
+    tables = {
+        status: awaited(records.recommender.past.courses, condition, status) for status in LISTS
+    }
     status = st.segmented_control(
         "Outcomes",
         LISTS,

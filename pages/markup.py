@@ -1,14 +1,18 @@
 """Drawing text and templates. Whatever a user wrote stays plain text."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
+import pandas as pd
 import streamlit as st
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from tandem.engine import wording
 from tandem.engine.icon_array import icon_array
+from tandem.engine.parallel import Progress
 
 ASSETS = Path(__file__).with_name("assets")
 # No more than Markdown reacts to, because screen readers get a label with its escapes.
@@ -57,6 +61,20 @@ def draw(template: str, **content: object) -> None:
     st.html(html(template, **content))
 
 
+def table(rows: pd.DataFrame) -> None:
+    draw("table", table=rows.astype(object).map(_cell))
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Progress]:
+    bar = st.empty()
+    bar.progress(0.0, f"{label}…")
+    try:
+        yield lambda done, total: bar.progress(done / max(total, 1), f"{label}: {done} of {total}")
+    finally:
+        bar.empty()
+
+
 def simulated_badge(simulated: bool) -> None:
     if simulated:
         st.html(html("simulated"), width="content")
@@ -64,3 +82,11 @@ def simulated_badge(simulated: bool) -> None:
 
 def error(problem: Exception | str) -> None:
     st.error(plain_lines(problem))
+
+
+def _cell(value: object) -> str:
+    if pd.isna(value):
+        return "–"
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)

@@ -92,5 +92,5 @@ class Sitting:
         asked = (records, visit.patient, visit.day, dict(visit.values))
         if self._outlook is None or self._outlook[0] != asked:
             visits = visit.with_history(self.visit.stored_in(records))
-            self._outlook = asked, Outlook(records.recommender, visits)
+            self._outlook = asked, Outlook(records.recommender, visits, records.cautions)
         return self._outlook[1]

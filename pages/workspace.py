@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import date
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -15,6 +16,9 @@ from tandem.pages.access import is_demo_only, user_store
 from tandem.pages.binding import bound
 from tandem.pages.sitting import Sitting, Step
 
+if TYPE_CHECKING:
+    from tandem.engine.therapy.evaluation.report import Evaluation
+
 DEMO = "@demo"
 
 
@@ -25,6 +29,7 @@ class Workspace:
     clinic: Clinic
     examples: dict[str, str] = field(default_factory=dict)
     search: str = ""
+    evaluation: "Evaluation | None" = None
     sitting: Sitting | None = None
     # Earlier sittings, so that looking at another patient loses nothing that was typed.
     set_aside: list[Sitting] = field(default_factory=list)

@@ -103,11 +103,22 @@ def cohort(size=600, seed=0):
     )
 
 
-def answer(rows, *question, condition=CONDITION, **weights):
+def treated_twice(size=240):
+    """All had C first and then A or B. Smokers gain 25 less on anything."""
+    second = cohort(size).assign(date=ago(400))
+    second["option"] = second["option"].replace("c", "b")
+    second["gain"] = np.where(second["option"] == "a", 70, 55) + second["count"] % 10
+    attacks = yes_no(np.random.default_rng(1).random(size) < 0.15)
+    first = second.assign(date=ago(900), option="c", gain=45 + second["age"] % 10, attack=attacks)
+    rows = pd.concat([first, second], ignore_index=True)
+    return rows.assign(gain=rows["gain"] - 25 * (rows["smoker"] == "yes"))
+
+
+def answer(rows, *question, condition=CONDITION, method="pooled", **weights):
     """The ranking, by option, for one patient given by their rows."""
     recommender = Recommender(condition, visits(rows, condition), TODAY)
     asked = visits([{"patient": "Q", **row} for row in question or [{}]], condition)
-    table = recommendations(recommender, asked, checked_weights(condition, weights), TODAY)
+    table = recommendations(recommender, asked, checked_weights(condition, weights), method)
     return table.set_index("option")
 
 

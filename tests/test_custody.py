@@ -183,13 +183,15 @@ def test_erasure_reaches_every_table_the_files_bytes_and_the_models(released, te
             f"CREATE TABLE later AS SELECT 'psoriasis' AS condition, '{SECRET}' AS patient"
         )
     before = released.records(TODAY)
-    model = before.recommender.model("adverse_event")
+    before.recommender.pooled.model("adverse_event")
     open_visit = Visit(before.condition, SECRET, TODAY, before.visits_of(SECRET))
     assert "--yes" in terminal("erase", SECRET).err
     assert SECRET.encode() in terminal.store.read_bytes()
+    assert list(terminal.folder.glob("*.models/*.npz"))
 
     ran = terminal("erase", SECRET.lower(), "--yes")
     assert "Older backups" in ran.out
+    assert not list(terminal.folder.glob("*.models"))
     left = b"".join(path.read_bytes() for path in terminal.folder.iterdir())
     assert SECRET.encode() not in left
     tables = contents(terminal.store)
@@ -198,7 +200,8 @@ def test_erasure_reaches_every_table_the_files_bytes_and_the_models(released, te
     assert SECRET not in terminal("audit").out
     after = released.records(TODAY)
     assert after.visits.equals(before.visits[before.visits["patient"] != SECRET])
-    assert after.recommender.model("adverse_event") is not model
+    before.recommender.pooled.model("effectiveness")  # a fit that was under way is not kept
+    assert not list(terminal.folder.glob("*.models"))
     with pytest.raises(InputError, match="erased"):
         open_visit.save(released.store)
     terminal.load(cohort(5))

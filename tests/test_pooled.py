@@ -231,7 +231,10 @@ def test_on_confounded_registries_intervals_hold_and_the_ranking_beats_the_avera
     ("trial", "limits"), [("actg175", [0.94, 0.98, 0.995]), ("ist", [0.89, 1.002, 1.0])]
 )
 def test_accuracy_on_the_real_trials(trial_data, trial, limits):
-    assert (trials.score(trial)["RMSE ÷ average's"] <= limits).all()
+    (condition, train), (_, test) = (trials.read_trial(trial, f) for f in ("train.csv", "test.csv"))
+    found = trials.pooled_estimates(condition, train, test)
+    for (key, estimates), limit in zip(found.items(), limits, strict=True):
+        assert trials.errors_relative_to_average(condition, key, train, test, estimates) <= limit
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.linalg import block_diag
 
-from tandem.engine.therapy.pooled.gaps import GapFiller
+from tandem.engine.therapy.pooled.gaps import GapFiller, gap_precision
 from tandem.engine.therapy.pooled.shrinkage import Family, Shrinkage
 from tandem.engine.therapy.pooled.tree import Posterior, Tree
 
@@ -47,7 +47,7 @@ def test_a_strong_effect_is_kept_while_noise_is_shrunk_away():
 
 def test_a_gap_gets_the_conditional_mean_and_variance():
     columns = np.random.default_rng(0).multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]], 20_000)
-    filler, question = GapFiller(columns), np.array([[2.0, np.nan]])
+    filler, question = GapFiller(gap_precision(columns)), np.array([[2.0, np.nan]])
     assert filler.fill(question)[0] == pytest.approx([2, 1.6], abs=0.03)
     assert filler.covariance(np.isnan(question), np.array([[5.0, 1]])).item() == pytest.approx(
         0.36, abs=0.02

@@ -72,7 +72,7 @@ def test_the_demos_estimates_hold_the_simulated_truth(records):
     new = simulate(300, 3, TODAY)
     questions = at_latest_visits(new.visits.drop_duplicates("patient"), PSORIASIS, TODAY)
     for key, truth in outcomes.true_outcomes(new.starts.drop_duplicates("patient")).items():
-        found = records.recommender.estimate(key, questions)
+        found = records.recommender.pooled.estimate(key, questions)
         answered = ~np.isnan(found.value)
         assert answered.mean() > 0.9
         assert ((found.low <= truth) & (truth <= found.high))[answered].mean() > 0.9

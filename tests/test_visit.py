@@ -136,11 +136,11 @@ def test_an_outcome_leaves_the_due_list_and_changes_the_estimates():
 
     def state():
         records = clinic.records(TODAY)
-        due = awaited(records.recommender.courses, records.condition, Status.DUE)
+        due = awaited(records.recommender.past.courses, records.condition, Status.DUE)
         return (
             list(due["Patient"]),
-            records.recommender.model("attack"),
-            records.recommender.model("gain"),
+            records.recommender.pooled.model("attack"),
+            records.recommender.pooled.model("gain"),
         )
 
     due, attack, gain = state()
@@ -149,7 +149,7 @@ def test_an_outcome_leaves_the_due_list_and_changes_the_estimates():
     due, new_attack, new_gain = state()
     assert due == []
     assert len(new_attack.residuals) == len(attack.residuals) + 1
-    assert new_gain is gain
+    assert (new_gain.residuals == gain.residuals).all()
 
 
 @pytest.mark.parametrize(

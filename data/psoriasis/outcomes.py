@@ -88,14 +88,22 @@ def share_of_score_left(z: np.ndarray) -> np.ndarray:
     return 1.15 * expit(-0.97 * z - 2.35)
 
 
-def true_outcomes(people: pd.DataFrame) -> dict[str, np.ndarray]:
-    """What starting each option gives on average for people like these, by person and option."""
+def true_outcomes(people: pd.DataFrame, personal: bool = False) -> dict[str, np.ndarray]:
+    """What starting each option gives on average for people like these, by person and option.
+
+    With `personal`, for people who share their hidden traits too.
+    """
     quantiles = (np.arange(400) + 0.5) / 400
     shuffle = np.random.default_rng(0).permutation
-    traits = TRAIT_SPREAD * norm.ppf(quantiles)
+    traits = (0 if personal else TRAIT_SPREAD) * norm.ppf(quantiles)
     offsets = np.sort(np.add.outer(traits, NOISE * logit(quantiles)), axis=None)[200::400]
     assessor = ASSESSOR_NOISE * norm.ppf(shuffle(quantiles))
     centre, odds = response(people), harm(people)
+    if personal:
+        centre, odds = (
+            centre + people[["responds"]].to_numpy(),
+            odds + people[["is_harmed"]].to_numpy(),
+        )
     harmed, position, fall = np.zeros((3, *centre.shape))
     for trait, offset, judgement in zip(traits, offsets, assessor, strict=True):
         harmed += expit(odds + trait)

@@ -30,7 +30,13 @@ class Simulation:
     starts: pd.DataFrame
 
 
-def simulate(patients: int, seed: int, today: date) -> Simulation:
+def simulate(
+    patients: int, seed: int, today: date, hunch: float = 0, drop_out: float = DROP_OUT_OTHERWISE
+) -> Simulation:
+    """With a `hunch`, doctors sense who will respond poorly, and lean toward biologics for them.
+
+    `drop_out` is the chance that somebody who is not doing well never returns.
+    """
     condition = parse_condition(built_in_source("psoriasis"))
     random = np.random.default_rng(seed)
     people = draw_people(condition, patients, random).assign(
@@ -50,7 +56,7 @@ def simulate(patients: int, seed: int, today: date) -> Simulation:
     rows = []
     for _ in range(MOST_VISITS):
         starting = people[people["switching"]]
-        chosen = _choose(starting, tried[starting.index], random)
+        chosen = _choose(starting, tried[starting.index], hunch, random)
         tried[starting.index, chosen] = True
         people.loc[starting.index, OPTION] = OPTIONS[chosen]
         results = _results(starting, chosen, random)
@@ -59,9 +65,7 @@ def simulate(patients: int, seed: int, today: date) -> Simulation:
         gap[starting.index] = results["gap"]
         # An outcome is written down only if the patient comes back, which failures do less often.
         doing_well = people["level"] < 0.3 * people["usual_pasi"]
-        stays = random.random(len(people)) > np.where(
-            doing_well, DROP_OUT_IF_GOOD, DROP_OUT_OTHERWISE
-        )
+        stays = random.random(len(people)) > np.where(doing_well, DROP_OUT_IF_GOOD, drop_out)
         returns = stays & (people["day"] + gap < 0)
         seen = results[returns[starting.index]].drop(columns=["level", "gap", "switch"])
         rows.append(people.join(seen))
@@ -69,7 +73,9 @@ def simulate(patients: int, seed: int, today: date) -> Simulation:
     return _as_recorded(pd.concat(rows, ignore_index=True), patients, today, random)
 
 
-def _choose(people: pd.DataFrame, tried: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _choose(
+    people: pd.DataFrame, tried: np.ndarray, hunch: float, random: np.random.Generator
+) -> np.ndarray:
     """Sicker people and later lines get stronger drugs, and newer drugs spread with time."""
 
     def lean(on: pd.Series, options: list[str]) -> np.ndarray:
@@ -77,6 +83,7 @@ def _choose(people: pd.DataFrame, tried: np.ndarray, random: np.random.Generator
 
     treated_before = (people["line"] > 0) | (people["earlier_conventional"] == "yes")
     toward_biologics = (people["pasi"] - 14) / 7 + 1.8 * treated_before - 1.4
+    toward_biologics -= hunch * people["responds"] / outcomes.TRAIT_SPREAD
     liking = (
         HABIT.reindex(OPTIONS, fill_value=0).to_numpy()
         + lean(toward_biologics + people[SITE].map(SITES).astype(float), BIOLOGICS)

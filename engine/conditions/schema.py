@@ -1,5 +1,6 @@
 """A whole condition."""
 
+import hashlib
 from collections.abc import Iterable
 from typing import Annotated
 
@@ -64,6 +65,10 @@ class Condition(Section):
         """Every column with a declared type."""
         reason = Variable(label="Reason for stopping", type="category", levels=self.stop_reasons)
         return {STOP_REASON: reason, **self.attributes, **self.aspects}
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]
 
     @property
     def column_keys(self) -> list[str]:

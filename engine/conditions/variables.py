@@ -54,8 +54,9 @@ class Variable(Section):
         """Numbers as they are and states by their place in the order; unknown is NaN."""
         if self.type == "number":
             return values.to_numpy(dtype=float, na_value=np.nan)
-        places = pd.Index(self.states).get_indexer(values)
-        return np.where(places < 0, np.nan, places)
+        codes, found = pd.factorize(values)
+        places = np.append(pd.Index(self.states).get_indexer(found), -1)
+        return np.where(places < 0, np.nan, places)[codes]
 
 
 class Score(Section):

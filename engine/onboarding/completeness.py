@@ -8,7 +8,7 @@ from tandem.engine.therapy.courses import Status
 
 def completeness(records: Records) -> pd.DataFrame:
     """Attributes count over the starts of a treatment, and outcomes over those that are due."""
-    condition, courses = records.condition, records.recommender.courses
+    condition, courses = records.condition, records.recommender.past.courses
     known = [
         *(
             (

@@ -9,6 +9,7 @@ from tandem.engine.errors import InputError
 from tandem.engine.store import audit, files, migrations
 from tandem.engine.store.audit import Event
 from tandem.engine.store.database import FileStore
+from tandem.engine.store.models import discard_models
 from tandem.engine.store.sql import now
 
 
@@ -39,6 +40,7 @@ def restore(store: FileStore, backup: Path, overwrite: bool) -> Path | None:
             with files.connect(draft) as restored:
                 migrations.migrate(restored)
                 audit.record(restored, store.account(), Event("restored the store from a backup"))
+            discard_models(store.path)
             return _set_aside(store.path) if store.path.exists() else None
 
 

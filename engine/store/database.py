@@ -10,8 +10,11 @@ from pathlib import Path
 import duckdb
 from platformdirs import user_data_path
 
+from tandem.engine.shelf import Shelf
 from tandem.engine.store import audit, files, migrations
 from tandem.engine.store.audit import Event
+from tandem.engine.store.conditions import StoredCondition
+from tandem.engine.store.models import FileShelf
 from tandem.engine.store.sql import Connection
 
 
@@ -27,6 +30,10 @@ class Store(ABC):
     @abstractmethod
     def writing(self, event: Event) -> AbstractContextManager[Connection]:
         """One transaction, with its line in the audit trail: all of it is stored, or none."""
+
+    @abstractmethod
+    def shelf(self, source: StoredCondition) -> Shelf:
+        """For the models of a condition's records as they are at this revision."""
 
     def note(self, event: Event) -> None:
         """Puts on the audit trail something that changes no record, such as a view."""
@@ -64,6 +71,9 @@ class FileStore(Store):
             yield connection
             audit.record(connection, self.account(), event)
 
+    def shelf(self, source: StoredCondition) -> Shelf:
+        return FileShelf(self.path, source)
+
     @contextmanager
     def rehearsing(self) -> Iterator[Connection]:
         """A transaction that is thrown away, to see what a write would do."""
@@ -100,6 +110,10 @@ class MemoryStore(Store):
         self._turn = threading.Lock()
         self._database = duckdb.connect(config=files.CONFIG | {"temp_directory": ""})
         migrations.migrate(self._database)
+        self._shelves: dict[str, Shelf] = {}
+
+    def shelf(self, source: StoredCondition) -> Shelf:
+        return self._shelves.setdefault(source.name, Shelf())
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:

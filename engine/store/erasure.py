@@ -12,9 +12,10 @@ from tandem.engine.store import audit, files
 from tandem.engine.store.audit import Event
 from tandem.engine.store.database import FileStore
 from tandem.engine.store.files import quoted
+from tandem.engine.store.models import discard_models
 from tandem.engine.store.sql import Connection, run
 
-WITHOUT_PATIENTS = {"conditions", "migrations"}
+WITHOUT_PATIENTS = {"conditions", "migrations", "verdicts"}
 IS_THEIRS = "coalesce(condition = $condition AND patient = $patient, false)"
 
 
@@ -43,6 +44,7 @@ def erase(store: FileStore, condition: str, patient: str) -> None:
     # The trail keeps who did what, under a name that leads back to nobody.
     stand_in = f"erased {uuid4().hex[:8]}"
     with files.turn_at(store.path), files.staged(store.path) as draft:
+        discard_models(store.path)
         with store.open_for_writing() as connection:
             files.copy_database(connection, draft, schema_only=True)
             for table, columns in _tables(connection).items():

@@ -1,6 +1,7 @@
 """The store as a file: taking turns at it, opening it, and replacing it in one step."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,8 @@ CONFIG: dict[str, Any] = {
     "autoload_known_extensions": False,
     "python_enable_replacements": False,  # else SQL could read Python variables
 }
+# Past this, a large import spills beside the store. Each thread needs a share of it.
+LIMITS: dict[str, Any] = {"memory_limit": "1GB", "threads": 4}
 WAIT_SECONDS, POLL_SECONDS = 120.0, 0.02
 # DuckDB has no error class for a file that another program holds.
 BUSY_WORDINGS = ("Could not set lock", "already open in", "used by another process")
@@ -50,8 +53,9 @@ def connect(path: Path, read_only: bool = False) -> Connection:
         wait=wait_fixed(POLL_SECONDS),
         reraise=True,
     )
+    config = CONFIG | LIMITS | {"temp_directory": str(beside(path, "tandem-spill"))}
     # The prefix stops DuckDB from opening a CSV or SQLite file named by mistake.
-    return patiently(duckdb.connect, f"duckdb:{path}", read_only, CONFIG)
+    return patiently(duckdb.connect, f"duckdb:{path}", read_only, config)
 
 
 @contextmanager
@@ -71,9 +75,11 @@ def staged(path: Path) -> Iterator[Path]:
 
 
 def discard_draft(path: Path) -> None:
-    """A killed process can leave one, with patients in it."""
+    """A killed process can leave a draft or spilled rows, with patients in them."""
     for suffix in ("tandem-part", "tandem-part.wal"):
         beside(path, suffix).unlink(missing_ok=True)
+    for suffix in ("tandem-spill", "tandem-part.tandem-spill"):
+        shutil.rmtree(beside(path, suffix), ignore_errors=True)
 
 
 def copy_database(connection: Connection, target: Path, schema_only: bool = False) -> None:

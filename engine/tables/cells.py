@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import pandas as pd
@@ -81,7 +82,9 @@ class Cells:
 
     def numbers(self, columns: list[tuple[pd.Series, Variable]]) -> list[pd.Series]:
         """All number columns together, because one's decimal mark can settle another's."""
-        read = [numbers.readings(texts, variable.unit) for texts, variable in columns]
+        read = [
+            _readings(texts, partial(numbers.readings, unit=own.unit)) for texts, own in columns
+        ]
         in_file = set().union(*map(_shown_conventions, read))
         results = []
         for (texts, variable), both in zip(columns, read, strict=True):
@@ -103,11 +106,7 @@ class Cells:
         return results
 
     def dates(self, columns: list[pd.Series]) -> list[pd.Series]:
-        read = []
-        for texts in columns:
-            distinct = texts.dropna().drop_duplicates()
-            both = dates.readings(distinct).set_axis(distinct)
-            read.append(both.reindex(texts).set_axis(texts.index))
+        read = [_readings(texts, dates.readings) for texts in columns]
         in_file = set().union(*map(_shown_conventions, read))
         stated = self._conventions.date_order
         return [
@@ -158,6 +157,12 @@ class Cells:
                 f"{message}\nCorrect the cells, or declare the file's own spellings: as not known "
                 "(`missing` in the condition file) or as another value (`codes`)."
             )
+
+
+def _readings(texts: pd.Series, read: Callable[[pd.Series], pd.DataFrame]) -> pd.DataFrame:
+    """Reads each distinct text once."""
+    codes, distinct = pd.factorize(texts)
+    return read(pd.Series(distinct, dtype="str")).reindex(codes).set_axis(texts.index)
 
 
 def _shown_conventions(both: pd.DataFrame) -> set[str]:

@@ -80,6 +80,8 @@ class Comparison:
     choices: list[Choice]  # by rank, then those without a fit, then the excluded
     verdict: str
     turning_point: str
+    not_personal: str = ""
+    unchecked: str = ""
 
     def choice(self, key: str) -> Choice:
         return next(choice for choice in self.choices if choice.key == key)

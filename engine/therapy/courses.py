@@ -25,7 +25,7 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Courses:
-    """All frames have a row per course. The last four have a column per aspect."""
+    """The first six frames have a row per course. From the third on, a column per aspect."""
 
     starts: pd.DataFrame  # the patient as they were on the first day
     ends: pd.DataFrame  # stop_date (also that of a switch) and stop_reason
@@ -33,6 +33,11 @@ class Courses:
     known_on: pd.DataFrame
     status: pd.DataFrame
     matured: pd.DataFrame  # followed for long enough that a good outcome could be known too
+    start_visits: pd.Index
+    # By visit: those that went on with a course and record an outcome of their own.
+    later_outcomes: pd.DataFrame
+    later_known_on: pd.DataFrame
+    later_courses: pd.Series
 
     def evidence(self, aspect: str) -> pd.Series:
         """Outcomes fit to learn from. Failures are known sooner, so early ones would mislead."""
@@ -54,11 +59,22 @@ def find_courses(visits: pd.DataFrame, condition: Condition, today: date) -> Cou
         key: _follow_up(key, aspect, starts, stops, ends, visits, during, pd.Timestamp(today))
         for key, aspect in condition.aspects.items()
     }
-    frames = (
+    outcomes, known_on, status, matured = (
         pd.DataFrame({key: result[part] for key, result in results.items()}, index=starts.index)
         for part in range(4)
     )
-    return Courses(starts, ends.astype({STOP_DATE: DAY}), *frames)
+    later = treated[~is_start & treated[list(condition.aspects)].notna().any(axis=1)]
+    return Courses(
+        starts,
+        ends.astype({STOP_DATE: DAY}),
+        outcomes,
+        known_on,
+        status,
+        matured,
+        treated.index[is_start],
+        *_own_outcomes(later, condition),
+        course[later.index],
+    )
 
 
 def unused_outcomes(visits: pd.DataFrame, condition: Condition) -> int:
@@ -77,6 +93,14 @@ def result_window(start: pd.Series, aspect: Aspect) -> tuple[pd.Series, pd.Serie
         pd.Timedelta(days=aspect.window_days),
     )
     return ideal - slack, ideal, ideal + slack
+
+
+def _own_outcomes(visits: pd.DataFrame, condition: Condition) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """What the visits record, and from when that was known: the next day at the soonest."""
+    aspects, next_day = condition.aspects.items(), visits[DATE] + pd.Timedelta(days=1)
+    outcomes = {key: own.as_outcomes(visits[key]) for key, own in aspects}
+    opens = {key: result_window(visits[DATE], own)[0].clip(lower=next_day) for key, own in aspects}
+    return pd.DataFrame(outcomes, index=visits.index), pd.DataFrame(opens).astype(DAY)
 
 
 def _is_start(treated: pd.DataFrame) -> pd.Series:

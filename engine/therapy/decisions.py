@@ -1,6 +1,5 @@
 """The record of a decision: what was chosen, with everything that was shown at the time."""
 
-import hashlib
 from dataclasses import dataclass
 from datetime import date, datetime
 from importlib.metadata import version
@@ -19,7 +18,7 @@ from tandem.engine.store.audit import Event
 from tandem.engine.store.sql import now, run
 from tandem.engine.therapy.comparison import Comparison
 from tandem.engine.therapy.follow_up import courses_of
-from tandem.engine.therapy.recommender import METHOD
+from tandem.engine.therapy.methods import DEFAULT
 from tandem.engine.therapy.safety import Mark
 
 MAX_TEXT_LENGTH = 600
@@ -108,8 +107,8 @@ def record_decision(
         provenance=condition.provenance,
         versions={
             "Tandem": version("tandem-cds"),
-            "method": METHOD,
-            "condition": hashlib.sha256(condition.model_dump_json().encode()).hexdigest()[:12],
+            "method": DEFAULT,
+            "condition": condition.digest,
             "records": records.revision,
         },
     )

@@ -19,7 +19,11 @@ def figures(
 ) -> dict[str, Figure]:
     """Per option that has one: the share in the band or, without a band, the expected number."""
     aspect = recommender.condition.aspects[key]
-    found = recommender.share(key, question, band) if band else recommender.estimate(key, question)
+    found = (
+        recommender.pooled.share(key, question, band)
+        if band
+        else recommender.pooled.estimate(key, question)
+    )
     width = aspect.ends[1] - aspect.ends[0]
     result = {}
     for column, option in enumerate(recommender.condition.options):
@@ -32,8 +36,8 @@ def figures(
         else:
             text = wording.with_unit(wording.rounded(value, width), aspect.unit)
             interval = wording.span(wording.rounded(low, width), wording.rounded(high, width))
-        patients = int(recommender.support[key].patients[column])
-        unknown = int(recommender.unknown_outcomes[key][column])
+        patients = int(recommender.past.support[key].patients[column])
+        unknown = int(recommender.past.unknown_outcomes[key][column])
         basis = wording.head_count(patients)
         if unknown >= MANY_UNKNOWN * (patients + unknown):
             basis += f", {wording.people(unknown)} unknown"

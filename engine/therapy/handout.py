@@ -34,7 +34,7 @@ def handout(decision: Decision) -> bytes:
         "reason": _one_line(decision.reason),
         "note": "\n".join(filter(None, map(_one_line, decision.note.splitlines()))),
         "priorities": [f"{own.label} ({own.weight:g})" for own in weighed],
-        "verdict": comparison.verdict,
+        "verdict": f"{comparison.verdict} {comparison.not_personal}".strip(),
         "options": [_heading(choice, choice in chosen, comparison) for choice in shown],
         "rows": [
             {"label": own.heading, "period": own.period, "cells": [_cell(c, own) for c in shown]}
@@ -42,7 +42,15 @@ def handout(decision: Decision) -> bytes:
         ],
         "excluded": comparison.exclusions,
         "small_print": " ".join(
-            filter(None, [wording.RECORDS_NOTE, decision.provenance, wording.RULES_NOTE])
+            filter(
+                None,
+                [
+                    wording.RECORDS_NOTE,
+                    comparison.unchecked,
+                    decision.provenance,
+                    wording.RULES_NOTE,
+                ],
+            )
         ),
     }
     return typst.compile(TEMPLATE.read_bytes(), sys_inputs={"content": json.dumps(content)})

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tandem.engine import wording
-from tandem.engine.conditions.schema import DATE, PATIENT, SITE
+from tandem.engine.conditions.schema import DATE, PATIENT, SITE, Condition
 from tandem.engine.therapy import traits
 from tandem.engine.therapy.bands import bands
 from tandem.engine.therapy.recommender import Recommender
-from tandem.engine.therapy.situations import HISTORY, LINE, Situations
+from tandem.engine.therapy.situations import HISTORY, LINE, RESULT_ON, Situations
 
 SOURCE_LABELS = {
     LINE: "Number of earlier treatments",
@@ -18,6 +18,13 @@ SOURCE_LABELS = {
     SITE: "Site",
 }
 MOST_SHOWN = 7
+
+
+def source_label(condition: Condition, key: str) -> str:
+    """For anything that a method compares patients by."""
+    if key.startswith(RESULT_ON):
+        return f"Earlier result on {condition.option_label(key.removeprefix(RESULT_ON))}"
+    return SOURCE_LABELS.get(key) or condition.attributes[key].label
 
 
 @dataclass(frozen=True)
@@ -37,14 +44,14 @@ class Neighbourhood:
         self._courses = self._similarity.index.to_numpy()
         self._by_relevance = recommender.relevance(option).sort_values(ascending=False).index
         self._patient = traits.trait_rows(question).iloc[0]
-        self._starts = traits.trait_rows(recommender.starts)
+        self._starts = recommender.past.traits
 
     def __len__(self) -> int:
         return len(self._courses)
 
     def spread(self, key: str) -> Spread | None:
         """None where the group would be too small to show."""
-        outcomes = self._recommender.evidence[key].iloc[self._courses].dropna().to_numpy()
+        outcomes = self._recommender.past.evidence[key].iloc[self._courses].dropna().to_numpy()
         if len(outcomes) < wording.SMALLEST_GROUP:
             return None
         counts = {
@@ -70,19 +77,16 @@ class Neighbourhood:
 
     def unusual(self) -> list[traits.Trait]:
         """Where this patient is unlike nearly all who got this option."""
-        group = self._starts.iloc[self._recommender.courses_on(self._option)]
+        group = self._starts.iloc[self._recommender.past.courses_on(self._option)]
         return traits.rare_in(self._condition, self._patient, group)
 
     def differences(self) -> list[traits.Trait]:
-        """Where those who got this option differ from those who got another."""
-        followed = self._starts[self._recommender.evidence.notna().any(axis=1)]
-        is_own = followed.index.isin(self._recommender.courses_on(self._option))
-        return traits.differences(self._condition, followed[is_own], followed[~is_own])
+        return self._recommender.past.differences(self._option)
 
     def members(self) -> pd.DataFrame:
         """The neighbours' own rows, under their labels. For the clinician's eyes only."""
         attributes, rows = self._condition.attributes, self._starts.iloc[self._courses]
-        outcomes = self._recommender.evidence.iloc[self._courses]
+        outcomes = self._recommender.past.evidence.iloc[self._courses]
         columns = [
             rows[PATIENT].rename("Patient"),
             self._similarity.round(2).rename("Similarity"),
@@ -102,7 +106,7 @@ class Neighbourhood:
 
     def drivers(self, key: str) -> pd.DataFrame:
         """What moves this patient's estimate away from an average patient's, and how far."""
-        model, condition = self._recommender.model(key), self._condition
+        model, condition = self._recommender.pooled.model(key), self._condition
         position = list(condition.options).index(self._option)
         moves = model.drivers(self._question, position) if model else pd.Series(dtype=float)
         moves = moves[moves.abs().nlargest(MOST_SHOWN).index]

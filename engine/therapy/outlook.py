@@ -21,15 +21,18 @@ STEADY = "No single slider would change which option comes first."
 
 
 class Outlook:
-    def __init__(self, recommender: Recommender, visits: pd.DataFrame) -> None:
+    def __init__(
+        self, recommender: Recommender, visits: pd.DataFrame, cautions: tuple[str, str] = ("", "")
+    ) -> None:
         """`visits` are one patient's; the last is the question."""
         self.recommender, self.condition = recommender, recommender.condition
-        condition = self.condition
+        condition, self._cautions = self.condition, cautions
         self.question = question = at_latest_visits(visits, condition, recommender.today)
-        values = {key: recommender.estimate(key, question).value for key in condition.aspects}
+        answers = recommender.answer(question)
+        values = {key: found.value for key, found in answers.estimates.items()}
         self._scaled = scaled_criteria(condition, values)[0]
-        self._draws = scaled_criteria(condition, values | recommender.draws(question))
-        self._shortfalls = shortfalls(recommender, question)[0]
+        self._draws = scaled_criteria(condition, values | recommender.pooled.draws(question))
+        self._shortfalls = shortfalls(recommender.past, question, answers)[0]
         findings = safety.apply_rules(condition, question)[0]
         by_aspect = {
             key: figures(recommender, question, key, quoted_band(aspect))
@@ -102,7 +105,9 @@ class Outlook:
                 self._excluded,
             )
         )
-        return Comparison(criteria, [choices[place] for place in order], verdict, turn)
+        return Comparison(
+            criteria, [choices[place] for place in order], verdict, turn, *self._cautions
+        )
 
     def _no_ranking(self, weights: Weights) -> str:
         if not any(weights.values()):

@@ -9,6 +9,7 @@ from tandem.engine.conditions.schema import Condition
 from tandem.engine.errors import InputError, unknown_name
 
 Weights = dict[str, float]
+GOOD_ABOVE = 0.5
 
 
 def starting_weights(condition: Condition) -> Weights:
@@ -54,6 +55,27 @@ def fits(scaled: np.ndarray, weights: Weights) -> np.ndarray:
     """The weighted mean. A weighted criterion that is not known leaves the option without one."""
     weight = np.array(list(weights.values())) / max(weights.values())
     return scaled[..., weight > 0] @ weight[weight > 0] / weight.sum()
+
+
+def affinity(condition: Condition, scaled: np.ndarray, partly: bool = False) -> np.ndarray:
+    """The fit of outcomes under the starting weights, from a scaled column per aspect.
+
+    With `partly`, that of the known ones: it describes a past result, and ranks nothing.
+    """
+    weight = np.array([aspect.weight for aspect in condition.aspects.values()])
+    counted = (~np.isnan(scaled) if partly else np.ones(scaled.shape))[..., weight > 0]
+    total = np.where(counted, scaled[..., weight > 0], 0) @ weight[weight > 0]
+    spent = counted @ weight[weight > 0]
+    return total / np.where(spent > 0, spent, np.nan)
+
+
+def scaled_aspects(condition: Condition, outcomes: Mapping[str, np.ndarray]) -> np.ndarray:
+    columns = [own.scaled(np.asarray(outcomes[key])) for key, own in condition.aspects.items()]
+    return np.stack(columns, axis=-1)
+
+
+def is_good(affinities: np.ndarray) -> np.ndarray:
+    return affinities.round(12) > GOOD_ABOVE
 
 
 def ranks(fit: np.ndarray, excluded: np.ndarray, keys: list[str]) -> np.ndarray:

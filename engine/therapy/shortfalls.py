@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from tandem.engine.therapy.estimates import Answers
+from tandem.engine.therapy.past import Past
 from tandem.engine.therapy.ranking import Weights
-from tandem.engine.therapy.recommender import Recommender
 from tandem.engine.therapy.situations import Situations
 from tandem.engine.wording import SMALLEST_GROUP, TOO_FEW
 
@@ -26,11 +27,17 @@ class Shortfall:
         )
 
 
-def shortfalls(recommender: Recommender, questions: Situations) -> list[dict[str, Shortfall]]:
-    condition = recommender.condition
+def shortfalls(past: Past, questions: Situations, answers: Answers) -> list[dict[str, Shortfall]]:
+    condition = past.condition
     options = list(condition.options)
     found = [{option: Shortfall() for option in options} for _ in range(len(questions))]
-    for aspect, support in recommender.support.items():
+    if answers.popularity is not None:
+        for row, column in np.argwhere(np.isnan(answers.popularity)):
+            found[row][options[column]].blocked = dict.fromkeys(
+                condition.criteria, answers.why_none[row]
+            )
+        return found
+    for aspect, support in past.support.items():
         remote_in = defaultdict(list)
         for label, outside, remote in support.gaps(questions):
             for row, column in np.argwhere(outside):
@@ -44,9 +51,8 @@ def shortfalls(recommender: Recommender, questions: Situations) -> list[dict[str
                 if support.patients[column] < SMALLEST_GROUP
                 else f"{TOO_FEW}: nobody on it was alike in " + ", ".join(remote_in[row, column])
             )
-        if recommender.model(aspect) is None:
-            for own in (one for patient in found for one in patient.values()):
-                own.blocked.setdefault(aspect, "The records give no stable estimate")
+        for row, column in np.argwhere(np.isnan(answers.estimates[aspect].value)):
+            found[row][options[column]].blocked.setdefault(aspect, answers.why_none[row])
     for key, fact in condition.facts.items():
         for option in (name for name in options if key not in condition.options[name].facts):
             for patient in found:

@@ -1,16 +1,18 @@
 """Patients at a moment of choice: how they are, and what was known that day about their past."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
 import pandas as pd
+from pandas.util import hash_pandas_object
 
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, STOP_DATE, STOP_REASON, Condition
 from tandem.engine.therapy.courses import Courses, find_courses
 
 # Names for the line of treatment and for earlier results. No attribute's key can start with @.
-LINE, HISTORY = "@line", "@history"
+LINE, HISTORY, RESULT_ON = "@line", "@history", "@on "
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,18 @@ class Situations:
     earlier: pd.DataFrame
     # Beside `earlier`, a column per aspect: the outcome from worst (0) to best (1), if known then.
     results: pd.DataFrame
+    # The same, from the course's latest consultation whose outcome was known then.
+    latest_results: pd.DataFrame
+
+    @classmethod
+    def joined(cls, parts: Sequence["Situations"]) -> "Situations":
+        offsets = np.cumsum([0, *map(len, parts[:-1])])
+        shifted = [
+            replace(own, earlier=own.earlier.assign(situation=own.earlier["situation"] + offset))
+            for own, offset in zip(parts, offsets, strict=True)
+        ]
+        by_field = zip(*(vars(own).values() for own in shifted), strict=True)
+        return cls(*(pd.concat(frames, ignore_index=True) for frames in by_field))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -28,12 +42,12 @@ class Situations:
     def earlier_counts(self) -> np.ndarray:
         return np.bincount(self.earlier["situation"], minlength=len(self))
 
-    def fingerprint(self) -> int:
-        """Equal for equal contents."""
-        frames = (self.rows, self.earlier, self.results)
-        return hash(
-            tuple(pd.util.hash_pandas_object(frame).to_numpy().tobytes() for frame in frames)
-        )
+    def digests(self) -> np.ndarray:
+        """A number per situation, which changes with anything in it."""
+        digests = hash_pandas_object(self.rows, index=False).to_numpy(copy=True)
+        earlier = pd.concat([self.earlier.drop(columns="situation"), self.results], axis=1)
+        np.add.at(digests, self.earlier["situation"], hash_pandas_object(earlier, index=False))
+        return digests
 
     def tried(self, condition: Condition) -> np.ndarray:
         """By situation and option: whether it was had before, alone or in a combination."""
@@ -50,6 +64,7 @@ class Situations:
             self.rows.iloc[positions].reset_index(drop=True),
             self.earlier[kept].assign(situation=renumbered[kept]).reset_index(drop=True),
             self.results[kept].reset_index(drop=True),
+            self.latest_results[kept].reset_index(drop=True),
         )
 
 
@@ -57,6 +72,13 @@ def at_starts(courses: Courses, condition: Condition) -> Situations:
     pairs = _pairs(courses.starts, courses)
     rows = courses.starts.drop(columns=[STOP_DATE, STOP_REASON, *condition.aspects])
     return _situations(rows, pairs[pairs["course"] < pairs["situation"]], courses, condition)
+
+
+def at_every_visit(visits: pd.DataFrame, courses: Courses, condition: Condition) -> Situations:
+    rows = visits.drop(columns=[STOP_DATE, STOP_REASON, *condition.aspects]).reset_index(drop=True)
+    pairs = _pairs(rows, courses)
+    began_at = visits.index.get_indexer(courses.start_visits)[pairs["course"]]
+    return _situations(rows, pairs[began_at < pairs["situation"]], courses, condition)
 
 
 def at_latest_visits(visits: pd.DataFrame, condition: Condition, today: date) -> Situations:
@@ -96,4 +118,23 @@ def _situations(
         )
         for key, aspect in condition.aspects.items()
     }
-    return Situations(rows, earlier, pd.DataFrame(results, index=earlier.index))
+    first = latest = pd.DataFrame(results, index=earlier.index)
+    if len(courses.later_courses) and len(earlier):
+        asked = pd.DataFrame({"course": course, DATE: day}).sort_values(DATE)
+        later = {key: _later_results(asked, courses, key, condition) for key in condition.aspects}
+        latest = pd.DataFrame(later).reindex(first.index).fillna(first)
+    return Situations(rows, earlier, first, latest)
+
+
+def _later_results(
+    asked: pd.DataFrame, courses: Courses, key: str, condition: Condition
+) -> pd.Series:
+    results = pd.DataFrame(
+        {
+            "course": courses.later_courses,
+            DATE: courses.later_known_on[key],
+            "result": condition.aspects[key].scaled(courses.later_outcomes[key].to_numpy()),
+        }
+    )
+    found = pd.merge_asof(asked, results.dropna().sort_values(DATE), on=DATE, by="course")
+    return found["result"].set_axis(asked.index)

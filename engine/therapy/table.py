@@ -1,13 +1,12 @@
 """The ranking for many patients at once, as `tandem recommend` prints it."""
 
-from datetime import date
-
 import numpy as np
 import pandas as pd
 
 from tandem.engine.conditions.schema import OPTION, PATIENT
 from tandem.engine.therapy import safety
-from tandem.engine.therapy.ranking import Weights, fits, ranks, scaled_criteria
+from tandem.engine.therapy.methods import DEFAULT
+from tandem.engine.therapy.ranking import Weights, ranks
 from tandem.engine.therapy.recommender import Recommender
 from tandem.engine.therapy.shortfalls import shortfalls
 from tandem.engine.therapy.situations import Situations, at_latest_visits
@@ -16,51 +15,56 @@ PATIENTS_PER_BATCH = 2_000
 
 
 def recommendations(
-    recommender: Recommender, visits: pd.DataFrame, weights: Weights, today: date
+    recommender: Recommender, visits: pd.DataFrame, weights: Weights, method: str = DEFAULT
 ) -> pd.DataFrame:
     """A row per patient and option, each patient's in order of rank."""
-    condition = recommender.condition
+    condition, today = recommender.condition, recommender.today
     questions = at_latest_visits(visits, condition, today)
     for_rules = at_latest_visits(safety.with_standing_answers(visits, condition), condition, today)
     batches = np.array_split(np.arange(len(questions)), -(-len(questions) // PATIENTS_PER_BATCH))
     table = pd.concat(
-        _batch(recommender, questions.take(batch), for_rules.take(batch), weights)
+        _batch(recommender, questions.take(batch), for_rules.take(batch), weights, method)
         for batch in batches
     )
     return table.sort_values([PATIENT, "rank", OPTION], ignore_index=True)
 
 
 def _batch(
-    recommender: Recommender, questions: Situations, for_rules: Situations, weights: Weights
+    recommender: Recommender,
+    questions: Situations,
+    for_rules: Situations,
+    weights: Weights,
+    method: str,
 ) -> pd.DataFrame:
     condition = recommender.condition
     options = list(condition.options)
-    estimates = {key: recommender.estimate(key, questions) for key in condition.aspects}
-    scaled = scaled_criteria(condition, {key: found.value for key, found in estimates.items()})
-    fit = fits(scaled, weights)
+    answers = recommender.answer(questions, method)
+    fit, merit = answers.fits(condition, weights), answers.merits(condition, weights)
     findings = [own for row in safety.apply_rules(condition, for_rules) for own in row.values()]
     marks = np.array([safety.mark_of(own) for own in findings])
     excluded = (marks == safety.Mark.EXCLUDED).reshape(fit.shape)
-    notes = [own for row in shortfalls(recommender, questions) for own in row.values()]
+    notes = [
+        own for row in shortfalls(recommender.past, questions, answers) for own in row.values()
+    ]
     columns = {
         PATIENT: np.repeat(questions.rows[PATIENT].to_numpy(), len(options)),
         OPTION: options * len(questions),
-        "rank": pd.array(ranks(fit, excluded, options).ravel(), dtype="Int64"),
+        "rank": pd.array(ranks(merit, excluded, options).ravel(), dtype="Int64"),
         "fit": fit.ravel(),
         "rules": marks,
         "tried": np.where(questions.tried(condition), "yes", "no").ravel(),
-        "evidence": np.where(np.isnan(fit), "too_few", "ok").ravel(),
+        "evidence": np.where(np.isnan(merit), "too_few", "ok").ravel(),
         "reasons": [
             "; ".join([*safety.reasons(found, condition), *own.reasons(weights)])
             for found, own in zip(findings, notes, strict=True)
         ],
     }
-    for key, found in estimates.items():
+    for key, found in answers.estimates.items():
         columns |= {
             key: found.value.ravel(),
             f"{key}_low": found.low.ravel(),
             f"{key}_high": found.high.ravel(),
-            f"{key}_n": np.tile(recommender.support[key].patients, len(questions)),
-            f"{key}_missing": np.tile(recommender.unknown_outcomes[key], len(questions)),
+            f"{key}_n": answers.patients[key].ravel(),
+            f"{key}_missing": np.tile(recommender.past.unknown_outcomes[key], len(questions)),
         }
     return pd.DataFrame(columns)

@@ -2,38 +2,69 @@
 
 import streamlit as st
 
+from tandem.engine.therapy.comparison import Choice
+from tandem.engine.therapy.methods import DEFAULT, METHODS
 from tandem.engine.therapy.neighbourhood import Neighbourhood
 from tandem.engine.therapy.outlook import Outlook
-from tandem.engine.therapy.recommender import METHOD
+from tandem.engine.therapy.second_opinion import ranking_by
 from tandem.pages import charts, markup
 from tandem.pages.markup import plain
 from tandem.pages.sitting import Sitting
 from tandem.pages.workspace import Workspace
 
+UNADJUSTED = (
+    "This method does not adjust for who got what. In brackets: the 95% interval of its average, "
+    "and the patients behind it."
+)
+
 
 def render(workspace: Workspace, sitting: Sitting, outlook: Outlook) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        method = st.selectbox(
+            "Method", list(METHODS), width=170, **sitting.input("method", DEFAULT, list(METHODS))
+        )
+        if method == DEFAULT:
+            chosen = _choose(sitting, outlook)
+        else:
+            st.caption(f"{METHODS[method]}. The shared screen and the print-out keep {DEFAULT}.")
+    if method == DEFAULT:
+        _explain(workspace, sitting, outlook, *chosen)
+        return
+    with st.spinner("Learning from the records…"):
+        table, left_out = ranking_by(outlook, method, sitting.weights)
+    for line in left_out if table.empty else []:
+        st.info(plain(line))
+    if not table.empty:
+        markup.table(table)
+        markup.draw("footnote", notes=[UNADJUSTED, *left_out])
+
+
+def _choose(sitting: Sitting, outlook: Outlook) -> tuple[Choice, str]:
     condition = outlook.condition
     comparison = outlook.compare(sitting.weights)
     labels = {choice.key: choice.label for choice in comparison.choices}
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        key = st.selectbox(
-            "Option",
-            list(labels),
-            format_func=labels.__getitem__,
-            width=270,
-            **sitting.input("studied", next(iter(labels)), list(labels)),
-        )
-        aspect = st.selectbox(
-            "Outcome",
-            list(condition.aspects),
-            format_func=lambda own: condition.aspects[own].label,
-            width=270,
-        )
-        st.caption(
-            f"Method: {METHOD}. This view can show other patients; it is not for the shared screen."
-        )
-    choice = comparison.choice(key)
-    neighbours = Neighbourhood(outlook.recommender, outlook.question, key)
+    key = st.selectbox(
+        "Option",
+        list(labels),
+        format_func=labels.__getitem__,
+        width=270,
+        **sitting.input("studied", next(iter(labels)), list(labels)),
+    )
+    aspect = st.selectbox(
+        "Outcome",
+        list(condition.aspects),
+        format_func=lambda own: condition.aspects[own].label,
+        width=270,
+    )
+    st.caption("This view can show other patients; it is not for the shared screen.")
+    return comparison.choice(key), aspect
+
+
+def _explain(
+    workspace: Workspace, sitting: Sitting, outlook: Outlook, choice: Choice, aspect: str
+) -> None:
+    condition = outlook.condition
+    neighbours = Neighbourhood(outlook.recommender, outlook.question, choice.key)
     markup.draw("marks", choice=choice)
     left, right = st.columns(2, gap="medium")
     with left:

@@ -48,7 +48,13 @@ def _panel(clinic: Clinic, sitting: Sitting, outlook: Outlook, table: Callable) 
                 _tools(clinic, sitting, outlook, comparison)
             _ranking(clinic, sitting, outlook, table)
             markup.draw(
-                "footnote", notes=[wording.RECORDS_NOTE, condition.provenance, wording.RULES_NOTE]
+                "footnote",
+                notes=[
+                    wording.RECORDS_NOTE,
+                    comparison.unchecked,
+                    condition.provenance,
+                    wording.RULES_NOTE,
+                ],
             )
 
 

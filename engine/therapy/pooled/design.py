@@ -1,13 +1,13 @@
 """Columns that describe the patient: attributes, site, calendar time and line of treatment."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from tandem.engine.conditions.base import folded
 from tandem.engine.conditions.schema import DATE, SITE, Condition
-from tandem.engine.therapy.pooled.gaps import GapFiller
+from tandem.engine.shelf import Arrays
+from tandem.engine.therapy.pooled.gaps import GapFiller, gap_precision
+from tandem.engine.therapy.pooled.likelihood import ROWS_PER_BLOCK
 from tandem.engine.therapy.pooled.regression import Role, Term
 from tandem.engine.therapy.situations import LINE, Situations
 
@@ -19,65 +19,17 @@ FEWEST_KNOWN = 5
 ROWS_PER_BENT_NUMBER = 20
 
 
-@dataclass(frozen=True)
-class _Bend:
-    """Hinges at the knots, less their own straight-line part."""
-
-    column: int
-    knots: np.ndarray
-    straight: np.ndarray
-
-    @classmethod
-    def fit(cls, column: int, values: np.ndarray, count: int) -> "_Bend":
-        distinct = np.unique(values)
-        knots = np.unique(np.quantile(values, np.arange(1, count + 1) / (count + 1)))
-        if len(distinct) <= count + 3:
-            knots = distinct
-        knots = knots[(knots > distinct[0]) & (knots < distinct[-1])]
-        line = np.column_stack([np.ones(len(values)), values])
-        return cls(column, knots, np.linalg.lstsq(line, np.abs(values[:, None] - knots))[0])
-
-    def __call__(self, linear: np.ndarray) -> np.ndarray:
-        values = linear[:, [self.column]]
-        return np.nan_to_num(
-            np.abs(values - self.knots) - self.straight[0] - values * self.straight[1]
-        )
-
-
 class PatientDesign:
     """Numbers are held to the range seen in training, so nothing is extrapolated."""
 
-    def __init__(self, condition: Condition, training: Situations) -> None:
-        self._attributes = condition.predictors
-        sites = _site_names(training.rows).value_counts().sort_index()
-        self._sites = pd.Index(sites.nlargest(MAX_SITES).index if len(sites) > 1 else [])
-        sources, graded, raw = self._raw(training)
-        known = ~np.isnan(raw)
-        self._used = known.sum(axis=0) >= FEWEST_KNOWN
-        sources, graded = sources[self._used], graded[self._used]
-        raw, known = raw[:, self._used], known[:, self._used]
-        self._low, self._high = _limits(raw, graded, sources)
-        raw = np.clip(raw, self._low, self._high)
-        self._centre = np.nanmean(raw, axis=0)
-        # Two standard deviations make a number's effect comparable with a flag's.
-        self._scale = np.where(graded & (self._high > self._low), 2 * np.nanstd(raw, axis=0), 1)
-        linear = (raw - self._centre) / self._scale
-        self._dates = sources == DATE
-        self._filler = GapFiller(linear)
-
-        bendable = np.flatnonzero(graded & (self._high > self._low))
-        if len(raw) < ROWS_PER_BENT_NUMBER * len(bendable):
-            bendable = bendable[self._dates[bendable]]
-        self._bends = [
-            _Bend.fit(
-                int(column), linear[known[:, column], column], 7 if self._dates[column] else 3
-            )
-            for column in bendable
-        ]
-        first_columns = np.unique(sources, return_index=True)[1]
-        self._gappy = first_columns[(~known[:, first_columns]).sum(axis=0) >= FEWEST_KNOWN]
-        self._gap_rates = (~known[:, self._gappy]).mean(axis=0)
-
+    def __init__(self, condition: Condition, learned: Arrays) -> None:
+        """`learned` is from `learn_design`."""
+        self._condition, self._learned = condition, learned
+        self._centre, self._scale = learned["centre"], learned["scale"]
+        self._gappy, self._gap_rates = learned["gappy"], learned["gap_rates"]
+        self._filler = GapFiller(learned["filler"])
+        sources = [str(source) for source in learned["sources"]]
+        self._dates = learned["sources"] == DATE
         shared = (SITE, DATE)
         self.terms = [
             Term("", Role.INTERCEPT, varies=True),
@@ -90,17 +42,18 @@ class PatientDesign:
                 )
                 for source in sources
             ),
-            *(
-                Term(sources[bend.column], Role.BEND, sources[bend.column] not in shared)
-                for bend in self._bends
-                for _ in bend.knots
-            ),
-            *(Term(source, Role.BEND, False, "unknown") for source in sources[self._gappy]),
+            *(Term(sources[at], Role.BEND, sources[at] not in shared) for at in learned["bent"]),
+            *(Term(sources[at], Role.BEND, False, "unknown") for at in self._gappy),
         ]
 
     def for_training(self, situations: Situations) -> np.ndarray:
-        linear = self._linear(situations)[0]
-        return self._columns(linear, np.isnan(linear[:, self._gappy]) - self._gap_rates)
+        raw = _raw(situations, self._condition, self._learned["sites"])[2]
+        columns = np.empty((len(raw), len(self.terms)), np.float32)
+        for start in range(0, len(raw), ROWS_PER_BLOCK):
+            linear = self._linear(raw[start : start + ROWS_PER_BLOCK])[0]
+            gaps = np.isnan(linear[:, self._gappy]) - self._gap_rates
+            columns[start : start + ROWS_PER_BLOCK] = self._columns(linear, gaps)
+        return columns
 
     def for_questions(
         self, situations: Situations, coefficients: np.ndarray
@@ -113,8 +66,8 @@ class PatientDesign:
         may only mean that nobody asked. So it moves no estimate, and adds to the doubt. The
         same goes for the distance by which a number lies beyond the records.
         """
-        linear, beyond = self._linear(situations)
-        latest = ((self._high - self._centre) / self._scale)[self._dates]
+        linear, beyond = self._linear(_raw(situations, self._condition, self._learned["sites"])[2])
+        latest = ((self._learned["high"] - self._centre) / self._scale)[self._dates]
         linear[:, self._dates] = np.fmin(linear[:, self._dates], latest)
         beyond[:, self._dates] = 0
         unknown = np.isnan(linear)
@@ -128,39 +81,98 @@ class PatientDesign:
         return columns, self._filler.covariance(unknown, slopes), doubt
 
     def _columns(self, linear: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-        bends = [bend(linear) for bend in self._bends]
-        blocks = [np.ones((len(linear), 1)), self._filler.fill(linear), *bends, gaps]
+        values, (level, slope) = linear[:, self._learned["bent"]], self._learned["straight"]
+        bends = np.nan_to_num(np.abs(values - self._learned["knots"]) - level - values * slope)
+        blocks = [np.ones((len(linear), 1)), self._filler.fill(linear), bends, gaps]
         return np.hstack(blocks, dtype=np.float32)
 
-    def _linear(self, situations: Situations) -> tuple[np.ndarray, np.ndarray]:
+    def _linear(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The straight-line columns, and how much was cut off each value to keep it in range."""
-        raw = self._raw(situations)[2][:, self._used]
-        held = np.clip(raw, self._low, self._high)
+        raw = raw[:, self._learned["used"]]
+        held = np.clip(raw, self._learned["low"], self._learned["high"])
         return (held - self._centre) / self._scale, np.nan_to_num(raw - held) / self._scale
 
-    def _raw(self, situations: Situations) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each column's source, whether it is graded (not just 0 or 1), and the columns."""
-        rows = situations.rows
-        days = (rows[DATE] - pd.Timestamp(0)).dt.days.to_numpy(dtype=float, na_value=np.nan)
-        site = self._sites.get_indexer(_site_names(rows)).astype(float)
-        blocks = [
-            (LINE, True, np.log1p(situations.earlier_counts)[:, None]),
-            (DATE, True, days[:, None]),
-            (SITE, False, _indicators(np.where(site < 0, np.nan, site), len(self._sites))),
-        ]
-        for key, attribute in self._attributes.items():
-            values = attribute.as_numbers(rows[key])
-            if attribute.type == "category" and len(attribute.states) > 2:
-                blocks.append((key, False, _indicators(values, len(attribute.states))))
-            else:
-                blocks.append((key, len(attribute.states) != 2, values[:, None]))
-        sources, graded, columns = zip(*blocks, strict=True)
-        widths = [block.shape[1] for block in columns]
-        return (
-            np.repeat(np.array(sources, object), widths),
-            np.repeat(graded, widths),
-            np.hstack(columns),
-        )
+
+def learn_design(condition: Condition, training: Situations) -> Arrays:
+    counts = _site_names(training.rows).value_counts().sort_index()
+    sites = np.array(list(counts.nlargest(MAX_SITES).index) if len(counts) > 1 else [], str)
+    sources, graded, values = _raw(training, condition, sites)
+    unknown = np.isnan(values)
+    used = (~unknown).sum(axis=0) >= FEWEST_KNOWN
+    sources, graded, values, unknown = (
+        sources[used],
+        graded[used],
+        values[:, used],
+        unknown[:, used],
+    )
+    low, high = _limits(values, graded, sources)
+    np.clip(values, low, high, out=values)
+    graded &= high > low
+    centre = np.array([np.nanmean(own) for own in values.T])
+    # Two standard deviations make a number's effect comparable with a flag's.
+    scale = np.where(graded, [2 * np.nanstd(own) for own in values.T], 1)
+    values -= centre
+    values /= scale
+    first_columns = np.unique(sources, return_index=True)[1]
+    gappy = first_columns[unknown[:, first_columns].sum(axis=0) >= FEWEST_KNOWN]
+    return _learn_bends(values, graded, sources == DATE) | {
+        "sites": sites,
+        "used": used,
+        "sources": sources,
+        "low": low,
+        "high": high,
+        "centre": centre,
+        "scale": scale,
+        "filler": gap_precision(values),
+        "gappy": gappy,
+        "gap_rates": unknown[:, gappy].mean(axis=0),
+    }
+
+
+def _learn_bends(linear: np.ndarray, graded: np.ndarray, is_date: np.ndarray) -> Arrays:
+    """Hinges at some knots of each column, and the straight-line part to take off each hinge."""
+    if len(linear) < ROWS_PER_BENT_NUMBER * graded.sum():
+        graded = graded & is_date
+    bent, all_knots, straight = [], [np.empty(0)], [np.empty((2, 0))]
+    for column in np.flatnonzero(graded):
+        values, count = linear[~np.isnan(linear[:, column]), column], 7 if is_date[column] else 3
+        distinct = np.unique(values)
+        knots = np.unique(np.quantile(values, np.arange(1, count + 1) / (count + 1)))
+        if len(distinct) <= count + 3:
+            knots = distinct
+        knots = knots[(knots > distinct[0]) & (knots < distinct[-1])]
+        line = np.column_stack([np.ones(len(values)), values])
+        bent += [column] * len(knots)
+        all_knots.append(knots)
+        straight.append(np.linalg.lstsq(line, np.abs(values[:, None] - knots))[0])
+    return {
+        "bent": np.array(bent, int),
+        "knots": np.hstack(all_knots),
+        "straight": np.hstack(straight),
+    }
+
+
+def _raw(
+    situations: Situations, condition: Condition, sites: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each column's source, whether it is graded (not just 0 or 1), and the columns."""
+    rows = situations.rows
+    days = (rows[DATE] - pd.Timestamp(0)).dt.days.to_numpy(dtype=float, na_value=np.nan)
+    site = pd.Index(sites).get_indexer(_site_names(rows)).astype(float)
+    blocks = [
+        (LINE, True, np.log1p(situations.earlier_counts)[None]),
+        (DATE, True, days[None]),
+        (SITE, False, _indicators(np.where(site < 0, np.nan, site), len(sites))),
+    ]
+    for key, attribute in condition.predictors.items():
+        values = attribute.as_numbers(rows[key])
+        if attribute.type == "category" and len(attribute.states) > 2:
+            blocks.append((key, False, _indicators(values, len(attribute.states))))
+        else:
+            blocks.append((key, len(attribute.states) != 2, values[None]))
+    sources, graded, columns = zip(*blocks, strict=True)
+    widths = list(map(len, columns))
+    return np.repeat(sources, widths), np.repeat(graded, widths), np.vstack(columns).T
 
 
 def _limits(
@@ -176,7 +188,7 @@ def _limits(
 
 
 def _indicators(places: np.ndarray, count: int) -> np.ndarray:
-    return np.where(np.isnan(places)[:, None], np.nan, places[:, None] == np.arange(count))
+    return np.where(np.isnan(places), np.nan, places == np.arange(count)[:, None])
 
 
 def _site_names(rows: pd.DataFrame) -> pd.Series:

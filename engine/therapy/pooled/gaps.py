@@ -7,20 +7,24 @@ import numpy as np
 NUMBERS_PER_BATCH = 4_000_000
 
 
+def gap_precision(columns: np.ndarray) -> np.ndarray:
+    known = ~np.isnan(columns)
+    zeroed, present = np.where(known, columns, 0), known.astype(np.float32)
+    together = (present.T @ present).astype(float)
+    covariance = (zeroed.T @ zeroed) / np.maximum(together, 1)
+    scale = np.sqrt(np.maximum(np.diag(covariance), 1e-6))
+    # Few shared rows give a noisy correlation, and pairwise ones need not form a valid matrix.
+    correlation = covariance / np.outer(scale, scale) * together / (together + 2 * len(scale))
+    np.fill_diagonal(correlation, 1)
+    values, vectors = np.linalg.eigh(correlation)
+    return (vectors / np.maximum(values, 0.02)) @ vectors.T / np.outer(scale, scale)
+
+
 class GapFiller:
     """For centred columns, with NaN where a value is unknown."""
 
-    def __init__(self, columns: np.ndarray) -> None:
-        known = ~np.isnan(columns)
-        zeroed, present = np.where(known, columns, 0), known.astype(np.float32)
-        together = (present.T @ present).astype(float)
-        covariance = (zeroed.T @ zeroed) / np.maximum(together, 1)
-        scale = np.sqrt(np.maximum(np.diag(covariance), 1e-6))
-        # Few shared rows give a noisy correlation, and pairwise ones need not form a valid matrix.
-        correlation = covariance / np.outer(scale, scale) * together / (together + 2 * len(scale))
-        np.fill_diagonal(correlation, 1)
-        values, vectors = np.linalg.eigh(correlation)
-        self._precision = (vectors / np.maximum(values, 0.02)) @ vectors.T / np.outer(scale, scale)
+    def __init__(self, precision: np.ndarray) -> None:
+        self._precision = precision
 
     def fill(self, columns: np.ndarray) -> np.ndarray:
         filled = np.nan_to_num(columns)

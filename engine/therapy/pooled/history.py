@@ -29,7 +29,7 @@ class HistoryDesign:
             general = [Term(HISTORY, Role.EFFECT, key == aspect, key) for key in condition.aspects]
             per_option = [Term(HISTORY, Role.BEND, True, f"@on {key}") for key in self._common]
             related = [
-                Term(HISTORY, Role.EFFECT, False, f"@{kin} {what}")
+                Term(HISTORY, Role.EFFECT, False, f"@{kin} {what}", about_option=True)
                 for kin in ("same option", "same class")
                 for what in ("tried", "result")
             ]

@@ -6,14 +6,17 @@ g is the logit, or the identity for a number with no floor or ceiling. x holds t
 patient's columns (design.py) and their history (history.py). docs/methods.md has the reasoning.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 from tandem.engine.conditions.schema import OPTION, Condition
+from tandem.engine.shelf import Arrays
 from tandem.engine.therapy.estimates import Estimates
-from tandem.engine.therapy.pooled.design import PatientDesign
+from tandem.engine.therapy.pooled.design import PatientDesign, learn_design
 from tandem.engine.therapy.pooled.history import HistoryDesign
-from tandem.engine.therapy.pooled.regression import Regression
+from tandem.engine.therapy.pooled.regression import Reach, Regression, fit_regression
 from tandem.engine.therapy.pooled.tree import Tree
 from tandem.engine.therapy.situations import Situations
 
@@ -25,54 +28,71 @@ class PooledModel:
         aspect: str,
         starts: Situations,
         outcomes: np.ndarray,
+        *,
         shares: bool,
+        reach: Reach,
+        recall: Callable[[Callable[[], Arrays]], Arrays],
     ) -> None:
         """`starts` have a declared option and a known outcome: from 0 to 1 if `shares`."""
         scale = condition.aspects[aspect]
-        width = 1 if shares else abs(scale.ends[1] - scale.ends[0])
         if not shares:
             outcomes = _fenced(outcomes, scale.ends)
-        self._options = range(len(condition.options))
-        self._patient = PatientDesign(condition, starts)
-        self._history = HistoryDesign(condition, aspect, starts)
-        self._terms = [*self._patient.terms, *self._history.terms]
+        self._condition, self._shares, self._reach = condition, shares, reach
+        self._width = 1 if shares else abs(scale.ends[1] - scale.ends[0])
         self._possible = (0, 1) if shares else scale.range or (-np.inf, np.inf)
         self._observed = (0, 1) if shares else (outcomes.min(), outcomes.max())
+        self._options = range(len(condition.options))
+        self._tree = Tree.of_classes([option.drug_class for option in condition.options.values()])
+        self._history = HistoryDesign(condition, aspect, starts)
 
-        given = pd.Index(condition.options).get_indexer(starts.rows[OPTION])
-        design = np.hstack(
-            [self._patient.for_training(starts), self._history.columns(starts, given)]
-        )
-        tree = Tree.of_classes([option.drug_class for option in condition.options.values()])
-        designs = [design[given == option] for option in self._options]
-        self._sizes = np.array([len(own) for own in designs])
-
-        def fitted(limits: tuple[float, float] | None) -> tuple[Regression, np.ndarray]:
-            by_option = [outcomes[given == option] for option in self._options]
-            regression = Regression(tree, self._terms, designs, by_option, limits, width / 4)
-            scores = np.zeros(len(outcomes))
-            for option, own in enumerate(designs):
-                scores[given == option] = own @ regression.posterior.mean(option)
-            return regression, regression.link.outcome(scores)
-
-        self._regression, expected = fitted((0, 1) if shares else None)
-        low, high = self._observed
-        if low < high and (expected.min() < low or expected.max() > high):
-            # The outcome may have a floor or a ceiling, which a straight line runs through.
-            bounded, within = fitted(self._observed)
-            is_closer = np.linalg.norm(outcomes - within) < np.linalg.norm(outcomes - expected)
-            if bounded.converged and is_closer:
-                self._regression, expected = bounded, within
-        self._shares, self.residuals = shares, outcomes - expected
+        learned = recall(lambda: self._learn(starts, outcomes))
+        self._take_design(learned)
+        self._regression = Regression(self._tree, learned)
         self._coefficients = np.array([self._regression.posterior.mean(o) for o in self._options])
-        self._sources = sorted({term.source for term in self._terms} - {""})
+        self._sizes, self.residuals = learned["sizes"], learned["residuals"]
+        slope = self._regression.link.slope / self._width
+        self.relevance = slope * pd.DataFrame(learned["moves"], columns=self._sources)
+
+    def _take_design(self, learned: Arrays) -> None:
+        self._patient = PatientDesign(self._condition, learned)
+        terms = (*self._patient.terms, *self._history.terms)
+        self._terms = [term.within(self._reach) for term in terms]
+        self._sources = sorted({term.source for term in terms} - {""})
         self._membership = np.array(
-            [[term.source == source for source in self._sources] for term in self._terms], float
+            [[term.source == source for source in self._sources] for term in terms], float
         )
-        sample = design[:: max(1, len(design) // 2000)]
-        moves = [((sample * own) @ self._membership).std(axis=0) for own in self._coefficients]
-        slope = self._regression.link.slope / width
-        self.relevance = slope * pd.DataFrame(moves, columns=self._sources)
+
+    def _learn(self, starts: Situations, outcomes: np.ndarray) -> Arrays:
+        layout = learn_design(self._condition, starts)
+        self._take_design(layout)
+        given = pd.Index(self._condition.options).get_indexer(starts.rows[OPTION])
+        parts = self._patient.for_training(starts), self._history.columns(starts, given)
+        designs = [np.hstack([own[given == option] for own in parts]) for option in self._options]
+        sample = np.hstack([own[:: max(1, len(given) // 2000)] for own in parts])
+        del parts
+        by_option = [outcomes[given == option] for option in self._options]
+
+        def fitted(limits: tuple[float, float] | None) -> Arrays:
+            fit = fit_regression(
+                self._tree, self._terms, designs, by_option, limits, self._width / 4
+            )
+            regression, scores = Regression(self._tree, fit), np.zeros(len(outcomes))
+            means = [regression.posterior.mean(option) for option in self._options]
+            for option, own in enumerate(designs):
+                scores[given == option] = own @ means[option]
+            moves = [((sample * own) @ self._membership).std(axis=0) for own in means]
+            residuals = outcomes - regression.link.outcome(scores)
+            return fit | {"residuals": residuals, "moves": np.array(moves)}
+
+        fit = fitted((0, 1) if self._shares else None)
+        (low, high), expected = self._observed, outcomes - fit["residuals"]
+        if not self._shares and low < high and (expected.min() < low or expected.max() > high):
+            # The outcome may have a floor or a ceiling, which a straight line runs through.
+            bounded = fitted(self._observed)
+            is_closer = np.linalg.norm(bounded["residuals"]) < np.linalg.norm(fit["residuals"])
+            if bounded["converged"] and is_closer:
+                fit = bounded
+        return layout | fit | {"sizes": np.array([len(own) for own in designs])}
 
     @property
     def converged(self) -> bool:

@@ -1,12 +1,12 @@
 """Fits one aspect: a linear or logistic regression whose coefficients vary by option."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
-from scipy import stats
-from scipy.special import logit
+from scipy.special import logit, stdtrit
 
+from tandem.engine.shelf import Arrays
 from tandem.engine.therapy.pooled.likelihood import Likelihood, Link, quadratic
 from tandem.engine.therapy.pooled.shrinkage import Family, Shrinkage
 from tandem.engine.therapy.pooled.tree import Posterior, Tree
@@ -24,6 +24,15 @@ class Role(Enum):
     INTERCEPT = auto()
     EFFECT = auto()
     BEND = auto()
+    UNUSED = auto()
+
+
+class Reach(Enum):
+    """What may depend on the patient. The lesser two are what the full model has to beat."""
+
+    NOTHING = auto()
+    OUTLOOK = auto()  # alike on all options
+    ORDER = auto()
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,13 @@ class Term:
     varies: bool  # by option
     part: str = ""
     looseness: float = 1  # a factor on the learned prior variance
+    about_option: bool = False  # its value differs from option to option
+
+    def within(self, reach: Reach) -> "Term":
+        if self.role is Role.INTERCEPT or reach is Reach.ORDER:
+            return self
+        is_barred = reach is Reach.NOTHING or self.about_option
+        return replace(self, varies=False, role=Role.UNUSED if is_barred else self.role)
 
     def family(self, depth: int) -> Family | None:
         if depth == 0:
@@ -49,38 +65,16 @@ class Term:
 
 
 class Regression:
-    """The first column must be the intercept. With `limits`, the link is a logit between them."""
+    """A fitted regression, from the arrays of `fit_regression`."""
 
-    def __init__(
-        self,
-        tree: Tree,
-        terms: list[Term],
-        designs: list[np.ndarray],
-        outcomes: list[np.ndarray],
-        limits: tuple[float, float] | None,
-        typical_spread: float,
-    ) -> None:
-        everyone = np.concatenate(outcomes)
-        count = len(everyone)
-        if limits:
-            origin, width = limits[0], limits[1] - limits[0]
-            # Half an event each way, spread over all rows, keeps an unseen event possible.
-            outcomes = [(count * (own - origin) / width + 0.5) / (count + 1) for own in outcomes]
-            self.link = Link(True, origin, width, logit(np.concatenate(outcomes).mean()))
-            self._prior_misfit = 1.0
-        else:
-            # One typical patient's worth of spread keeps a constant outcome from looking certain.
-            origin, width = everyone.mean(), np.sqrt(everyone.var() + typical_spread**2 / count)
-            outcomes = [(own - origin) / width for own in outcomes]
-            self.link = Link(False, origin, width)
-            self._prior_misfit = (typical_spread / width) ** 2
-        self._binary = limits is not None and bool(np.isin(everyone, limits).all())
-        self.degrees_of_freedom = np.inf
-        self._fit(tree, terms, designs, outcomes)
-
-    @property
-    def critical_value(self) -> float:
-        return float(stats.t.ppf(0.975, self.degrees_of_freedom))
+    def __init__(self, tree: Tree, learned: Arrays) -> None:
+        self.link = Link(bool(learned["logistic"]), *learned["link"])
+        self.posterior = Posterior(
+            tree, learned["precisions"], learned["shifts"], learned["variances"]
+        )
+        self._doubt, self._paths = learned["doubt"], _paths(tree)
+        self.converged = bool(learned["converged"])
+        self.critical_value = float(stdtrit(learned["freedom"], 0.975))
 
     def score(self, option: int, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and variance of the linear score."""
@@ -96,50 +90,85 @@ class Regression:
     def _doubt_along(self, option: int) -> np.ndarray:
         return self._paths[option] @ self._doubt
 
-    def _fit(
-        self, tree: Tree, terms: list[Term], designs: list[np.ndarray], outcomes: list[np.ndarray]
-    ) -> None:
-        # A logistic variable's standard deviation is about 2.
-        unit = 2.0 if self.link.logistic else 1.0
-        learned, shrinkage = _steps(tree, terms, unit)
-        variances = np.where(learned, (0.15 * unit) ** 2, 0.0)
-        variances[0, 0] = (3 * unit) ** 2
-        looseness = np.broadcast_to([term.looseness for term in terms], learned.shape)[learned]
-        self._doubt = np.zeros_like(variances)
-        self._paths = _paths(tree)
-        counts = np.array([len(values) for values in outcomes])
-        noise = np.ones(len(designs))
-        data = [Likelihood(*own, self.link) for own in zip(designs, outcomes, strict=True)]
-        self.converged = False
-        for number in range(MOST_PASSES):
-            precisions = np.array([own.precision for own in data]) / noise[:, None, None]
-            shifts = np.array([own.shift for own in data]) / noise[:, None]
-            for _ in range(UPDATES_PER_PASS if number < FEWEST_PASSES else 1):
-                self.posterior = posterior = Posterior(tree, precisions, shifts, variances)
-                target, self._doubt[learned] = shrinkage.update(
-                    posterior.step_precisions[learned], posterior.step_shifts[learned]
-                )
-                # Half a step, because correlated columns would otherwise trade places for ever.
-                variances[learned] = np.sqrt(variances[learned] * target * looseness)
-            moved = [
-                own.move_to(posterior.mean(o), posterior.covariance(o))
-                for o, own in enumerate(data)
-            ]
-            if not self._binary:
-                noise = self._noise(precisions, np.array([own.misfit for own in data]), counts)
-            if number + 1 >= FEWEST_PASSES and max(moved) < SETTLED:
-                self.converged = True
-                # With few rows per option, the prior over scales is itself in doubt.
-                self._doubt *= 1 + min((FEW_ROWS / counts[counts > 0].mean()) ** 2, 1.5)
-                return
 
-    def _noise(self, precisions: np.ndarray, misfits: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """Each option's residual variance, allowing for the parameters that were fitted."""
-        fitted = [np.sum(own * self.posterior.covariance(o)) for o, own in enumerate(precisions)]
-        freedom = np.maximum(counts - np.array(fitted), 0)
-        self.degrees_of_freedom = freedom.sum() + 1
-        common = (misfits.sum() + self._prior_misfit) / self.degrees_of_freedom
-        return (misfits + NOISE_PRIOR_PATIENTS * common) / (freedom + NOISE_PRIOR_PATIENTS)
+def fit_regression(
+    tree: Tree,
+    terms: list[Term],
+    designs: list[np.ndarray],
+    outcomes: list[np.ndarray],
+    limits: tuple[float, float] | None,
+    typical_spread: float,
+) -> Arrays:
+    """The first column must be the intercept. With `limits`, the link is a logit between them."""
+    is_binary = limits is not None and np.isin(np.concatenate(outcomes), limits).all()
+    link, outcomes, prior_misfit = _standardised(outcomes, limits, typical_spread)
+    # A logistic variable's standard deviation is about 2.
+    unit = 2.0 if link.logistic else 1.0
+    learned, shrinkage = _steps(tree, terms, unit)
+    variances = np.where(learned, (0.15 * unit) ** 2, 0.0)
+    variances[0, 0] = (3 * unit) ** 2
+    looseness = np.broadcast_to([term.looseness for term in terms], learned.shape)[learned]
+    doubt = np.zeros_like(variances)
+    counts = np.array([len(values) for values in outcomes])
+    noise, freedom = np.ones(len(designs)), np.inf
+    data = [Likelihood(*own, link) for own in zip(designs, outcomes, strict=True)]
+    for number in range(MOST_PASSES):
+        precisions = np.array([own.precision for own in data]) / noise[:, None, None]
+        shifts = np.array([own.shift for own in data]) / noise[:, None]
+        for _ in range(UPDATES_PER_PASS if number < FEWEST_PASSES else 1):
+            used = variances.copy()
+            posterior = Posterior(tree, precisions, shifts, used)
+            target, doubt[learned] = shrinkage.update(
+                posterior.step_precisions[learned], posterior.step_shifts[learned]
+            )
+            # Half a step, because correlated columns would otherwise trade places for ever.
+            variances[learned] = np.sqrt(variances[learned] * target * looseness)
+        moved = [
+            own.move_to(posterior.mean(o), posterior.covariance(o)) for o, own in enumerate(data)
+        ]
+        if not is_binary:
+            fitted = [np.sum(own * posterior.covariance(o)) for o, own in enumerate(precisions)]
+            noise, freedom = _noise(data, np.maximum(counts - np.array(fitted), 0), prior_misfit)
+        if converged := number + 1 >= FEWEST_PASSES and max(moved) < SETTLED:
+            break
+    return {
+        "logistic": np.array(link.logistic),
+        "link": np.array([link.origin, link.width, link.centre]),
+        "precisions": precisions,
+        "shifts": shifts,
+        "variances": used,
+        # With few rows per option, the prior over scales is itself in doubt.
+        "doubt": doubt * (1 + min((FEW_ROWS / counts[counts > 0].mean()) ** 2, 1.5)),
+        "freedom": np.array(freedom),
+        "converged": np.array(converged),
+    }
+
+
+def _standardised(
+    outcomes: list[np.ndarray], limits: tuple[float, float] | None, typical_spread: float
+) -> tuple[Link, list[np.ndarray], float]:
+    """The link, the outcomes on its standard scale, and one typical patient's squared error."""
+    everyone = np.concatenate(outcomes)
+    count = len(everyone)
+    if limits:
+        origin, width = limits[0], limits[1] - limits[0]
+        # Half an event each way, spread over all rows, keeps an unseen event possible.
+        outcomes = [(count * (own - origin) / width + 0.5) / (count + 1) for own in outcomes]
+        return Link(True, origin, width, logit(np.concatenate(outcomes).mean())), outcomes, 1.0
+    # One typical patient's worth of spread keeps a constant outcome from looking certain.
+    origin, width = everyone.mean(), np.sqrt(everyone.var() + typical_spread**2 / count)
+    outcomes = [(own - origin) / width for own in outcomes]
+    return Link(False, origin, width), outcomes, (typical_spread / width) ** 2
+
+
+def _noise(
+    data: list[Likelihood], spare_rows: np.ndarray, prior_misfit: float
+) -> tuple[np.ndarray, float]:
+    """Each option's residual variance, and the degrees of freedom behind them all."""
+    misfits, freedom = np.array([own.misfit for own in data]), spare_rows.sum() + 1
+    common = (misfits.sum() + prior_misfit) / freedom
+    noise = (misfits + NOISE_PRIOR_PATIENTS * common) / (spare_rows + NOISE_PRIOR_PATIENTS)
+    return noise, freedom
 
 
 def _steps(tree: Tree, terms: list[Term], unit: float) -> tuple[np.ndarray, Shrinkage]:

@@ -1,0 +1,54 @@
+"""All methods, by patient folds, on two real trials and on simulated psoriasis clinics."""
+
+from datetime import date
+
+import pandas as pd
+
+from benchmarks.trials import TRIALS, read_trial
+from tandem.data.psoriasis.simulate import simulate
+from tandem.engine.clinic import Records
+from tandem.engine.conditions.loading import built_in_source, parse_condition
+from tandem.engine.conditions.schema import Condition
+from tandem.engine.parallel import Workers
+from tandem.engine.shelf import Shelf
+from tandem.engine.therapy.evaluation.report import Evaluation, evaluate
+from tandem.engine.therapy.methods import DEFAULT, METHODS
+
+PSORIASIS = parse_condition(built_in_source("psoriasis"))
+PAPERS_PATIENTS, CLINICS = 239, 12
+SHOWN = ["rmse", "map_at_3", "overlap", "coverage", "rmse_common", "k"]
+
+
+def measure() -> dict[str, pd.DataFrame]:
+    runs = {trial: [evaluated(*read_trial(trial, "train.csv"))] for trial in TRIALS}
+    runs["simulated psoriasis"] = [evaluated(PSORIASIS, clinic(seed)) for seed in range(CLINICS)]
+    verdicts = [
+        {
+            "Data": name,
+            "Outlook personal": f"{sum(o.verdict.outlook_is_personal for o in own)} of {len(own)}",
+            "Order personal": f"{sum(o.verdict.order_is_personal for o in own)} of {len(own)}",
+        }
+        for name, own in runs.items()
+    ]
+    return {name: averaged(own) for name, own in runs.items()} | {"": pd.DataFrame(verdicts)}
+
+
+def clinic(seed: int) -> pd.DataFrame:
+    return simulate(PAPERS_PATIENTS, seed, date.today()).visits
+
+
+def evaluated(condition: Condition, visits: pd.DataFrame, as_published: bool = False) -> Evaluation:
+    records = Records(condition, "", date.today(), visits, Shelf())
+    return evaluate(records, list(METHODS), Workers(), as_published)
+
+
+def averaged(runs: list[Evaluation]) -> pd.DataFrame:
+    tables = pd.concat(own.summary.set_index("method")[SHOWN] for own in runs)
+    table = tables.groupby("method", sort=False).mean()
+    if len(runs) > 1:
+        errors = tables["rmse"].dropna()
+        ahead = [own.summary.set_index("method")["rmse"] for own in runs]
+        table[f"ahead of {DEFAULT}"] = sum(own < own[DEFAULT] for own in ahead)[
+            errors.index.unique()
+        ]
+    return table.round(3).round({"k": 0}).reset_index()

@@ -1,0 +1,66 @@
+"""Time and peak memory of whole commands, on simulated tables with 30 attributes."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from time import perf_counter
+
+import pandas as pd
+import tomli_w
+
+from benchmarks.browser import TANDEM
+from benchmarks.wide import wide_condition, wide_visits
+
+SIZES, ATTRIBUTES, OPTIONS, VISITS_EACH = (10_000, 100_000, 1_000_000), 30, 8, 4
+# A child's peak starts from its parent's, so a small process stands between.
+METER = [
+    sys.executable,
+    "-c",
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)",
+]
+ASK = ["recommend", "wide", "new.csv"]
+STEPS = {
+    "Import": ["import", "wide.toml", "visits.csv"],
+    "Fit and answer": ASK,
+    "Answer again": ASK,
+    "dr-gower: fit and answer": [*ASK, "--method", "dr-gower"],
+    "dr-lmnn: fit and answer": [*ASK, "--method", "dr-lmnn"],
+}
+
+
+def measure() -> pd.DataFrame:
+    runs = {size: _run(size) for size in SIZES}
+    table = pd.DataFrame(
+        {
+            f"{size:,}": [f"{own.seconds:.1f} s, {own.gb:.2f} GB" for own in run.itertuples()]
+            for size, run in runs.items()
+        },
+        list(STEPS),
+    )
+    growth = pd.concat(runs[size] / runs[size // 10] for size in SIZES[1:]).groupby(level=0).max()
+    table["Tenfold: time"], table["Tenfold: memory"] = growth["seconds"], growth["gb"]
+    return table.round(1).reset_index(names="Consultations")
+
+
+def write_files(folder: Path, size: int) -> None:
+    condition = wide_condition(ATTRIBUTES, OPTIONS)
+    source = condition.model_dump(mode="json", exclude_unset=True)
+    (folder / "wide.toml").write_text(tomli_w.dumps(source))
+    visits = wide_visits(condition, size, missing=0.05, visits_each=VISITS_EACH)
+    visits.to_csv(folder / "visits.csv", index=False)
+    visits.head(VISITS_EACH).assign(patient="New").to_csv(folder / "new.csv", index=False)
+
+
+def _run(size: int) -> pd.DataFrame:
+    with tempfile.TemporaryDirectory() as folder:
+        write_files(Path(folder), size)
+        costs = [_cost([*TANDEM, "--db", "store.duckdb", *own], folder) for own in STEPS.values()]
+    return pd.DataFrame(costs, list(STEPS), ["seconds", "gb"])
+
+
+def _cost(command: list[str], folder: str) -> tuple[float, float]:
+    start = perf_counter()
+    ran = subprocess.run([*METER, *command], cwd=folder, stdout=subprocess.PIPE, check=True)
+    return perf_counter() - start, int(ran.stdout.split()[-1]) * 1024 / 1e9  # Linux counts in KiB

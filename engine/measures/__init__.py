@@ -1,0 +1,1 @@
+"""Ways to split and to score that all five tools share."""

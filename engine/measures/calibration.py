@@ -1,0 +1,30 @@
+"""Whether what was predicted came about."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+MOST_GROUPS, FEWEST_PER_GROUP = 10, 20
+
+
+def calibration(predicted: np.ndarray, observed: np.ndarray) -> pd.DataFrame:
+    """By equal groups of rising prediction: both means, and the observed one's 95% interval."""
+    pairs = pd.DataFrame({"predicted": predicted, "observed": observed}).dropna()
+    count = np.clip(len(pairs) // FEWEST_PER_GROUP, 1, MOST_GROUPS)
+    groups = pairs.groupby(np.ceil(count * pairs["predicted"].rank(pct=True)))
+    table = groups.mean().assign(n=groups.size()).reset_index(drop=True)
+    mean, size = table["observed"].to_numpy(), table["n"].to_numpy()
+    if pairs["observed"].isin([0, 1]).all():
+        low, high = wilson(mean, size)
+    else:
+        margin = stats.t.ppf(0.975, size - 1) * groups["observed"].sem().to_numpy()
+        low, high = mean - margin, mean + margin
+    return table.assign(low=low, high=high)
+
+
+def wilson(share: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The 95% interval of a share. `size` may be an effective number of people."""
+    pull = stats.norm.ppf(0.975) ** 2 / size
+    centre = (share + pull / 2) / (1 + pull)
+    margin = np.sqrt(pull * (np.maximum(share * (1 - share), 0) + pull / 4)) / (1 + pull)
+    return np.clip(centre - margin, 0, share), np.clip(centre + margin, share, 1)

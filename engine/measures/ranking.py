@@ -1,0 +1,11 @@
+"""The quality of ranked lists. `hits` has a row per list, marking which of its first k are right.
+
+`relevant` counts each list's right items, found or not, and must be at least 1.
+"""
+
+import numpy as np
+
+
+def average_precision(hits: np.ndarray, relevant: np.ndarray) -> np.ndarray:
+    precisions = hits.cumsum(axis=1) / np.arange(1, hits.shape[1] + 1)
+    return (precisions * hits).sum(axis=1) / np.minimum(relevant, hits.shape[1])

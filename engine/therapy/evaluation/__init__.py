@@ -1,0 +1,1 @@
+"""Cross-validation of the methods on a clinic's own records."""

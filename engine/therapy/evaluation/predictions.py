@@ -1,0 +1,136 @@
+"""Each method's answers for patients that it has not seen."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine.conditions.schema import OPTION, PATIENT, Condition
+from tandem.engine.errors import InputError
+from tandem.engine.measures.folds import patient_folds
+from tandem.engine.parallel import Workers
+from tandem.engine.shelf import Shelf
+from tandem.engine.therapy.estimates import Answers, Estimates
+from tandem.engine.therapy.evaluation.questions import Questions
+from tandem.engine.therapy.past import Past
+from tandem.engine.therapy.pooled.method import Pooled
+from tandem.engine.therapy.pooled.regression import Reach
+from tandem.engine.therapy.published.collaborative import Collaborative
+from tandem.engine.therapy.ranking import affinity, ranks, scaled_aspects, starting_weights
+from tandem.engine.therapy.recommender import Recommender
+from tandem.engine.therapy.situations import Situations
+
+FOLDS = 5
+MOST_LEFT_OUT_IN_TURN = 2000
+ROWS_IN_MEMORY = 1_000_000
+# What the default is measured against: each option's mean over its courses, that mean as the
+# pooled model shrinks it, and the pooled model without its option × patient terms.
+AVERAGE, SHRUNK_AVERAGE, SAME_ORDER = "@average", "@shrunk average", "@same order"
+_REACHES = {SHRUNK_AVERAGE: Reach.NOTHING, SAME_ORDER: Reach.OUTLOOK}
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One method's, with a row per question. Outcomes, fit and rank are the given option's."""
+
+    outcomes: pd.DataFrame
+    scores: pd.DataFrame  # fit, rank, first (the leading option), covered (the share ranked)
+    sizes: list[int]  # per fold
+    curves: list[pd.DataFrame]
+    weights: list[pd.Series]
+
+    @classmethod
+    def joined(cls, parts: list["Predictions"]) -> "Predictions":
+        return cls(
+            pd.concat(own.outcomes for own in parts).sort_index(),
+            pd.concat(own.scores for own in parts).sort_index(),
+            [size for own in parts for size in own.sizes],
+            [curve for own in parts for curve in own.curves],
+            [weights for own in parts for weights in own.weights],
+        )
+
+
+@dataclass(frozen=True)
+class _Fold:
+    condition: Condition
+    today: date
+    as_published: bool
+    visits: pd.DataFrame
+    is_training: np.ndarray
+    questions: Situations
+    given: pd.Series  # by the question's number
+
+    def predict(self, names: list[str]) -> dict[str, Predictions]:
+        training = self.visits[self.is_training].reset_index(drop=True)
+        recommender = Recommender(self.condition, training, self.today, None, self.as_published)
+        return {name: self._predict(recommender, name) for name in names}
+
+    def _predict(self, recommender: Recommender, name: str) -> Predictions:
+        if name == AVERAGE:
+            return self._scored(_averages(recommender.past, len(self.questions)))
+        if name in _REACHES:
+            reference = Pooled(recommender.past, Shelf(), _REACHES[name])
+            return self._scored(reference.answer(self.questions))
+        method = recommender.method(name)
+        found = self._scored(recommender.answer(self.questions, name))
+        if isinstance(method, Collaborative) and method.curve["overlap"].any():
+            found = replace(found, sizes=[method.size], curves=[method.curve])
+        weights = method.attribute_weights()
+        return found if weights is None else replace(found, weights=[weights])
+
+    def _scored(self, answers: Answers) -> Predictions:
+        condition, given = self.condition, (np.arange(len(self.given)), self.given.to_numpy())
+        merits = answers.merits(condition, starting_weights(condition))
+        rank = ranks(merits, np.zeros(merits.shape, bool), list(condition.options))
+        outcomes = {key: found.value[given] for key, found in answers.estimates.items()}
+        scores = {
+            "fit": affinity(condition, scaled_aspects(condition, outcomes)),
+            "rank": rank[given],
+            "first": (rank == 1).argmax(axis=1),
+            "covered": np.mean(~np.isnan(rank), axis=1),
+        }
+        index = self.given.index
+        return Predictions(pd.DataFrame(outcomes, index), pd.DataFrame(scores, index), [], [], [])
+
+
+def cross_validate(
+    past: Past, questions: Questions, names: list[str], as_published: bool, workers: Workers
+) -> dict[str, Predictions]:
+    """`as_published` leaves out one patient at a time."""
+    patients = past.visits[PATIENT]
+    if as_published and (count := len(set(questions.patients))) > MOST_LEFT_OUT_IN_TURN:
+        raise InputError(
+            f"Leaving out one patient at a time is for up to {MOST_LEFT_OUT_IN_TURN:,} patients; "
+            f"these records have {count:,}. Use the default protocol."
+        )
+    fold = pd.factorize(patients)[0] if as_published else patient_folds(patients, FOLDS)
+    fold_of = pd.Series(fold, patients).loc[lambda own: ~own.index.duplicated()]
+    asked_in = fold_of[questions.patients].to_numpy()
+    # With few folds, a task per method keeps the workers busy and the progress smooth.
+    batches = [names] if as_published else [[name] for name in names]
+    tasks = []
+    for number in np.unique(asked_in):
+        asked = np.flatnonzero(asked_in == number)
+        own = _Fold(
+            past.condition,
+            past.today,
+            as_published,
+            past.visits,
+            fold != number,
+            questions.situations.take(asked),
+            pd.Series(questions.given[asked], asked),
+        )
+        tasks += [partial(own.predict, batch) for batch in batches]
+    results = workers.run(tasks, most=max(1, ROWS_IN_MEMORY // len(patients)))
+    return {
+        name: Predictions.joined([own[name] for own in results if name in own]) for name in names
+    }
+
+
+def _averages(past: Past, questions: int) -> Answers:
+    means = past.evidence.groupby(past.courses.starts[OPTION]).mean()
+    means = means.reindex(list(past.condition.options))
+    tiled = {key: np.tile(own.to_numpy(float), (questions, 1)) for key, own in means.items()}
+    return Answers({key: Estimates(own, own, own) for key, own in tiled.items()}, {}, [])

@@ -1,0 +1,49 @@
+"""Which consultations are known to be alike (appendix 1.3).
+
+Two are similar if the other patient had this one's therapy with the same kind of result, good or
+bad, and dissimilar if with the other kind. About any other pair, nothing is known.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tandem.engine.measures.folds import at_most
+from tandem.engine.therapy.published.distance import nearest
+from tandem.engine.therapy.published.ledger import Ledger
+from tandem.engine.therapy.ranking import is_good
+
+# Learning looks at a sample of a larger store, so that its cost stays bounded.
+MOST_TARGETS, MOST_OTHERS = 1000, 1000
+
+
+@dataclass(frozen=True)
+class Group:
+    """The consultations on one therapy with one kind of result, and those to compare them with."""
+
+    targets: np.ndarray
+    similar: np.ndarray
+    dissimilar: np.ndarray
+
+
+def groups(ledger: Ledger) -> Iterator[Group]:
+    results = ledger.affinities(partly=True)
+    targets = at_most(np.flatnonzero(~np.isnan(results)), MOST_TARGETS)
+    for option in np.unique(ledger.given[targets]):
+        experience = ledger.experience[:, option]
+        others = at_most(np.flatnonzero(~np.isnan(experience)), MOST_OTHERS, seed=1)
+        for good in (True, False):
+            own = targets[(ledger.given[targets] == option) & (is_good(results[targets]) == good)]
+            agrees = is_good(experience[others]) == good
+            if len(own) and agrees.any():
+                yield Group(own, others[agrees], others[~agrees])
+
+
+def strangers(ledger: Ledger, targets: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """A patient's own visits are alike for other reasons, so they never make a pair."""
+    return ledger.profiles.person[targets, None] != ledger.profiles.person[others]
+
+
+def closest(distances: np.ndarray, allowed: np.ndarray, count: int) -> np.ndarray:
+    return nearest(np.where(allowed, distances, np.inf), count)

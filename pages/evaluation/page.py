@@ -1,0 +1,64 @@
+"""The Evaluation page: does this beat quoting the average, on our patients?"""
+
+import streamlit as st
+
+from tandem.engine import wording
+from tandem.engine.clinic import Records
+from tandem.engine.parallel import Workers
+from tandem.engine.therapy.methods import DEFAULT, METHODS
+from tandem.engine.therapy.verdict import save_verdict
+from tandem.pages import markup
+from tandem.pages.evaluation import results
+from tandem.pages.workspace import Workspace, choose_workspace
+
+PROTOCOLS = {False: "Five folds of patients", True: "The paper’s: one patient out at a time (slow)"}
+
+
+def render() -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        workspace = choose_workspace()
+        markup.simulated_badge(workspace.clinic.simulated)
+        st.caption("For staff: how well the methods predict patients that they have not seen.")
+    records = workspace.records()
+    _verdict(records)
+    _controls(workspace, records)
+    if workspace.evaluation:
+        results.render(workspace.evaluation, records)
+    else:
+        results.options(records)
+
+
+def _verdict(records: Records) -> None:
+    verdict = records.verdict
+    if verdict is None:
+        st.header("Does this beat quoting the average, on our patients?", anchor=False)
+        st.text("Not checked yet. The answer will show here and on the Consultation page.")
+        return
+    checked = (
+        f"Checked on {wording.day(verdict.day)}, with {verdict.consultations:,} consultations."
+    )
+    if not verdict.is_current(records.condition, records.visits):
+        checked += " The records have changed since; run it again."
+    markup.draw("statements", statements=verdict.statements, note=checked)
+
+
+def _controls(workspace: Workspace, records: Records) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_asked = st.button("Run the evaluation", type="primary")
+        with st.popover("Methods and protocol"):
+            others = [name for name in METHODS if name != DEFAULT]
+            chosen = st.pills(
+                f"Compare {DEFAULT} with", others, selection_mode="multi", default=others, wrap=True
+            )
+            as_published = st.radio("Protocol", list(PROTOCOLS), format_func=PROTOCOLS.__getitem__)
+    if not is_asked:
+        return
+    from tandem.engine.therapy.evaluation.report import evaluate  # slow to import
+
+    with markup.progress("Evaluating") as advance:
+        methods = [DEFAULT, *(name for name in others if name in chosen)]
+        found = evaluate(records, methods, Workers(progress=advance), as_published)
+    workspace.evaluation = found
+    if found.verdict:
+        save_verdict(workspace.clinic.store, workspace.clinic.name, found.verdict)
+    st.rerun()

@@ -1,0 +1,2 @@
+-- One row if the condition has been evaluated.
+SELECT record FROM verdicts WHERE condition = $condition;

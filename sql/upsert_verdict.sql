@@ -1,0 +1,1 @@
+INSERT OR REPLACE INTO verdicts VALUES ($condition, $record);
