@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from benchmarks.browser import CHROMIUM, TANDEM, chromium, serving
 from benchmarks.trials import DATA
@@ -10,6 +11,9 @@ from screen import Screen
 from tandem.data.psoriasis import demo
 from tandem.engine.demo import Demo
 
+# Tests run side by side, and their processes would otherwise fight over the cores.
+threadpool_limits(1)
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 

@@ -112,7 +112,7 @@ def test_calibration_shows_a_model_that_is_too_sure():
     ("general", "on_a", "outlook", "order", "words"),
     [
         (0, 0, False, False, "not clearly more accurate"),
-        (10, 0, True, False, "their order is not shown to be"),
+        (10, 0, True, False, "The order is not shown to be personal"),
         (0, 20, True, True, None),
     ],
 )
@@ -263,7 +263,7 @@ def test_the_page_evaluates_and_the_consultation_repeats_a_no(terminal, app):
         screen.page.get_by_role("tab", name=tab).click()
         screen.sees(text)
     screen.tap("Consultation")
-    screen.sees("their order is not shown to be")
+    screen.sees("The order is not shown to be personal")
     screen.tap("New patient")
     screen.tap("Clinician’s view")
     screen.choose("Method", "cf-cosine")

@@ -81,7 +81,8 @@ class Past:
                 "Patients": self.traits[PATIENT].iloc[self.courses_on(key)].nunique(),
                 "How they differ from the rest": "; ".join(
                     f"{own.label}: {own.one}, against {own.other}" for own in self.differences(key)
-                ),
+                )
+                or "No clear difference",
             }
             for key, option in self.condition.options.items()
         )

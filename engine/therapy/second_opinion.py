@@ -46,7 +46,10 @@ def ranking_by(outlook: Outlook, method: str, weights: Weights) -> tuple[pd.Data
         why = MARKS[own.mark] if own.mark is Mark.EXCLUDED else lacking[own.key].reasons(weights)[0]
         left_out.setdefault(why, []).append(own.label)
     in_order = np.argsort(rank)[: np.count_nonzero(~np.isnan(rank))]
-    return table.iloc[in_order], [f"{why}: {', '.join(own)}." for why, own in left_out.items()]
+    return table.iloc[in_order], [
+        f"{why}." if len(own) == len(choices) else f"{why}: {'; '.join(own)}."
+        for why, own in left_out.items()
+    ]
 
 
 def _heading(aspect: Aspect) -> str:

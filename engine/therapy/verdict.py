@@ -28,7 +28,7 @@ class Finding:
 
     def text(self, plainer: str) -> str:
         return (
-            f"Its error is {self.ratio:.3f} times that of {plainer} (95% interval "
+            f"The default’s error is {self.ratio:.3f} times that of {plainer} (95% interval "
             f"{self.low:.3f} to {self.high:.3f}; {self.patients:,} held-out patients)."
         )
 
@@ -77,8 +77,8 @@ class Verdict:
             return ""
         if self.outlook_is_personal:
             return (
-                "The figures are personal, but their order is not shown to be: in this clinic’s "
-                "records, a patient’s details did not tell which option suits them."
+                "The order is not shown to be personal: in this clinic’s records, a patient’s "
+                "details told how they would do, but not which option suits them."
             )
         figures = "these figures were not clearly more accurate than each option’s average"
         order = "" if self.order_is_personal else ", and their order is not shown to be personal"

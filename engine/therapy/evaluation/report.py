@@ -106,7 +106,9 @@ class Evaluation:
         for name in self.methods:
             if folds := self.predictions[name].weights:
                 mean = pd.concat(folds, axis=1).fillna(0).mean(axis=1)
-                for key, weight in mean.sort_values(ascending=False, kind="stable").items():
+                for key, weight in (
+                    mean[mean > 0].sort_values(ascending=False, kind="stable").items()
+                ):
                     rows.append((name, source_label(self.condition, key), 100 * weight))
         return pd.DataFrame(rows, columns=["method", "attribute", "weight"])
 
