@@ -1,7 +1,17 @@
 import sys
 from importlib import import_module
 
-BENCHMARKS = ("peers", "simulated", "comparison", "protocol", "bias", "speed", "scaling", "repaint")
+BENCHMARKS = (
+    "peers",
+    "simulated",
+    "comparison",
+    "protocol",
+    "bias",
+    "hearing",
+    "speed",
+    "scaling",
+    "repaint",
+)
 
 for name in sys.argv[1:] or BENCHMARKS:
     benchmark = import_module(f"benchmarks.{name}")

@@ -13,8 +13,10 @@ from tandem.engine import importing
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.errors import InputError
 from tandem.engine.exporting import as_import_file, exported
+from tandem.engine.hearing.storing import exported_hearing
 from tandem.engine.store import audit as audit_trail
 from tandem.engine.store import backups, erasure
+from tandem.engine.store.revisions import HEARING
 from tandem.engine.tables.cells import Conventions
 from tandem.engine.tables.consultations import read_records
 
@@ -43,7 +45,10 @@ def import_table(
 
 
 def export(context: typer.Context, name: str, form: Format = "csv") -> None:
-    """Print a condition's consultations, as `import` takes them."""
+    """Print a condition's records, or a tool's, as their import takes them."""
+    if name == HEARING:
+        print_table(exported_hearing(context.obj), form)
+        return
     condition, visits = exported(context.obj, name)
     if form == "csv":
         sys.stdout.write(as_import_file(condition, visits))

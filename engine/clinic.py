@@ -7,8 +7,8 @@ from functools import cached_property
 
 import pandas as pd
 
-from tandem.engine.conditions.base import folded
 from tandem.engine.conditions.schema import PATIENT, SITE, Condition
+from tandem.engine.ids import Ids
 from tandem.engine.shelf import Shelf
 from tandem.engine.store.conditions import stored_condition
 from tandem.engine.store.consultations import load_visits
@@ -43,20 +43,13 @@ class Records:
     def visits_of(self, patient: str) -> pd.DataFrame:
         return self.visits[self.visits[PATIENT] == patient].reset_index(drop=True)
 
-    def with_id(self, text: str) -> str | None:
-        return self._ids.get(folded(text))
-
-    def find(self, text: str) -> list[str]:
-        """The patients whose id contains the text."""
-        return [patient for form, patient in self._ids.items() if folded(text) in form]
-
     @cached_property
     def sites(self) -> list[str]:
         return sorted(self.visits[SITE].dropna().unique())
 
     @cached_property
-    def _ids(self) -> dict[str, str]:
-        return {folded(patient): patient for patient in self.visits[PATIENT].unique()}
+    def ids(self) -> Ids:
+        return Ids(self.visits[PATIENT].unique())
 
 
 class Clinic:

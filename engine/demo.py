@@ -1,8 +1,9 @@
-"""A demo clinic lives in memory, apart from the user's store."""
+"""A demo lives in memory, apart from the user's store."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from datetime import date
+from functools import partial
 
 import pandas as pd
 
@@ -16,30 +17,16 @@ from tandem.engine.store.database import MemoryStore, Store
 from tandem.engine.store.sql import Connection
 
 
-class Demo:
-    def __init__(self, source: str, visits: pd.DataFrame, today: date) -> None:
-        self._source, self._visits = source, visits
-        self.condition = parse_condition(source)
-        self._shared = self._new_store()
-        self._records = Clinic(self._shared, self.condition.name).records(today)
+class DemoStore(Store):
+    """Each visitor's shares the first one's rows, until the visitor writes."""
 
-    def visitor_clinic(self) -> Clinic:
-        """A clinic that can be written to without any other visitor seeing it."""
-        store = _CopyOnWrite(self._shared, self._new_store)
-        return Clinic(store, self.condition.name, simulated=True, known=self._records)
-
-    def _new_store(self) -> Store:
-        store = MemoryStore()
-        with store.writing(Event("made the demo")) as connection:
-            save_condition(connection, self._source)
-            save_visits(connection, self.condition, self._visits, "import")
-        return store
-
-
-class _CopyOnWrite(Store):
-    def __init__(self, shared: Store, make_copy: Callable[[], Store]) -> None:
-        self._shared, self._make_copy = shared, make_copy
+    def __init__(self, fill: Callable[[Store], object], shared: Store | None = None) -> None:
+        self._fill = fill
+        self._shared = shared or self._filled()
         self._own: Store | None = None
+
+    def for_visitor(self) -> "DemoStore":
+        return DemoStore(self._fill, self._shared)
 
     def reading(self) -> AbstractContextManager[Connection]:
         return (self._own or self._shared).reading()
@@ -48,5 +35,37 @@ class _CopyOnWrite(Store):
         return self._shared.shelf(source)
 
     def writing(self, event: Event) -> AbstractContextManager[Connection]:
-        self._own = self._own or self._make_copy()
+        self._own = self._own or self._filled()
         return self._own.writing(event)
+
+    def note(self, event: Event) -> None:
+        """A demo keeps no audit trail."""
+
+    def _filled(self) -> Store:
+        store = MemoryStore()
+        self._fill(store)
+        return store
+
+
+class Demo:
+    """Of one or more conditions, each given by its source and its visits."""
+
+    def __init__(self, visits: dict[str, pd.DataFrame], today: date) -> None:
+        self._store = DemoStore(partial(_store_all, visits))
+        names = [parse_condition(source).name for source in visits]
+        self._records = {name: Clinic(self._store, name).records(today) for name in names}
+
+    def visitor_clinics(self) -> dict[str, Clinic]:
+        """Clinics that can be written to without any other visitor seeing it."""
+        store = self._store.for_visitor()
+        return {
+            name: Clinic(store, name, simulated=True, known=records)
+            for name, records in self._records.items()
+        }
+
+
+def _store_all(visits: dict[str, pd.DataFrame], store: Store) -> None:
+    with store.writing(Event("made the demo")) as connection:
+        for source, own in visits.items():
+            save_condition(connection, source)
+            save_visits(connection, parse_condition(source), own, "import")

@@ -6,7 +6,6 @@ import pandas as pd
 
 from tandem.engine import wording
 from tandem.engine.clinic import Records
-from tandem.engine.conditions.base import folded
 from tandem.engine.conditions.schema import DATE, PATIENT, SITE, Condition
 from tandem.engine.conditions.variables import Attribute, Score, Value
 from tandem.engine.editing import (
@@ -17,15 +16,12 @@ from tandem.engine.editing import (
     value_problems,
     values_on,
 )
-from tandem.engine.errors import InputError
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import patient_ids
 from tandem.engine.store.database import Store
 from tandem.engine.store.sql import Connection
 from tandem.engine.therapy.safety import applies
 from tandem.engine.visits import as_visits
-
-MAX_ID_LENGTH = 80
 
 
 class Visit:
@@ -71,10 +67,7 @@ class Visit:
 
     def write(self, connection: Connection, choice: dict[str, str | None] | None = None) -> Values:
         """Stores the visit. Pass the result to `mark_saved` once the transaction has ended."""
-        if self.is_new:
-            self._check_new_id(connection)
-        elif self.patient not in patient_ids(connection, self.condition):
-            raise InputError("This patient has been erased.")
+        patient_ids(connection, self.condition).check(self.patient, self.is_new)
         changes = {**self.values, **(choice or {})}
         return edit_consultation(
             connection, self.condition, self.patient, self.day, changes, self.saved
@@ -141,12 +134,6 @@ class Visit:
             [{**(self.saved or {}), PATIENT: self.patient, DATE: self.day, **values}]
         )
         return as_visits(own, self.condition)
-
-    def _check_new_id(self, connection: Connection) -> None:
-        if not 0 < len(self.patient) <= MAX_ID_LENGTH:
-            raise InputError(f"Give the patient an id of up to {MAX_ID_LENGTH} characters first.")
-        if folded(self.patient) in map(folded, patient_ids(connection, self.condition)):
-            raise InputError("A patient with this id exists. Find them, or choose another id.")
 
 
 def last_known(visits: pd.DataFrame, key: str) -> tuple[Value, pd.Timestamp] | None:

@@ -60,7 +60,7 @@ def import_table(
             if lost := len(results) - len(placed):
                 notes.append(f"Results left out, as the patient has no visit before them: {lost:,}")
         saved = save_visits(connection, condition, visits, "import")
-    notes += _clash_notes(saved)
+    notes += clash_notes(saved)
     if saved.replaced:
         counts = (
             f"{field_label(condition, key)} {count:,}"
@@ -81,7 +81,7 @@ def import_table(
     )
 
 
-def _clash_notes(saved: Saved) -> list[str]:
+def clash_notes(saved: Saved) -> list[str]:
     clashes = [
         f"{clash.patient}, {clash.date or 'undated'}, {clash.field}: "
         f"kept {clash.stored_value!r}, the file has {clash.offered_value!r}"

@@ -16,7 +16,7 @@ def column_types(condition: Condition) -> dict[str, str]:
     )
 
 
-def as_visits(rows: pd.DataFrame, condition: Condition) -> pd.DataFrame:
+def as_visits(rows: pd.DataFrame, condition: Condition, in_order: bool = True) -> pd.DataFrame:
     """Every column of the condition, typed, by patient and then by date (undated first)."""
     types = column_types(condition)
     visits = pd.DataFrame(
@@ -25,4 +25,4 @@ def as_visits(rows: pd.DataFrame, condition: Condition) -> pd.DataFrame:
             for key, kind in types.items()
         }
     )
-    return visits.sort_values([PATIENT, DATE], na_position="first", ignore_index=True)
+    return visits.sort_values([PATIENT, DATE] * in_order, na_position="first", ignore_index=True)

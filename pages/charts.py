@@ -4,6 +4,8 @@ import altair as alt
 import pandas as pd
 
 TEAL, RUST, SLATE, PALE = "#0b6b68", "#a8480f", "#4d5860", "#bcd9d7"
+MID_TEAL = "#6fb3af"
+WRAPPED = "split(replace(datum.label, /(.{5,}?) /g, '$1\\n'), '\\n')"
 SERIES = [TEAL, RUST, SLATE, "#2b5fb3", "#8a3f9e", "#8a6d00", "#c2356b"]
 
 
@@ -42,3 +44,31 @@ def bars(table: pd.DataFrame, value: str, title: str) -> alt.Chart:
             tooltip=["attribute:N", alt.Tooltip(f"{value}:Q", format=".2~f")],
         )
     )
+
+
+def heat_map(
+    table: pd.DataFrame, title: str, diverging: bool = False, decimals: int = 2
+) -> alt.LayerChart:
+    """A grid in the table's order, with the number in each cell."""
+    cells = (
+        table.rename_axis(index="row", columns="column").stack().dropna().reset_index(name="value")
+    )
+    cells = cells.assign(value=cells["value"].astype(float).round(decimals) + 0.0)
+    top = max(cells["value"].abs().max(), 10.0**-decimals) if len(cells) else 1
+    scale = (
+        alt.Scale(domain=[-top, 0, top], range=[MID_TEAL, "white", "#e9a578"], interpolate="rgb")
+        if diverging
+        else alt.Scale(domain=[0, top], range=["white", MID_TEAL], interpolate="rgb")
+    )
+    across = alt.Axis(
+        orient="top", labelAngle=0, labelOverlap=False, labelLimit=0, labelExpr=WRAPPED
+    )
+    base = alt.Chart(cells).encode(
+        alt.X("column:N", sort=list(table.columns), title=None, axis=across),
+        alt.Y("row:N", sort=list(table.index), title=None).axis(labelLimit=300, labelOverlap=False),
+    )
+    colours = base.mark_rect(stroke="#dde4e7").encode(
+        alt.Color("value:Q", title=title, legend=None, scale=scale)
+    )
+    numbers = base.mark_text(color="#10201f").encode(alt.Text("value:Q", format=f".{decimals}f"))
+    return alt.LayerChart(layer=[colours, numbers], height=alt.Step(26))

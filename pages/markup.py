@@ -1,5 +1,6 @@
 """Drawing text and templates. Whatever a user wrote stays plain text."""
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,7 +27,7 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals["wording"] = wording
+_templates.globals |= {"wording": wording, "log2": math.log2}
 _templates.filters["icon_array"] = lambda *args: "data:image/svg+xml," + quote(icon_array(*args))
 
 

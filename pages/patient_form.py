@@ -16,6 +16,7 @@ from tandem.engine.conditions.variables import (
     list_value,
 )
 from tandem.engine.draft import score_total
+from tandem.engine.ids import MAX_ID_LENGTH
 from tandem.engine.tables.numbers import typed_number
 from tandem.pages.binding import Start, bound
 from tandem.pages.markup import plain
@@ -27,7 +28,13 @@ Write = Callable[[Value | None], object]
 
 
 def value_input(
-    variable: Variable, key: str, value: Value | None, write: Write, label: str = "", hint: str = ""
+    variable: Variable,
+    key: str,
+    value: Value | None,
+    write: Write,
+    label: str = "",
+    hint: str = "",
+    in_grid: bool = False,
 ) -> None:
     """Every widget can be left empty, which means "not known"."""
     label = plain(label or variable.label + (f" ({variable.unit})" if variable.unit else ""))
@@ -36,7 +43,13 @@ def value_input(
         # A browser's number field would drop the comma of "1,5" and give 15.
         text = f"{value:.10g}" if isinstance(value, float | int) else value or ""
         typing = bound(key, text, lambda typed: write(typed_number(typed, variable.unit)))
-        st.text_input(label, placeholder=hint, autocomplete="off", **typing)
+        st.text_input(
+            label,
+            placeholder=hint,
+            autocomplete="off",
+            label_visibility="collapsed" if in_grid else "visible",
+            **typing,
+        )
     elif variable.type == "list":
         chosen = [] if value is None else list_items(str(value)) or [EMPTY_LIST]
         write_list = partial(_write_list, variable, write)
@@ -69,6 +82,17 @@ def value_input(
             )
         else:
             st.selectbox(label, states, format_func=shown, **binding(states))
+
+
+def id_input(key: str, patient: str, write: Callable[[str], object]) -> None:
+    st.text_input(
+        "Patient id",
+        max_chars=MAX_ID_LENGTH,
+        placeholder="Needed to save",
+        autocomplete="off",
+        width=170,
+        **bound(key, patient, lambda text: write(text.strip())),
+    )
 
 
 def score_calculator(

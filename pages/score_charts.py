@@ -48,7 +48,7 @@ def over_sizes(curves: pd.DataFrame, value: str, title: str) -> alt.Chart:
     )
 
 
-def calibration(groups: pd.DataFrame, title: str) -> alt.LayerChart:
+def calibration(groups: pd.DataFrame, title: str, size: int = 290) -> alt.LayerChart:
     """`groups` has predicted, observed, low and high."""
     values = groups[["predicted", "low", "high"]].stack().dropna()
     ends = [values.min(), values.max()] if len(values) else [0, 1]
@@ -66,4 +66,4 @@ def calibration(groups: pd.DataFrame, title: str) -> alt.LayerChart:
             y="observed:Q", tooltip=["predicted:Q", "observed:Q", "n:Q"]
         ),
     ]
-    return alt.LayerChart(layer=layers, title=title, width=290, height=290)
+    return alt.LayerChart(layer=layers, title=title, width=size, height=size)

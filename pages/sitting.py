@@ -42,7 +42,7 @@ class Sitting:
         """False once the patient is erased. Lets go of estimates from older records either way."""
         if self._outlook and self._outlook[1].recommender is not records.recommender:
             self.drop_outlook()
-        return self.visit.is_new or records.with_id(self.visit.patient) is not None
+        return self.visit.is_new or records.ids.matching(self.visit.patient) is not None
 
     def drop_outlook(self) -> None:
         self._outlook = None

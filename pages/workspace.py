@@ -11,15 +11,12 @@ from tandem.engine.clinic import Clinic, Records
 from tandem.engine.demo import Demo
 from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import stored_conditions
-from tandem.engine.store.database import Store
 from tandem.pages.access import is_demo_only, user_store
-from tandem.pages.binding import bound
+from tandem.pages.records_choice import DEMO, choose_records, note_once
 from tandem.pages.sitting import Sitting, Step
 
 if TYPE_CHECKING:
     from tandem.engine.therapy.evaluation.report import Evaluation
-
-DEMO = "@demo"
 
 
 @dataclass
@@ -34,6 +31,10 @@ class Workspace:
     # Earlier sittings, so that looking at another patient loses nothing that was typed.
     set_aside: list[Sitting] = field(default_factory=list)
 
+    @property
+    def patient(self) -> str | None:
+        return self.sitting.visit.patient if self.sitting else None
+
     def records(self) -> Records:
         with st.spinner("Reading the records…"):
             records = self.clinic.records(date.today())
@@ -43,8 +44,7 @@ class Workspace:
         return records
 
     def note_view(self, what: str, patient: str | None = None) -> None:
-        if not self.clinic.simulated:
-            note_once(self.clinic.store, Event(f"viewed {what}", self.clinic.name, patient))
+        note_once(self.clinic.store, Event(f"viewed {what}", self.clinic.name, patient))
 
     def open(self, patient: str | None, step: Step | None = None) -> None:
         """Turns to a stored patient or, with None, to an empty form."""
@@ -79,26 +79,8 @@ class Workspace:
 
 def choose_workspace() -> Workspace:
     titles = stored_titles() | {DEMO: "Demo: psoriasis (simulated)"}
-    state = st.session_state
-    if state.get("workspace") not in titles:
-        asked = st.query_params.get("records")
-        state["workspace"] = asked if asked in titles else next(iter(titles))
-    name = st.selectbox(
-        "Records",
-        list(titles),
-        format_func=titles.__getitem__,
-        label_visibility="collapsed",
-        width=330,
-        **bound(
-            "workspace:choice",
-            state["workspace"],
-            lambda new: state.update(workspace=new),
-            list(titles),
-        ),
-    )
-    if len(titles) > 1 and st.query_params.get("records") != name:
-        st.query_params["records"] = name  # so that a reload stays with these records
-    workspaces: dict[str, Workspace] = state.setdefault("workspaces", {})
+    name = choose_records("workspace", titles)
+    workspaces: dict[str, Workspace] = st.session_state.setdefault("workspaces", {})
     if name not in workspaces:
         workspaces[name] = _demo_workspace() if name == DEMO else Workspace(stored_clinic(name))
     return workspaces[name]
@@ -114,16 +96,8 @@ def stored_titles() -> dict[str, str]:
     return {own.name: own.title for own in conditions if own.options and own.aspects}
 
 
-def note_once(store: Store, event: Event) -> None:
-    """Puts a view on the audit trail, but not again for each rerun while it stays in view."""
-    noted = st.session_state.setdefault("noted", {})
-    if noted.get(event.action) != (event, date.today()):
-        store.note(event)
-        noted[event.action] = event, date.today()
-
-
 def _demo_workspace() -> Workspace:
-    workspace = Workspace(_demo(date.today()).visitor_clinic(), psoriasis.NOTES)
+    workspace = Workspace(_demo(date.today()).visitor_clinics()["psoriasis"], psoriasis.NOTES)
     workspace.open(next(iter(psoriasis.NOTES)))
     return workspace
 
@@ -135,4 +109,4 @@ def stored_clinic(name: str) -> Clinic:
 
 @st.cache_resource(max_entries=1, show_spinner="Simulating the demo clinic…")
 def _demo(today: date) -> Demo:
-    return Demo(psoriasis.SOURCE, psoriasis.demo_visits(today), today)
+    return Demo({psoriasis.SOURCE: psoriasis.demo_visits(today)}, today)

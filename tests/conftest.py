@@ -45,7 +45,7 @@ def browser(running_chromium):
 
 @pytest.fixture(scope="session")
 def psoriasis_demo():
-    return Demo(demo.SOURCE, demo.demo_visits(TODAY), TODAY)
+    return Demo({demo.SOURCE: demo.demo_visits(TODAY)}, TODAY)
 
 
 @pytest.fixture(autouse=True)
@@ -65,5 +65,5 @@ def terminal(tmp_path, monkeypatch, capsys):
 def app(browser, tmp_path):
     """Opens browser sessions on a server of this test's own."""
     with serving([*TANDEM, "serve", "--port"], tmp_path) as address:
-        yield lambda: Screen(browser, address)
+        yield lambda page="": Screen(browser, f"{address}/{page}")
     assert "Traceback" not in (tmp_path / "server.log").read_text()

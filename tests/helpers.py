@@ -10,10 +10,15 @@ import pytest
 from tandem.cli.main import main
 from tandem.engine.clinic import Clinic
 from tandem.engine.conditions.loading import built_in_source, parse_condition
+from tandem.engine.hearing.reading import Mapping, parse_hearing
+from tandem.engine.hearing.records import HearingRecords
+from tandem.engine.hearing.storing import import_hearing
 from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import save_condition, stored_condition
 from tandem.engine.store.consultations import load_visits, save_visits
 from tandem.engine.store.database import FileStore, MemoryStore
+from tandem.engine.tables.cells import Conventions
+from tandem.engine.tables.reader import parse_table
 from tandem.engine.therapy.ranking import checked_weights
 from tandem.engine.therapy.recommender import Recommender
 from tandem.engine.therapy.table import recommendations
@@ -128,6 +133,18 @@ def clinic_with(rows, source=ASTHMA, store=None):
         save_condition(connection, source)
         save_visits(connection, condition, visits(rows, condition), "import")
     return Clinic(store, condition.name)
+
+
+def hearing_file(rows):
+    table = parse_table(pd.DataFrame(rows).to_csv(index=False).encode(), "table.csv")
+    return parse_hearing(table, Mapping(), Conventions(), TODAY)
+
+
+def hearing_records(rows):
+    store = MemoryStore()
+    import_hearing(store, hearing_file(rows))
+    with store.reading() as connection:
+        return HearingRecords.load(connection)
 
 
 def stored_visits(path, name="asthma"):

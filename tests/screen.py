@@ -1,12 +1,14 @@
 """What a person does at the screen, for the browser tests."""
 
+import re
+
 from playwright.sync_api import expect
 
 expect.set_options(timeout=30_000)
 
 
 class Screen:
-    def __init__(self, browser, address, ready="New patient"):
+    def __init__(self, browser, address, ready=re.compile("^New ")):
         self.page = browser.new_page(viewport={"width": 1366, "height": 768})
         self.page.set_default_timeout(60_000)
         self.requests, self.dialogs = [], []

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.linalg import block_diag
 
-from tandem.engine.therapy.pooled.gaps import GapFiller, gap_precision
+from tandem.engine.measures.gaps import GapFiller, gap_precision
 from tandem.engine.therapy.pooled.shrinkage import Family, Shrinkage
 from tandem.engine.therapy.pooled.tree import Posterior, Tree
 

@@ -18,7 +18,7 @@ def clinic():
 
 @pytest.fixture(scope="module")
 def records(psoriasis_demo):
-    return psoriasis_demo.visitor_clinic().records(TODAY)
+    return psoriasis_demo.visitor_clinics()["psoriasis"].records(TODAY)
 
 
 def test_the_simulator_is_seeded_and_takes_any_size():

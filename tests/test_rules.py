@@ -120,7 +120,7 @@ def test_a_reason_names_this_patients_values():
 
 @pytest.fixture(scope="module")
 def recommender(psoriasis_demo):
-    return psoriasis_demo.visitor_clinic().records(TODAY).recommender
+    return psoriasis_demo.visitor_clinics()["psoriasis"].records(TODAY).recommender
 
 
 @pytest.fixture(scope="module")

@@ -212,7 +212,10 @@ def test_the_handout_is_one_page_and_prints_text_as_text(clinic):
 
 
 def test_one_visitors_demo_writes_reach_nobody_else(psoriasis_demo, tmp_path):
-    mine, theirs = psoriasis_demo.visitor_clinic(), psoriasis_demo.visitor_clinic()
+    mine, theirs = (
+        psoriasis_demo.visitor_clinics()["psoriasis"],
+        psoriasis_demo.visitor_clinics()["psoriasis"],
+    )
     opened(mine, "Zoe").save(mine.store)
     assert (mine.records(TODAY).find("zoe"), theirs.records(TODAY).find("zoe")) == (["Zoe"], [])
     assert not list(tmp_path.iterdir())

@@ -40,7 +40,7 @@ def parse_condition(source: str) -> Condition:
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"The condition file is not valid TOML: {error}") from None
     except ValidationError as error:
-        problems = [_describe(problem) for problem in error.errors()]
+        problems = [describe_problem(problem) for problem in error.errors()]
     if problems:
         raise InputError(listing("The condition file has problems:", problems))
     return condition
@@ -65,7 +65,7 @@ def merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     return result
 
 
-def _describe(problem: Mapping[str, Any]) -> str:
+def describe_problem(problem: Mapping[str, Any]) -> str:
     place = ".".join(str(step) for step in problem["loc"] if step != "[key]")
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "missing":

@@ -1,1 +1,1 @@
-"""Ways to split and to score that all five tools share."""
+"""Statistics that several tools share: folds, scores, tests and unknown values."""

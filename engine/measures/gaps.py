@@ -7,14 +7,15 @@ import numpy as np
 NUMBERS_PER_BATCH = 4_000_000
 
 
-def gap_precision(columns: np.ndarray) -> np.ndarray:
+def gap_precision(columns: np.ndarray, caution: float = 2) -> np.ndarray:
+    """Correlations are shrunk as by `caution` unrelated rows per column."""
     known = ~np.isnan(columns)
     zeroed, present = np.where(known, columns, 0), known.astype(np.float32)
     together = (present.T @ present).astype(float)
     covariance = (zeroed.T @ zeroed) / np.maximum(together, 1)
     scale = np.sqrt(np.maximum(np.diag(covariance), 1e-6))
     # Few shared rows give a noisy correlation, and pairwise ones need not form a valid matrix.
-    correlation = covariance / np.outer(scale, scale) * together / (together + 2 * len(scale))
+    correlation = covariance / np.outer(scale, scale) * together / (together + caution * len(scale))
     np.fill_diagonal(correlation, 1)
     values, vectors = np.linalg.eigh(correlation)
     return (vectors / np.maximum(values, 0.02)) @ vectors.T / np.outer(scale, scale)

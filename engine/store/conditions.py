@@ -7,6 +7,7 @@ from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.conditions.schema import FIXED_COLUMNS, OPTION, OTHER, Condition
 from tandem.engine.conditions.variables import Aspect, Variable, list_items
 from tandem.engine.errors import InputError, listing, unknown_name
+from tandem.engine.store.revisions import TOOLS
 from tandem.engine.store.sql import Connection, run
 
 
@@ -37,6 +38,8 @@ def stored_condition(connection: Connection, name: str) -> StoredCondition:
 
 def save_condition(connection: Connection, source: str) -> None:
     new = parse_condition(source)
+    if new.name in TOOLS:
+        raise InputError(f"The name {new.name!r} is that of one of Tandem's tools. Choose another.")
     old = stored_conditions(connection).get(new.name)
     if old and old.source != source and (harms := list(_harms(connection, old.condition, new))):
         heading = f"This condition file does not fit the values stored for {new.name!r}:"

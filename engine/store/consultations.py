@@ -11,6 +11,8 @@ import pandas as pd
 from tandem.engine.conditions.base import folded
 from tandem.engine.conditions.schema import DATE, PATIENT, STOP_DATE, Condition
 from tandem.engine.errors import InputError, listing
+from tandem.engine.ids import Ids
+from tandem.engine.store.revisions import renew
 from tandem.engine.store.sql import Connection, changed_rows, now, run
 from tandem.engine.visits import DAY, as_visits
 
@@ -60,8 +62,7 @@ def save_visits(
     visits = _with_stored_ids(visits, _consultations(connection, condition))
     connection.register("incoming", visits[[PATIENT, DATE]])
     saved = Saved(changed_rows(connection, "insert_consultations", condition=condition.name))
-    stored = _consultations(connection, condition).reset_index()
-    ids = visits[[PATIENT, DATE]].merge(stored, how="left")["id"].to_numpy()
+    ids = consultation_ids(connection, condition, visits)
     moment = now()
     for fields in _batches(condition, len(visits)):
         connection.register("incoming", _as_entries(visits, ids, fields, clear))
@@ -73,7 +74,7 @@ def save_visits(
         saved.written_values += changed_rows(
             connection, "insert_entries", origin=origin, now=moment
         )
-    run(connection, "update_revision", condition=condition.name)
+    renew(connection, condition.name)
     return saved
 
 
@@ -96,8 +97,17 @@ def on_visits_before(
     return as_visits(latest.assign(**{DATE: latest["@before"]}), condition)
 
 
-def patient_ids(connection: Connection, condition: Condition) -> list[str]:
-    return list(_consultations(connection, condition)[PATIENT].unique())
+def patient_ids(connection: Connection, condition: Condition) -> Ids:
+    return Ids(_consultations(connection, condition)[PATIENT].unique())
+
+
+def consultation_ids(
+    connection: Connection, condition: Condition, rows: pd.DataFrame
+) -> np.ndarray:
+    """For rows whose patient and date are stored."""
+    stored = _consultations(connection, condition).reset_index()
+    keys = rows[[DATE]].assign(**{PATIENT: Ids(stored[PATIENT].unique()).respelled(rows[PATIENT])})
+    return keys.merge(stored, how="left")["id"].to_numpy()
 
 
 def _consultations(
@@ -116,9 +126,7 @@ def _batches(condition: Condition, rows: int) -> Iterator[list[str]]:
 
 def _with_stored_ids(visits: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
     """Spells known patients as the store does, and refuses rows that it could not place."""
-    spelling = {folded(patient): patient for patient in stored[PATIENT].unique()}
-    ids = {name: spelling.get(folded(name), name) for name in visits[PATIENT].unique()}
-    visits = visits.assign(**{PATIENT: visits[PATIENT].map(ids).astype("str")})
+    visits = visits.assign(**{PATIENT: Ids(stored[PATIENT].unique()).respelled(visits[PATIENT])})
     only_dated = set(stored[PATIENT]) - set(stored.loc[stored[DATE].isna(), PATIENT])
     unplaced = sorted(only_dated.intersection(visits.loc[visits[DATE].isna(), PATIENT]))
     if unplaced:

@@ -13,9 +13,10 @@ from tandem.engine.store.audit import Event
 from tandem.engine.store.database import FileStore
 from tandem.engine.store.files import quoted
 from tandem.engine.store.models import discard_models
+from tandem.engine.store.revisions import renew
 from tandem.engine.store.sql import Connection, run
 
-WITHOUT_PATIENTS = {"conditions", "migrations", "verdicts"}
+WITHOUT_PATIENTS = {"conditions", "migrations", "tool_revisions", "verdicts"}
 IS_THEIRS = "coalesce(condition = $condition AND patient = $patient, false)"
 
 
@@ -56,7 +57,7 @@ def erase(store: FileStore, condition: str, patient: str) -> None:
                 }
                 connection.execute(f'INSERT INTO "@target".{quoted(table)} {rows}', parameters)
         with files.connect(draft) as rewritten:
-            run(rewritten, "update_revision", condition=condition)
+            renew(rewritten, condition)
             audit.record(rewritten, store.account(), Event("erased a patient", condition, stand_in))
 
 

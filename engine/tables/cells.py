@@ -17,6 +17,10 @@ from tandem.engine.tables.reader import Table
 # In front of a cell, as in a spreadsheet: take the rest as it is written.
 LITERAL = "'"
 LIST_MARKS = "[;,|+]"
+ADVICE = (
+    "Correct the cells, or declare the file's own spellings: as not known "
+    "(`missing` in the condition file) or as another value (`codes`)."
+)
 FLAG_SPELLINGS = {
     **dict.fromkeys(["yes", "y", "true", "t", "1", "1.0", "ja", "wahr", "oui"], YES),
     **dict.fromkeys(["no", "n", "false", "f", "0", "0.0", "nein", "falsch", "non"], NO),
@@ -149,14 +153,11 @@ class Cells:
     def faulty_rows(self, column: int) -> pd.Index:
         return self._faulty.get(column, pd.Index([], dtype=int))
 
-    def raise_faults(self) -> None:
+    def raise_faults(self, advice: str = ADVICE) -> None:
         if self._faults:
             lines = [line for *_, line in sorted(self._faults)]
             message = listing(f"{self._table.name} has problems:", lines, self._fault_count)
-            raise InputError(
-                f"{message}\nCorrect the cells, or declare the file's own spellings: as not known "
-                "(`missing` in the condition file) or as another value (`codes`)."
-            )
+            raise InputError(f"{message}\n{advice}".strip())
 
 
 def _readings(texts: pd.Series, read: Callable[[pd.Series], pd.DataFrame]) -> pd.DataFrame:

@@ -19,12 +19,11 @@ from tandem.engine.conditions.schema import (
     UNDATED,
     Condition,
 )
-from tandem.engine.tables.cells import LIST_MARKS, Cells, Conventions
-from tandem.engine.tables.headers import header_meanings, match_columns
+from tandem.engine.tables.cells import LIST_MARKS, Conventions
+from tandem.engine.tables.headers import header_meanings
 from tandem.engine.tables.reader import Table, read_table
-from tandem.engine.visits import DAY, as_visits
-
-SUMMARY_WORDS = r"(totals?|sum|summe|mean|average|median):?"
+from tandem.engine.tables.sheet import Sheet, one_spelling
+from tandem.engine.visits import as_visits
 
 
 @dataclass(frozen=True)
@@ -65,63 +64,39 @@ def read_questions(path: Path, condition: Condition, conventions: Conventions) -
     return parser.finish(list(condition.attributes))
 
 
-class _Parser:
+class _Parser(Sheet):
     def __init__(
         self, table: Table, condition: Condition, conventions: Conventions, required: list[str]
     ) -> None:
-        self.table, self.condition = table, condition
+        super().__init__(table, condition, conventions, required)
+        self.condition = condition
         self.outcomes_on_next_row = conventions.outcomes_on_next_row
-        self.columns = match_columns(table, condition, required)
-        self.cells = Cells(table, conventions)
-        self.rows = pd.DataFrame({DATE: None, STOP_DATE: None}, table.cells.index).astype(DAY)
-        self.rows[PATIENT] = _one_spelling(self._text(PATIENT))
-        self.fault(PATIENT, self.rows[PATIENT].isna(), "expected the patient's id")
-        dated = [key for key in (DATE, STOP_DATE) if key in self.columns]
-        for key, days in zip(dated, self.cells.dates(list(map(self._text, dated))), strict=True):
-            self.rows[key] = days
-
-    def fault(self, key: str, where: pd.Series, message: str | pd.Series) -> None:
-        if key in self.columns:
-            self.cells.fault(self.columns[key], where, message)
+        self.rows = self.patients_and_days([DATE, STOP_DATE])
 
     def read_values(self, unread: pd.Series) -> None:
         """Reads all but the patient and the dates; `unread` rows keep no treatment or result."""
-        variables = self.condition.variables
         self.rows[STOP_DATE] = self.rows[STOP_DATE].mask(unread)
-        numbers, values = {}, {}
+        declared = {}
         for key in self.columns.keys() - {PATIENT, DATE, STOP_DATE}:
-            texts = self._text(key)
+            texts = self.text(key, part_marks(self.condition, key))
             is_own_result = key in self.condition.aspects and not self.outcomes_on_next_row
             if key in (OPTION, STOP_REASON) or is_own_result:
                 texts = texts.mask(unread)
             if key == SITE:
-                values[key] = _one_spelling(texts)
+                self.rows[key] = one_spelling(texts)
             elif key == OPTION:
-                values[key] = self._options(texts)
-            elif variables[key].type == "number":
-                numbers[key] = (texts, variables[key])
+                self.rows[key] = self._options(texts)
             else:
-                values[key] = self.cells.states(texts, variables[key])
-        values |= zip(numbers, self.cells.numbers(list(numbers.values())), strict=True)
-        self.rows = pd.concat([self.rows, pd.DataFrame(values, self.rows.index)], axis=1)
+                declared[key] = texts
+        self.rows = pd.concat([self.rows, self.values(declared, self.condition.variables)], axis=1)
 
     def finish(self, expected: list[str]) -> Consultations:
         distinct = self.rows.drop_duplicates()
         self._check_one_row_per_visit(distinct)
         self._check_stops()
-        is_summary = (
-            self.rows[PATIENT].str.fullmatch(SUMMARY_WORDS, case=False) & self.rows[DATE].isna()
-        )
-        self.fault(PATIENT, is_summary, "this looks like a summary row; delete it")
         self.cells.raise_faults()
-        used = set(self.columns.values())
-        ignored = [
-            name for place, name in enumerate(self.table.headers) if name and place not in used
-        ]
         absent = [key for key in expected if key not in self.columns]
-        notes = [f"Ignored, as the condition does not name them: {', '.join(ignored)}"] * bool(
-            ignored
-        )
+        notes = self.ignored("the condition does not name them")
         notes += [f"Not in the file, so unknown: {', '.join(absent)}"] * bool(absent)
         visits, aspects = as_visits(distinct, self.condition), list(self.condition.aspects)
         for key, aspect in self.condition.aspects.items():
@@ -142,17 +117,6 @@ class _Parser:
         visits[aspects] = visits.groupby(PATIENT)[aspects].shift(-1)
         return Consultations(visits, notes, first)
 
-    def _text(self, key: str) -> pd.Series:
-        missing = {PATIENT: (), DATE: (*self.condition.missing, UNDATED)}.get(
-            key, self.condition.missing
-        )
-        return self.cells.text(
-            self.columns[key],
-            self.condition.codes.get(key, {}),
-            missing,
-            part_marks(self.condition, key),
-        )
-
     def _options(self, texts: pd.Series) -> pd.Series:
         names = ", ".join(self.condition.options)
         expected = f"one of {names}, {OTHER}, or a combination such as a+b"
@@ -169,10 +133,7 @@ class _Parser:
             advice = "has the same patient and date with other values; merge the two"
         else:
             advice = "has the same patient; add a date column, or keep one row per patient"
-        rows = rows[rows.duplicated([PATIENT, DATE], keep=False)]
-        numbers = rows.index.to_series()
-        first = numbers.groupby([rows[PATIENT], rows[DATE]], dropna=False).transform("min")
-        self.fault(PATIENT, numbers > first, "row " + first.astype("str") + f" {advice}")
+        self.refuse_repeats(rows, [PATIENT, DATE], advice)
 
     def _check_stops(self) -> None:
         stop = self.rows[STOP_DATE]
@@ -205,10 +166,3 @@ def option_meaning(condition: Condition) -> Callable[[str], str | None]:
         return declared.get(frozenset(map(folded, parts)), "+".join(parts))
 
     return meaning
-
-
-def _one_spelling(names: pd.Series) -> pd.Series:
-    """Names that differ only in letter case are one name, whatever the order of the rows."""
-    distinct = sorted(names.dropna().unique(), reverse=True)
-    spelling = {folded(name): name for name in distinct}
-    return names.map({name: spelling[folded(name)] for name in distinct}).astype("str")

@@ -12,7 +12,11 @@ def as_text(table: pd.DataFrame) -> pd.DataFrame:
     """Numbers with all their digits, and text marked where it would run as a formula."""
     cells = table.astype("str")
     for key in table.select_dtypes(["str", "object"]):
-        cells[key] = cells[key].str.replace(NEEDS_MARK, rf"{LITERAL}\1", regex=True)
+        marked = cells[key].str.replace(NEEDS_MARK, rf"{LITERAL}\1", regex=True)
+        is_mixed = table[key].dtype == object
+        cells[key] = (
+            marked.mask(table[key].map(pd.api.types.is_float), cells[key]) if is_mixed else marked
+        )
     return cells
 
 

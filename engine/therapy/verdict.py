@@ -10,6 +10,7 @@ from tandem.engine import wording
 from tandem.engine.conditions.schema import Condition
 from tandem.engine.store.audit import Event
 from tandem.engine.store.database import Store
+from tandem.engine.store.revisions import renew
 from tandem.engine.store.sql import Connection, run
 
 # A "yes" lapses once the number of consultations has changed by this share.
@@ -95,7 +96,7 @@ _JSON = TypeAdapter(Verdict)
 def save_verdict(store: Store, name: str, verdict: Verdict) -> None:
     with store.writing(Event("evaluated the methods", name)) as connection:
         run(connection, "upsert_verdict", condition=name, record=_JSON.dump_json(verdict).decode())
-        run(connection, "update_revision", condition=name)
+        renew(connection, name)
 
 
 def stored_verdict(connection: Connection, name: str) -> Verdict | None:

@@ -7,9 +7,9 @@ from tandem.engine.clinic import Records
 from tandem.engine.editing import value_problems
 from tandem.engine.errors import TandemError
 from tandem.engine.therapy.follow_up import treatment_alerts
-from tandem.pages import markup
+from tandem.pages import finder, markup
 from tandem.pages.binding import bound
-from tandem.pages.consultation import clinician, decision, finder, options, record
+from tandem.pages.consultation import clinician, decision, options, record
 from tandem.pages.sitting import Sitting, Step
 from tandem.pages.workspace import Workspace, choose_workspace
 
@@ -18,10 +18,14 @@ def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         workspace = choose_workspace()
         records = workspace.records()
-        finder.search_bar(workspace, records)
+        finder.search_bar(workspace, records.ids)
+        if unsaved := workspace.unsaved_new:
+            st.button("Back to the unsaved patient", on_click=workspace.resume, args=[unsaved])
+        finder.examples(workspace)
     sitting = workspace.sitting
     if sitting is None:
-        finder.matches(workspace, records)
+        markup.simulated_badge(workspace.clinic.simulated)
+        finder.matches(workspace, records.ids)
         return
     if sitting.visit.condition != records.condition:
         sitting.catch_up(records)

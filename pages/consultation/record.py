@@ -10,10 +10,10 @@ from tandem.engine import wording
 from tandem.engine.clinic import Clinic, Records
 from tandem.engine.conditions.schema import SITE
 from tandem.engine.conditions.variables import Score
-from tandem.engine.draft import MAX_ID_LENGTH, last_known
+from tandem.engine.draft import last_known
 from tandem.engine.editing import ConflictError, value_problems
 from tandem.engine.errors import TandemError
-from tandem.pages import markup
+from tandem.pages import markup, patient_form
 from tandem.pages.binding import bound
 from tandem.pages.consultation import past
 from tandem.pages.markup import plain
@@ -52,17 +52,8 @@ def report(error: TandemError, records: Records, sitting: Sitting) -> None:
 
 
 def id_input(sitting: Sitting) -> None:
-    visit = sitting.visit
-    st.text_input(
-        "Patient id",
-        max_chars=MAX_ID_LENGTH,
-        placeholder="Needed to save",
-        autocomplete="off",
-        width=170,
-        **bound(
-            sitting.key("id"), visit.patient, lambda text: setattr(visit, "patient", text.strip())
-        ),
-    )
+    write = partial(setattr, sitting.visit, "patient")
+    patient_form.id_input(sitting.key("id"), sitting.visit.patient, write)
 
 
 def _toolbar(clinic: Clinic, records: Records, sitting: Sitting) -> None:

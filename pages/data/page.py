@@ -12,8 +12,9 @@ from tandem.engine.onboarding.completeness import completeness
 from tandem.engine.store import audit
 from tandem.engine.store.audit import Event
 from tandem.pages.access import user_store
-from tandem.pages.data import upload
-from tandem.pages.workspace import note_once, stored_clinic, stored_titles
+from tandem.pages.data import tool_files, upload
+from tandem.pages.records_choice import note_once
+from tandem.pages.workspace import stored_clinic, stored_titles
 
 LATEST_EVENTS = 1000
 
@@ -22,7 +23,7 @@ def render(consultation: StreamlitPage) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         view = st.segmented_control(
             "View",
-            ["Import", "Stored records", "Audit trail"],
+            ["Import", "Stored records", "Hearing", "Audit trail"],
             default="Import",
             required=True,
             label_visibility="collapsed",
@@ -30,6 +31,8 @@ def render(consultation: StreamlitPage) -> None:
         st.caption("For staff. Files stay on the machine that runs Tandem.")
     if view == "Stored records":
         _stored_records()
+    elif view == "Hearing":
+        tool_files.hearing()
     elif view == "Audit trail":
         note_once(user_store(), Event("viewed the audit trail"))
         with user_store().reading() as connection:

@@ -1,7 +1,7 @@
 """From an uploaded file to stored records. Nothing is stored before the last button."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, TypeVar
 
@@ -22,6 +22,7 @@ from tandem.pages.data import existing_condition, new_condition
 from tandem.pages.markup import plain
 
 NEW = "@new"
+FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xls", "parquet"]
 T = TypeVar("T")
 
 
@@ -43,7 +44,7 @@ class Upload:
 def render(consultation: StreamlitPage) -> None:
     file = st.file_uploader(
         "A table with one row per consultation",
-        type=["csv", "tsv", "txt", "xlsx", "xls", "parquet"],
+        type=FILE_TYPES,
     )
     if file is None:
         st.session_state.pop("upload", None)
@@ -142,6 +143,10 @@ def _conventions(upload: Upload, is_dated: bool) -> Conventions | None:
     )
     if next_row is None:
         return None
+    return replace(number_and_date_conventions(upload.id, is_dated), outcomes_on_next_row=next_row)
+
+
+def number_and_date_conventions(key: str, is_dated: bool = True) -> Conventions:
     marks: dict[Any, str] = {None: "As the file shows", ".": "Point: 1.5", ",": "Comma: 1,5"}
     orders: dict[Any, str] = {
         None: "As the file shows",
@@ -154,17 +159,17 @@ def _conventions(upload: Upload, is_dated: bool) -> Conventions | None:
             list(marks),
             format_func=marks.__getitem__,
             width=220,
-            key=f"{upload.id}:mark",
+            key=f"{key}:mark",
         )
         order = st.selectbox(
             "Date order",
             list(orders),
             format_func=orders.__getitem__,
             width=220,
-            key=f"{upload.id}:order",
+            key=f"{key}:order",
             disabled=not is_dated,
         )
-    return Conventions(decimal, order, next_row)
+    return Conventions(decimal, order)
 
 
 def _done(upload: Upload, source: str, report: Report, consultation: StreamlitPage) -> None:

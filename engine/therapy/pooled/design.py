@@ -5,8 +5,8 @@ import pandas as pd
 
 from tandem.engine.conditions.base import folded
 from tandem.engine.conditions.schema import DATE, SITE, Condition
+from tandem.engine.measures.gaps import GapFiller, gap_precision
 from tandem.engine.shelf import Arrays
-from tandem.engine.therapy.pooled.gaps import GapFiller, gap_precision
 from tandem.engine.therapy.pooled.likelihood import ROWS_PER_BLOCK
 from tandem.engine.therapy.pooled.regression import Role, Term
 from tandem.engine.therapy.situations import LINE, Situations

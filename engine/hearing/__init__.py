@@ -1,0 +1,1 @@
+"""From hearing tests, through the ten CAFPAs, to findings and a treatment."""

@@ -1,0 +1,47 @@
+"""What an audiogram shows that no classifier may hide. The limits are model-written."""
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine import wording
+from tandem.engine.hearing.measurements import EARS, thresholds
+
+GAP_DB, LONE_GAP_DB = 15, 25
+ASYMMETRY_DB, LONE_ASYMMETRY_DB = 15, 30
+# Any audiometer reaches this by air, so no response differs from a level by at least the rest.
+SURELY_PLAYED_DB = 90
+
+
+def alerts(examinations: pd.DataFrame) -> list[list[str]]:
+    found: list[list[str]] = [[] for _ in range(len(examinations))]
+    air = {ear: thresholds(examinations, "air", ear) for ear in EARS}
+    at_least = {ear: levels.mask(silent, SURELY_PLAYED_DB) for ear, (levels, silent) in air.items()}
+    for ear, other in (EARS, EARS[::-1]):
+        gaps = at_least[ear] - thresholds(examinations, "bone", ear)[0]
+        differences = at_least[ear] - air[other][0]
+        checks = {
+            f"Air-bone gap in the {ear} ear": _marked(gaps, GAP_DB, LONE_GAP_DB, adjacent=False),
+            f"Asymmetry: the {ear} ear is worse": _marked(
+                differences, ASYMMETRY_DB, LONE_ASYMMETRY_DB, adjacent=True
+            ),
+            f"No response in the {ear} ear": air[ear][1],
+        }
+        for text, marked in checks.items():
+            hertz, marks = marked.columns.to_numpy(), marked.to_numpy(bool)
+            for row in np.flatnonzero(marks.any(axis=1)):
+                places = wording.listed([f"{own / 1000:g}" for own in hertz[marks[row]]], most=11)
+                found[row].append(f"{text} at {places} kHz")
+        is_untested = at_least[ear].isna().all(axis=1) & at_least[other].notna().any(axis=1)
+        for row in np.flatnonzero(is_untested):
+            found[row].append(f"The {ear} ear has no audiogram, and may be the worse one")
+    return found
+
+
+def _marked(differences: pd.DataFrame, twice: float, once: float, adjacent: bool) -> pd.DataFrame:
+    """The frequencies that reach `twice`, where two of them do or one reaches `once`."""
+    reaches = differences >= twice
+    if adjacent:
+        is_repeated = (reaches & (differences.ffill(axis=1).shift(axis=1) >= twice)).any(axis=1)
+    else:
+        is_repeated = reaches.sum(axis=1) >= 2
+    return reaches.where(is_repeated | (differences >= once).any(axis=1), False, axis=0)

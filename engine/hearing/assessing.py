@@ -1,0 +1,176 @@
+"""The whole chain for many cases: from measurements to CAFPAs, findings and a treatment."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine import wording
+from tandem.engine.conditions.base import folded
+from tandem.engine.conditions.schema import DATE, PATIENT
+from tandem.engine.errors import InputError, listing
+from tandem.engine.hearing.alerts import alerts
+from tandem.engine.hearing.classifiers import Method, Verdicts, Weighting
+from tandem.engine.hearing.features import features, has_hearing_test
+from tandem.engine.hearing.reading import HearingFile
+from tandem.engine.hearing.records import KEYS, HearingRecords, days
+from tandem.engine.hearing.scheme import CAFPAS, EXPERT, MODEL, SETS, TREES
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: Method = "calibrated"
+    weights: Weighting = "uniform"
+    regression: str = "elastic_net"
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where CAFPAs come from: an expert (no model), an imported model, or a regression here."""
+
+    model: str = ""
+    # For a regression here: which features the case lacks.
+    unknown: tuple[bool, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """A row per case."""
+
+    cafpas: pd.DataFrame
+    margins: pd.DataFrame
+    sources: list[Source]
+    alerts: list[list[str]]
+
+
+def profiles(
+    records: HearingRecords, examinations: pd.DataFrame, given: pd.DataFrame, regression: str
+) -> Profiles:
+    """`given` has each case's model and CAFPAs, if any. The others' are predicted."""
+    cafpas = given[list(CAFPAS)].astype(float).reset_index(drop=True)
+    margins, noticed = cafpas * np.nan, alerts(examinations)
+    sources = [Source(model) for model in given[MODEL].fillna("")]
+    table = features(examinations.reset_index(drop=True))
+    is_open = cafpas.isna().all(axis=1).to_numpy() & has_hearing_test(table)
+    if is_open.any() and (predictor := records.predictor(regression)):
+        table = predictor.usable(table)
+        table = table[is_open & has_hearing_test(table)]
+        for unknown, rows in table.groupby(table.isna().apply(tuple, axis=1)) if len(table) else []:
+            cafpas.loc[rows.index] = predictor.predict(rows)
+            margins.loc[rows.index] = predictor.margins(np.array(unknown))
+            for row in rows.index:
+                sources[row] = Source(regression, tuple(unknown))
+        beyond = predictor.is_beyond(table)
+        for row, marks in beyond[beyond.any(axis=1)].iterrows():
+            names = wording.listed(list(marks.index[marks]))
+            noticed[row].append(f"Unlike any labelled case, so the CAFPAs may be far off: {names}")
+    return Profiles(cafpas, margins, sources, noticed)
+
+
+def classify(
+    records: HearingRecords, cafpas: pd.DataFrame, sources: list[Source], settings: Settings
+) -> Verdicts:
+    parts, classifiers = [], records.classifiers
+    for source in dict.fromkeys(sources or [Source()]):
+        rows, alike = (
+            cafpas[np.array([own == source for own in sources], bool)],
+            _alike(records, source),
+        )
+        if settings.method == "calibrated":
+            parts.append(classifiers.calibrated(rows, source, alike))
+        else:
+            parts.append(classifiers.published(rows, _weights(records, source, settings.weights)))
+    return Verdicts.joined(parts)
+
+
+def classify_file(
+    records: HearingRecords, file: HearingFile, settings: Settings
+) -> tuple[pd.DataFrame, list[str]]:
+    """A row per row of the file, and notes."""
+    if settings.weights != "uniform" and settings.method != "paper":
+        raise InputError("--weights is for --method paper.")
+    lacking, rows = records.classifiers.shortfalls, file.rows.reset_index(drop=True)
+    if all(tree.upper in lacking for tree in TREES.values()):
+        heading = "The store has too few expert labels. Add them with `tandem hearing import`."
+        raise InputError(listing(heading, list(lacking.values())))
+    found = profiles(records, file.examinations, rows, settings.regression)
+    is_open = found.cafpas.isna().all(axis=1) & ~file.is_empty.to_numpy()
+    why = records.shortfall or "They have no hearing test that the labelled cases have too."
+    if is_open.any() and found.cafpas.isna().all(axis=None):
+        raise InputError(why)
+    notes = [*file.notes, *lacking.values()]
+    notes += [f"Rows with no CAFPAs: {is_open.sum():,}. {why}"] * bool(is_open.any())
+    if settings.method == "calibrated":
+        notes += [
+            f"The store has no CAFPAs by {own.model!r} for its labelled cases, so the chances were "
+            "learned from experts' CAFPAs and may be too sure."
+            for own in dict.fromkeys(found.sources)
+            if own.model and _alike(records, own) is None
+        ]
+    verdicts = classify(records, found.cafpas, found.sources, settings)
+    low, high = ((found.cafpas + sign * found.margins).clip(0, 1) for sign in (-1, 1))
+    columns = [
+        rows[PATIENT],
+        verdicts.chances[list(SETS)],
+        verdicts.categories,
+        verdicts.certainties.add_suffix("_certainty"),
+        rows[DATE].dt.strftime("%Y-%m-%d"),
+        rows[EXPERT],
+        pd.Series([own.model or None for own in found.sources], name=MODEL, dtype="str"),
+        found.cafpas,
+        low.add_suffix("_low"),
+        high.add_suffix("_high"),
+        pd.Series(map("; ".join, found.alerts), name="alerts"),
+    ]
+    return pd.concat(columns, axis=1), notes
+
+
+def queue(records: HearingRecords, settings: Settings) -> pd.DataFrame:
+    """The examinations that have no label, the least certain first."""
+    marked = records.examinations.merge(
+        records.labels[KEYS].drop_duplicates(), "left", indicator=True
+    )
+    waiting = records.examinations[(marked["_merge"] == "left_only").to_numpy()]
+    found = stored_profiles(records, waiting, settings.regression)
+    certainty = classify(records, found.cafpas, found.sources, settings).certainties.min(axis=1)
+    table = waiting[[PATIENT]].assign(
+        day=days(waiting), certainty=certainty.to_numpy(), alerts=found.alerts
+    )
+    return table.sort_values(["certainty", PATIENT], na_position="first", ignore_index=True)
+
+
+def stored_profiles(
+    records: HearingRecords, examinations: pd.DataFrame, regression: str
+) -> Profiles:
+    """With an imported model's CAFPAs only where none can be predicted here."""
+    preferred = records.predictions.sort_values(
+        MODEL, key=lambda own: own != regression, kind="stable"
+    )
+    given = examinations[KEYS].merge(preferred.drop_duplicates(KEYS), how="left")
+    if not records.shortfall:
+        given.loc[has_hearing_test(features(examinations)), [MODEL, *CAFPAS]] = np.nan
+    return profiles(records, examinations, given, regression)
+
+
+def _alike(records: HearingRecords, source: Source) -> pd.DataFrame | None:
+    if source.unknown and (predictor := records.predictor(source.model)):
+        return predictor.held_out(np.array(source.unknown)).reset_index()
+    same = (own for name, own in records.imported.items() if folded(name) == folded(source.model))
+    return next(same, None)
+
+
+def _weights(
+    records: HearingRecords, source: Source, kind: Weighting
+) -> dict[str, np.ndarray] | None:
+    if kind == "uniform":
+        return None
+    own = _alike(records, source)
+    if source.model and own is None and kind == "rel-model":
+        raise InputError(
+            f"rel-model weights need CAFPAs by {source.model!r} for the labelled cases. "
+            "Import them, or use uniform weights."
+        )
+    sources = [] if own is None else [own]
+    return records.classifiers.relative_weights(
+        sources if kind == "rel-model" else list(records.imported.values()) or sources
+    )

@@ -1,0 +1,169 @@
+"""How well the hearing chain does on the store's labels. A patient is always in one fold."""
+
+from functools import cached_property
+from itertools import combinations
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine.conditions.schema import PATIENT
+from tandem.engine.hearing import paper
+from tandem.engine.hearing.classifiers import Classifiers, Method, Verdicts, Weighting, with_cafpas
+from tandem.engine.hearing.prediction import REGRESSORS
+from tandem.engine.hearing.records import KEYS, HearingRecords
+from tandem.engine.hearing.scheme import CAFPAS, SETS, TREES, set_title
+from tandem.engine.measures.calibration import calibration
+from tandem.engine.measures.folds import patient_folds
+
+EXPERTS, FOLDS = "experts", 5
+
+
+class HearingEvaluation:
+    def __init__(self, records: HearingRecords, seed: int = 0) -> None:
+        self._records, self._classifiers = records, records.classifiers
+        self._labels = self._classifiers.labels
+        self._fold = patient_folds(self._labels[PATIENT], FOLDS, seed)
+        self._verdicts: dict[tuple[str, Method], Verdicts] = {}
+
+    @cached_property
+    def models(self) -> dict[str, pd.DataFrame]:
+        """Each model's CAFPAs for labelled examinations that it was not trained on."""
+        own = {
+            f"{kind} (here)": predictor.held_out().reset_index()
+            for kind in REGRESSORS
+            if (predictor := self._records.predictor(kind))
+        }
+        shared = {
+            name: table
+            for name, table in self._records.imported.items()
+            if len(table.merge(self._labels[KEYS]))
+        }
+        return shared | own
+
+    def cafpas(self, source: str) -> pd.DataFrame:
+        labels = (
+            self._labels if source == EXPERTS else with_cafpas(self._labels, self.models[source])
+        )
+        return labels[list(CAFPAS)]
+
+    def held_out(self, source: str, method: Method) -> Verdicts:
+        if (source, method) not in self._verdicts:
+            parts = []
+            for number, trained in enumerate(self._trained):
+                rows = self.cafpas(source)[self._fold == number]
+                parts.append(
+                    trained.published(rows)
+                    if method == "paper"
+                    else trained.calibrated(rows, source, self.models.get(source))
+                )
+            self._verdicts[source, method] = Verdicts.joined(parts)
+        return self._verdicts[source, method]
+
+    def brier(self, source: str) -> pd.DataFrame:
+        """Per set: the patients a side, and each method's Brier score ÷ the base rate's."""
+        rows = []
+        for name in self._classifiers.densities:
+            ticks, patients = self._labels[name], self._labels[PATIENT]
+            rates = [_by_patient(ticks[self._fold != own], patients) for own in range(FOLDS)]
+            plain = (np.array(rates)[self._fold] - ticks) ** 2
+            row: dict[str, object] = {"Comparison": set_title(name)}
+            row["Patients"] = " / ".join(str(patients[ticks == side].nunique()) for side in (0, 1))
+            for method in get_args(Method):
+                own = (self.held_out(source, method).chances[name] - ticks) ** 2
+                row[method] = _by_patient(own, patients) / _by_patient(plain[own.notna()], patients)
+            rows.append(row)
+        return pd.DataFrame(rows)
+
+    def calibration(self, source: str, method: Method, name: str) -> pd.DataFrame:
+        chances = self.held_out(source, method).chances[name]
+        return calibration(chances.to_numpy(), self._labels[name].to_numpy())
+
+    def youden(self, model: str) -> pd.DataFrame:
+        """For every set and combination of CAFPAs, the experts' index and the model's."""
+        tables = []
+        for name in self._classifiers.densities:
+            pair = [self._classifiers.youden(name, own) for own in (None, self.models[model])]
+            is_near = np.all([paper.near_the_best(own) for own in pair], axis=0)
+            columns = {EXPERTS: pair[0], "model": pair[1], "near the best": is_near}
+            tables.append(pd.DataFrame(columns).assign(comparison=set_title(name)))
+        return pd.concat(tables, ignore_index=True)
+
+    def same_category(self, model: str, weighting: Weighting) -> pd.Series:
+        """The paper's accuracy: how often predicted and expert CAFPAs lead to the same category."""
+        classifiers, predicted = self._classifiers, self.models[model]
+        sources = [predicted] if weighting == "rel-model" else list(self.models.values())
+        weights = None if weighting == "uniform" else classifiers.relative_weights(sources)
+        one, other = (
+            classifiers.published(own[list(CAFPAS)], weights).categories
+            for own in (classifiers.one_each, with_cafpas(classifiers.one_each, predicted))
+        )
+        return (one == other).where(one.notna() & other.notna()).astype(float).mean()
+
+    def confusion(
+        self, source: str, method: Method, tree: str, against_ticks: bool
+    ) -> pd.DataFrame:
+        """Labels by the experts' category (from their ticks, or their CAFPAs) and the source's."""
+        expert = (
+            self._ticked(tree) if against_ticks else self.held_out(EXPERTS, method).categories[tree]
+        )
+        pairs = pd.DataFrame(
+            {"expert": expert, "found": self.held_out(source, method).categories[tree]}
+        )
+        names = {own.key: own.label for own in TREES[tree].leaves}
+        counts = pd.crosstab(pairs["expert"], pairs["found"]).reindex(
+            list(names), columns=list(names)
+        )
+        return counts.fillna(0).rename(names).rename(columns=names)
+
+    def patterns(self, source: str, method: Method, tree: str) -> pd.DataFrame:
+        """Per category: how many were put there, with their median certainty and CAFPAs."""
+        verdicts = self.held_out(source, method)
+        groups = self.cafpas(source).assign(certainty=verdicts.certainties[tree])
+        groups = groups.groupby(verdicts.categories[tree])
+        table = groups.median().assign(cases=groups.size())
+        names = {key: own.label for key, own in TREES[tree].categories.items()}
+        return table.reindex([key for key in names if key in table.index]).rename(names)
+
+    @cached_property
+    def prediction_errors(self) -> pd.DataFrame:
+        """By model and CAFPA, the mean distance from the experts' values."""
+        errors = {
+            name: (self.cafpas(name) - self.cafpas(EXPERTS)).abs().mean() for name in self.models
+        }
+        return pd.DataFrame(errors).T.reset_index(names="Model")
+
+    @cached_property
+    def agreement(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Between two experts on one examination: on each set, and on each CAFPA."""
+        groups = self._labels.groupby(KEYS, dropna=False).indices.values()
+        pairs = np.array([pair for rows in groups for pair in combinations(rows, 2)], int)
+        one, other = (self._labels.iloc[own].reset_index() for own in pairs.reshape(-1, 2).T)
+        rows = []
+        for name in SETS:
+            same = (one[name] == other[name])[one[name].notna() & other[name].notna()]
+            rate, agreed = (
+                _by_patient(self._labels[name], self._labels[PATIENT]),
+                _by_patient(same, one[PATIENT]),
+            )
+            by_chance = rate**2 + (1 - rate) ** 2
+            kappa = (agreed - by_chance) / (1 - by_chance) if by_chance < 1 else np.nan
+            rows.append((set_title(name), one[PATIENT][same.index].nunique(), agreed, kappa))
+        gaps = (one[list(CAFPAS)] - other[list(CAFPAS)]).abs().groupby(one[PATIENT]).mean().mean()
+        return pd.DataFrame(
+            rows, columns=["Comparison", "Patients", "Agreed", "Kappa"]
+        ), gaps.to_frame().T
+
+    @cached_property
+    def _trained(self) -> list[Classifiers]:
+        return [Classifiers(self._labels[self._fold != own]) for own in range(FOLDS)]
+
+    def _ticked(self, tree: str) -> pd.Series:
+        upper, lower = self._labels[TREES[tree].upper], self._labels[TREES[tree].lower]
+        place = (1 + lower).where(upper == 1, upper)
+        return place.map(dict(enumerate(own.key for own in TREES[tree].leaves)))
+
+
+def _by_patient(values: pd.Series, patients: pd.Series) -> float:
+    """The mean in which each patient counts once."""
+    return values.astype(float).groupby(patients).mean().mean()

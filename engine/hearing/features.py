@@ -1,0 +1,76 @@
+"""Measurements as the numbers that CAFPAs are predicted from. Labels are for the worse ear."""
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine.conditions.variables import YES
+from tandem.engine.hearing.measurements import (
+    EARS,
+    LOUDNESS_FREQUENCIES,
+    MEASUREMENTS,
+    silent_key,
+    thresholds,
+)
+
+USED_FREQUENCIES = [250, 500, 1000, 2000, 3000, 4000, 6000, 8000]
+SPEECH_FREQUENCIES = [500, 1000, 2000, 4000]
+# Severity runs from 0 at 0 dB HL to 1 here. No response is at the top, whatever the audiometer.
+MOST_SEVERE_DB = 120
+AS_MEASURED = ("difficulty_quiet", "difficulty_noise", "tinnitus", "age", "sex")
+TESTS = ("demtect", "vocabulary", "socio_economic")
+
+
+def features(examinations: pd.DataFrame) -> pd.DataFrame:
+    """The columns are pairs: the measurement as a person would name it, and its part."""
+    right, left = (_ear(examinations, ear) for ear in EARS)
+    means = [own.filter(like="Audiogram").mean(axis=1) for own in (right, left)]
+    # The ears are compared where both were tested. With only one tested, that one counts.
+    difference = (right - left).filter(like="Audiogram").mean(axis=1).fillna(means[0] - means[1])
+    is_right_worse = (difference >= 0) | (means[1].isna() & means[0].notna())
+    is_right_worse |= means[0].isna() & means[1].isna() & (right.count(axis=1) > left.count(axis=1))
+    worse, better = (
+        right.where(is_right_worse, left, axis=0),
+        left.where(is_right_worse, right, axis=0),
+    )
+    columns = {(f"{name}, worse ear", part): own for (name, part), own in worse.items()}
+    columns |= {
+        ("Audiogram, better ear", part): own
+        for (name, part), own in better.items()
+        if name.startswith("Audiogram")
+    }
+    speech = MEASUREMENTS["goesa_srt"]
+    is_silent = examinations[silent_key("goesa_srt")] == YES
+    columns[speech.label, 0] = np.clip(examinations["goesa_srt"] / 20, None, 1).mask(is_silent, 1)
+    for key in (*AS_MEASURED, *TESTS):
+        columns[MEASUREMENTS[key].label, 0] = MEASUREMENTS[key].as_numbers(examinations[key])
+    return pd.DataFrame(columns, examinations.index)
+
+
+def has_hearing_test(table: pd.DataFrame) -> np.ndarray:
+    """Age and self-reports alone are no ground for a finding."""
+    return table.filter(regex="Audiogram|Speech|Loudness").notna().any(axis=1).to_numpy()
+
+
+def _ear(examinations: pd.DataFrame, ear: str) -> pd.DataFrame:
+    air, bone = (_severities(examinations, route, ear) for route in ("air", "bone"))
+    # A frequency between two tested ones lies on the audiogram's line.
+    by_octave = air.set_axis(np.log2(air.columns.to_numpy(float)), axis=1)
+    air = by_octave.interpolate("index", axis=1, limit_area="inside").set_axis(air.columns, axis=1)
+    columns = {
+        (f"Audiogram {'to 1 kHz' if own <= 1000 else 'from 2 kHz'}", own): air[own]
+        for own in USED_FREQUENCIES
+    }
+    gaps = (air - bone.mask(thresholds(examinations, "bone", ear)[1]))[SPEECH_FREQUENCIES]
+    columns["Air-bone gap", 0] = gaps.mean(axis=1)
+    for frequency in LOUDNESS_FREQUENCIES:
+        soft, medium, loud = (
+            examinations[f"acalos_{ear}_{frequency}_{step}"] for step in ("l2_5", "l25", "l50")
+        )
+        columns["Loudness scaling", frequency] = loud - soft
+        columns["Loudness scaling", -frequency] = medium
+    return pd.DataFrame(columns)
+
+
+def _severities(examinations: pd.DataFrame, route: str, ear: str) -> pd.DataFrame:
+    levels, silent = thresholds(examinations, route, ear)
+    return (levels / MOST_SEVERE_DB).clip(upper=1).mask(silent, 1)

@@ -1,0 +1,83 @@
+"""What the store holds about hearing at one revision, and the models learned from it."""
+
+import json
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from uuid import UUID, uuid4
+
+import pandas as pd
+
+from tandem.engine.conditions.schema import DATE, PATIENT
+from tandem.engine.hearing.classifiers import Classifiers
+from tandem.engine.hearing.features import features, has_hearing_test
+from tandem.engine.hearing.measurements import EXAMINATION
+from tandem.engine.hearing.prediction import FEWEST_PATIENTS, Predictor, Training
+from tandem.engine.hearing.scheme import CAFPAS, MODEL
+from tandem.engine.hearing.storing import load_labels, load_predictions
+from tandem.engine.ids import Ids
+from tandem.engine.store.consultations import load_visits
+from tandem.engine.store.sql import Connection
+
+KEYS = [PATIENT, DATE]
+
+
+@dataclass(frozen=True, eq=False)
+class HearingRecords:
+    examinations: pd.DataFrame = field(repr=False)
+    labels: pd.DataFrame = field(repr=False)
+    predictions: pd.DataFrame = field(repr=False)
+    token: UUID = field(default_factory=uuid4)  # for a cache to tell one revision from another
+    _predictors: dict[str, Predictor] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def load(cls, connection: Connection) -> "HearingRecords":
+        examinations = load_visits(connection, EXAMINATION)
+        return cls(examinations, load_labels(connection), load_predictions(connection))
+
+    @cached_property
+    def ids(self) -> Ids:
+        return Ids(self.examinations[PATIENT].unique())
+
+    @cached_property
+    def classifiers(self) -> Classifiers:
+        return Classifiers(self.labels)
+
+    @cached_property
+    def imported(self) -> dict[str, pd.DataFrame]:
+        return dict(list(self.predictions.groupby(MODEL)))
+
+    @cached_property
+    def shortfall(self) -> str:
+        """Why CAFPAs cannot be predicted yet, if so."""
+        more = FEWEST_PATIENTS - len(set(self._training.patients))
+        return (more > 0) * (
+            f"Predicting CAFPAs needs {more} more labelled patients with a hearing test "
+            f"({FEWEST_PATIENTS} in all). Until then, enter the CAFPAs directly."
+        )
+
+    def days_of(self, patient: str) -> list[date | None]:
+        return days(self.examinations[self.examinations[PATIENT] == patient])
+
+    def predictor(self, kind: str) -> Predictor | None:
+        if kind not in self._predictors and not self.shortfall:
+            self._predictors[kind] = Predictor(kind, self._training)
+        return self._predictors.get(kind)
+
+    @cached_property
+    def _training(self) -> Training:
+        labels = self.classifiers.labels
+        cafpas = labels.groupby(KEYS, dropna=False)[list(CAFPAS)].mean()
+        shown: list[dict] = [
+            json.loads(own)["cafpas"] if pd.notna(own) else {} for own in labels["shown"]
+        ]
+        kept = labels[list(CAFPAS)] == pd.DataFrame(shown, labels.index, list(CAFPAS), float)
+        kept = kept.groupby([labels[key] for key in KEYS], dropna=False).all()
+        table = features(cafpas.index.to_frame(index=False).merge(self.examinations, how="left"))
+        tested = has_hearing_test(table)
+        patients = cafpas.index.get_level_values(PATIENT).to_numpy()
+        return Training(table[tested], cafpas[tested], patients[tested], kept[tested])
+
+
+def days(examinations: pd.DataFrame) -> list[date | None]:
+    return [None if pd.isna(own) else own.date() for own in examinations[DATE]]

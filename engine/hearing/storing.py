@@ -1,0 +1,95 @@
+"""Examinations, labels and imported predictions, into the store and out of it."""
+
+from typing import Literal
+
+import pandas as pd
+
+from tandem.engine.conditions.schema import DATE, PATIENT
+from tandem.engine.errors import listing
+from tandem.engine.hearing.measurements import EXAMINATION, as_written
+from tandem.engine.hearing.reading import HearingFile
+from tandem.engine.hearing.scheme import CAFPAS, EXPERT, IN_STUDY, MODEL, SETS, TICKS
+from tandem.engine.importing import Report, clash_notes
+from tandem.engine.store.audit import Event
+from tandem.engine.store.consultations import consultation_ids, load_visits, save_visits
+from tandem.engine.store.database import Store
+from tandem.engine.store.revisions import HEARING, renew
+from tandem.engine.store.sql import Connection, now, run
+from tandem.engine.visits import DAY, as_visits
+
+LABELLED = [*CAFPAS, *TICKS, IN_STUDY]
+KEYS = {PATIENT: "str", DATE: DAY}
+
+
+def load_labels(connection: Connection) -> pd.DataFrame:
+    kinds = dict.fromkeys([*TICKS, IN_STUDY], "boolean") | dict.fromkeys([*CAFPAS, *SETS], float)
+    return run(connection, "select_hearing_labels").df().astype(KEYS | kinds | {EXPERT: "str"})
+
+
+def load_predictions(connection: Connection) -> pd.DataFrame:
+    return run(connection, "select_hearing_predictions").df().astype(KEYS | {MODEL: "str"})
+
+
+def add_labels(
+    connection: Connection, labels: pd.DataFrame, origin: Literal["import", "app"]
+) -> None:
+    connection.register("incoming", labels)
+    run(connection, "insert_hearing_labels", origin=origin, now=now())
+    renew(connection, HEARING)
+
+
+def import_hearing(store: Store, file: HearingFile) -> Report:
+    rows, examinations = file.rows[~file.is_empty], file.examinations[~file.is_empty.to_numpy()]
+    merged = examinations.groupby([PATIENT, DATE], dropna=False, as_index=False).first()
+    with store.writing(Event(f"imported {len(rows):,} rows", HEARING)) as connection:
+        saved = save_visits(connection, EXAMINATION, as_visits(merged, EXAMINATION), "import")
+        rows = rows.assign(consultation=consultation_ids(connection, EXAMINATION, rows))
+        has_values = rows[[*CAFPAS, *TICKS]].notna().any(axis=1)
+        predicted = rows[has_values & rows[MODEL].notna()].drop_duplicates()
+        _replace_predictions(connection, predicted)
+        labels = rows[has_values & rows[MODEL].isna()]
+        changed, kept_out = _merge_labels(connection, labels)
+    notes = [*file.notes, *clash_notes(saved)]
+    notes += [listing("Labelled in the app, so not overwritten:", kept_out)] * bool(kept_out)
+    return Report(
+        f"{len(file.rows):,} rows read, with {len(merged):,} examinations. "
+        f"Labels: {len(labels):,}, of which new or changed: {changed:,}. "
+        f"Predictions: {len(predicted):,}.",
+        notes,
+    )
+
+
+def exported_hearing(store: Store) -> pd.DataFrame:
+    """As `import_hearing` takes it: a row per label and prediction, and per other examination."""
+    with store.reading() as connection:
+        examinations = load_visits(connection, EXAMINATION)
+        labels, predictions = load_labels(connection), load_predictions(connection)
+    store.note(Event("exported all records", HEARING))
+    labels = labels[[*KEYS, EXPERT, *LABELLED]].astype(dict.fromkeys([*TICKS, IN_STUDY], "Int64"))
+    judged = pd.concat([labels, predictions[[*KEYS, MODEL, *CAFPAS]]])
+    table = examinations[list(KEYS)].join(as_written(examinations).dropna(axis=1, how="all"))
+    table = table.merge(judged, how="left", on=list(KEYS))
+    return table.assign(**{DATE: table[DATE].dt.strftime("%Y-%m-%d")})
+
+
+def _replace_predictions(connection: Connection, offered: pd.DataFrame) -> None:
+    keys = ["consultation", MODEL]
+    stored = load_predictions(connection).set_index(keys)[list(CAFPAS)]
+    new = offered.set_index(keys)[list(CAFPAS)]
+    connection.register("incoming", new.fillna(stored.reindex(new.index)).reset_index())
+    run(connection, "delete_hearing_predictions")
+    run(connection, "insert_hearing_predictions")
+
+
+def _merge_labels(connection: Connection, offered: pd.DataFrame) -> tuple[int, list[str]]:
+    """How many were stored, and those that an entry made in the app keeps out."""
+    offered, keys = offered.drop_duplicates(), ["consultation", EXPERT]
+    turn = offered.groupby(keys, dropna=False).cumcount() + 1
+    offered = offered.fillna({EXPERT: "unnamed " + turn.astype("str")}).set_index(keys)
+    stored = load_labels(connection).set_index(keys).reindex(offered.index)
+    merged = offered[LABELLED].fillna(stored[LABELLED])
+    before, after = (own[LABELLED].astype(float).fillna(-9) for own in (stored, merged))
+    differs, by_hand = (before != after).any(axis=1), stored["origin"] == "app"
+    add_labels(connection, merged[differs & ~by_hand].reset_index(), "import")
+    kept_out = offered[differs & by_hand].reset_index()
+    return int((differs & ~by_hand).sum()), list(kept_out[PATIENT] + ", by " + kept_out[EXPERT])

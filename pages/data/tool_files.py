@@ -1,0 +1,78 @@
+"""Files for the tools that keep records of their own."""
+
+from datetime import date
+
+import streamlit as st
+
+from tandem.engine.errors import InputError
+from tandem.engine.hearing.reading import FORM, Mapping, parse_hearing
+from tandem.engine.hearing.storing import exported_hearing, import_hearing
+from tandem.engine.importing import Report
+from tandem.engine.tables.headers import Form, recognised
+from tandem.engine.tables.reader import Table, parse_table
+from tandem.engine.tables.writer import as_csv
+from tandem.pages import markup
+from tandem.pages.access import user_store
+from tandem.pages.data.upload import FILE_TYPES, download, number_and_date_conventions
+from tandem.pages.markup import plain
+
+
+def hearing() -> None:
+    file = st.file_uploader("Hearing tests, experts’ labels or predicted CAFPAs", type=FILE_TYPES)
+    if file is None:
+        with st.container(horizontal=True):
+            download("Empty template", ",".join(FORM.column_keys) + "\r\n", "hearing-template.csv")
+            if st.button("Export the hearing records"):
+                download(
+                    "Download the export", as_csv(exported_hearing(user_store())), "hearing.csv"
+                )
+        return
+    table = parse_table(file.getvalue(), file.name)
+    columns = _other_headers(file.file_id, table, FORM)
+    with st.grid(2):
+        silent, missing = (
+            [
+                word.strip()
+                for word in st.text_input(f"Codes for “{own}”, with ; between").split(";")
+            ]
+            for own in ("no response", "not known")
+        )
+    mapping = Mapping(
+        columns=columns,
+        no_response=tuple(filter(None, silent)),
+        missing=tuple(filter(None, missing)),
+    )
+    rows = parse_hearing(table, mapping, number_and_date_conventions(file.file_id), date.today())
+    for note in rows.notes:
+        st.warning(markup.plain_lines(note))
+    if st.button(f"Store these {len(rows.rows):,} rows", type="primary"):
+        _stored(import_hearing(user_store(), rows))
+
+
+def _other_headers(key: str, table: Table, form: Form) -> dict[str, str]:
+    """Asks about the headers that the form does not know."""
+    unknown = [own for own in dict.fromkeys(table.headers) if own and not recognised(own, form)]
+    if unknown:
+        st.subheader("Which column is which?", anchor=False)
+    labels = {own: own.capitalize() for own in form.fixed}
+    labels |= {name: own.label for name, own in form.variables.items()}
+    with st.grid(5, min_column_width=220):
+        chosen = [
+            st.selectbox(
+                plain(own),
+                list(labels),
+                None,
+                labels.__getitem__,
+                f"{key}:{own}",
+                placeholder="Ignore",
+            )
+            for own in unknown
+        ]
+    if twice := [own for own in chosen if own and chosen.count(own) > 1]:
+        raise InputError(f"Two columns are set to “{labels[twice[0]]}”.")
+    return {name: header for name, header in zip(chosen, unknown, strict=True) if name}
+
+
+def _stored(report: Report) -> None:
+    st.success(plain(f"Stored: {report.summary}"))
+    st.text("\n".join(report.notes))

@@ -1,0 +1,108 @@
+"""How well the hearing chain does on this store's labels."""
+
+from typing import get_args
+
+import pandas as pd
+import streamlit as st
+
+from tandem.engine import wording
+from tandem.engine.hearing.classifiers import Method, Weighting
+from tandem.engine.hearing.evaluation import EXPERTS, HearingEvaluation
+from tandem.engine.hearing.records import HearingRecords
+from tandem.engine.hearing.scheme import CAFPAS, DISPLAY_ROWS, TREES, set_title
+from tandem.pages import charts, markup, score_charts
+from tandem.pages.hearing import drawings
+from tandem.pages.hearing.desk import HearingDesk
+
+VIEWS = ["Calibration", "Youden’s index", "Confusions", "Patterns", "Prediction", "Experts"]
+
+
+def render(desk: HearingDesk, records: HearingRecords) -> None:
+    for line in records.classifiers.shortfalls.values():
+        st.info(line)
+    if not records.classifiers.densities:
+        return
+    found, method = _evaluation(records), desk.settings.method
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        sources = [*found.models, EXPERTS]
+        source = st.selectbox("CAFPAs from", sources, format_func=wording.state, width=230)
+        view = st.segmented_control("Show", VIEWS, default=VIEWS[0], required=True)
+    if view == "Calibration":
+        _calibration(found, records, source, method)
+    elif view == "Confusions":
+        _confusions(found, source, method)
+    elif view == "Patterns":
+        _patterns(found, source, method)
+    elif view == "Experts":
+        _agreement(found)
+    elif source == EXPERTS:
+        st.text(
+            "This compares predicted CAFPAs with the experts’. Choose a model, once there is one."
+        )
+    elif view == "Prediction":
+        st.subheader("Mean distance from the experts’ CAFPAs, on held-out patients", anchor=False)
+        markup.table(found.prediction_errors)
+    else:
+        _youden(found, source)
+
+
+@st.cache_resource(
+    max_entries=2, show_spinner=False, hash_funcs={HearingRecords: lambda own: own.token}
+)
+def _evaluation(records: HearingRecords) -> HearingEvaluation:
+    return HearingEvaluation(records)
+
+
+def _calibration(
+    found: HearingEvaluation, records: HearingRecords, source: str, method: Method
+) -> None:
+    st.subheader("Brier score ÷ the base rate’s (under 1 is better than guessing it)", anchor=False)
+    markup.table(
+        found.brier(source).rename(columns={"calibrated": "Calibrated", "paper": "The paper’s"})
+    )
+    with st.container(horizontal=True):
+        for name in records.classifiers.densities:
+            chart = score_charts.calibration(
+                found.calibration(source, method, name), name.capitalize(), 245
+            )
+            st.altair_chart(chart, width="content", alt=f"Calibration: {set_title(name)}")
+    st.caption("Five folds by patient, for the classifier chosen under Method.")
+
+
+def _youden(found: HearingEvaluation, source: str) -> None:
+    st.altair_chart(drawings.youden(found.youden(source)), width="content", alt="Youden’s index")
+    st.caption(
+        "The paper’s classifier, with a point for each of the 1,023 combinations of CAFPAs. "
+        "Triangles are within 90% of the best for both."
+    )
+    st.subheader("How often both lead to the same category", anchor=False)
+    same = pd.DataFrame({own: found.same_category(source, own) for own in get_args(Weighting)})
+    markup.table(same.rename(lambda tree: TREES[tree].title).reset_index(names="Tree"))
+
+
+def _confusions(found: HearingEvaluation, source: str, method: Method) -> None:
+    for against_ticks in (True, False)[: 1 if source == EXPERTS else 2]:
+        basis = "ticks" if against_ticks else "CAFPAs"
+        st.subheader(f"Found (across) against the experts’ {basis} (down)", anchor=False)
+        for column, (key, tree) in zip(st.columns(len(TREES)), TREES.items(), strict=True):
+            counts = found.confusion(source, method, key, against_ticks)
+            chart = charts.heat_map(counts, "Labels", decimals=0).properties(title=tree.title)
+            column.altair_chart(chart, alt=f"Confusion matrix: {tree.title}")
+
+
+def _patterns(found: HearingEvaluation, source: str, method: Method) -> None:
+    for key, tree in TREES.items():
+        st.subheader(tree.title, anchor=False)
+        patterns = found.patterns(source, method, key)
+        markup.draw("cafpa_patterns", patterns=patterns, rows=DISPLAY_ROWS, names=CAFPAS)
+
+
+def _agreement(found: HearingEvaluation) -> None:
+    sets, gaps = found.agreement
+    if gaps.isna().all(axis=None):
+        st.text("No examination has two experts’ labels yet.")
+        return
+    st.subheader("Two experts on one examination", anchor=False)
+    markup.table(sets)
+    st.subheader("Mean distance between their CAFPAs", anchor=False)
+    markup.table(gaps)

@@ -1,0 +1,155 @@
+"""One examination: the audiogram, its CAFPAs, where they lead, and the audiologist's verdict."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from tandem.engine import wording
+from tandem.engine.errors import TandemError
+from tandem.engine.hearing.assessing import Settings, queue
+from tandem.engine.hearing.pictures import audiogram_points, distributions
+from tandem.engine.hearing.records import HearingRecords
+from tandem.engine.hearing.review import MAX_NAME_LENGTH, Opinion, Review, ticked
+from tandem.engine.hearing.scheme import (
+    CAFPAS,
+    DISPLAY_ROWS,
+    FINDINGS,
+    SETS,
+    TICKS,
+    TREATMENTS,
+    TREES,
+    set_title,
+)
+from tandem.pages import charts, markup
+from tandem.pages.binding import bound
+from tandem.pages.hearing import drawings, tests_form
+from tandem.pages.hearing.desk import QUEUE, HearingDesk
+from tandem.pages.markup import plain
+
+CERTAINTY_NOTES = {
+    "calibrated": "The chance, in 100, that an expert here would tick it.",
+    "paper": "The paper’s certainty, in 100. It is not a probability.",
+}
+
+
+def render(desk: HearingDesk, records: HearingRecords, review: Review) -> None:
+    if review.problems:
+        markup.error(f"Correct the tests first. {' '.join(review.problems)}")
+        return
+    opinion = review.opinion(records, desk.settings)
+    with st.container():
+        if alerts := opinion.profile.alerts[0]:
+            st.warning(plain(". ".join(alerts) + "."), icon=":material/warning:")
+        if opinion.suggested.isna().all():
+            st.info(records.shortfall or "No hearing test is known. Enter the CAFPAs directly.")
+    markup.draw(
+        "hearing",
+        audiogram=drawings.audiogram(audiogram_points(review.examination)),
+        rows=DISPLAY_ROWS,
+        names=CAFPAS,
+        cafpas=opinion.cafpas.iloc[0].dropna().to_dict(),
+        ranges=opinion.ranges,
+        changed=review.changed_cafpas,
+        source=opinion.profile.sources[0].model.replace("_", " "),
+        trees=TREES,
+        sets=SETS,
+        verdicts=opinion.verdicts,
+        note=CERTAINTY_NOTES[desk.settings.method],
+        shortfalls=records.classifiers.shortfalls.values(),
+    )
+    own, drivers, between = st.tabs(
+        ["Your verdict", "What drove each CAFPA", "Between the categories"]
+    )
+    with own:
+        _cafpas(review, opinion)
+        _verdict(desk, records, review, opinion)
+    with drivers:
+        _drivers(review.drivers(records, opinion))
+    with between:
+        _between(records, opinion)
+
+
+@st.cache_resource(
+    max_entries=4, show_spinner=False, hash_funcs={HearingRecords: lambda own: own.token}
+)
+def waiting(records: HearingRecords, settings: Settings) -> pd.DataFrame:
+    return queue(records, settings)
+
+
+def _cafpas(review: Review, opinion: Opinion) -> None:
+    known = opinion.cafpas.iloc[0].dropna()
+    with st.grid(len(CAFPAS), min_column_width=100):
+        for key in CAFPAS:
+            text = f"{known[key]:.2f}" if key in known else ""
+            st.text_input(
+                key,
+                help=CAFPAS[key],
+                placeholder="0 to 1",
+                autocomplete="off",
+                **bound(
+                    f"{review.id}:{key}",
+                    review.typed.get(key, text),
+                    partial(review.set_cafpa, key),
+                ),
+            )
+    with st.container():
+        for key, text in review.typed.items():
+            markup.error(f"{key} is {text}; enter 0 to 1.")
+
+
+def _verdict(desk: HearingDesk, records: HearingRecords, review: Review, opinion: Opinion) -> None:
+    kinds = {"findings": FINDINGS, "treatments": TREATMENTS}
+    for (name, labels), chosen in zip(kinds.items(), review.verdict(opinion), strict=True):
+        st.pills(
+            f"{name.capitalize()}, for the worse ear",
+            list(labels),
+            selection_mode="multi",
+            format_func=labels.__getitem__,
+            wrap=True,
+            **bound(f"{review.id}:{name}", chosen, partial(setattr, review, name), None),
+        )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        binding = bound("hearing:expert", desk.expert, partial(setattr, desk, "expert"))
+        st.text_input("Your name or initials", max_chars=MAX_NAME_LENGTH, width=200, **binding)
+        is_saving = st.button("Save the label", type="primary")
+        if review.changed_cafpas:
+            st.button("Back to the model’s CAFPAs", on_click=review.changed_cafpas.clear)
+    if is_saving:
+        try:
+            review.save_label(desk.live.store, records, desk.settings, desk.expert)
+        except TandemError as error:
+            tests_form.report(error, desk, review)
+        else:
+            desk.review, desk.view = None, QUEUE
+            st.session_state["notice"] = "The label is saved. The models now learn from it."
+            st.rerun()
+    for place, label in review.labels(records).iterrows():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button(
+                "Start from this", key=f"label:{place}", on_click=review.take_up, args=[label]
+            )
+            ticks = wording.listed([TICKS[key] for key in ticked(label, TICKS)], most=len(TICKS))
+            st.text(f"Labelled by {label['expert']}: {ticks or 'CAFPAs only'}", width="stretch")
+
+
+def _drivers(shifts: pd.DataFrame | None) -> None:
+    if shifts is None:
+        st.text("These CAFPAs were not predicted here.")
+        return
+    st.altair_chart(
+        charts.heat_map(shifts, "Shift", diverging=True), alt="How far each test moves each CAFPA"
+    )
+    st.caption("How far each CAFPA lies from where an average result on that test would leave it.")
+
+
+def _between(records: HearingRecords, opinion: Opinion) -> None:
+    if not (names := list(records.classifiers.densities)):
+        st.text("There are too few labels to draw the categories.")
+        return
+    name = st.selectbox("Comparison", names, format_func=set_title, width=420)
+    curves = distributions(records.classifiers, name, opinion.cafpas.iloc[0])
+    st.altair_chart(drawings.between(curves), width="content", alt="The two categories’ CAFPAs")
+    st.caption(
+        "Experts’ CAFPAs in each category, scaled to their peaks. The upright line is this patient."
+    )

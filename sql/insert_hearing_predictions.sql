@@ -1,0 +1,1 @@
+INSERT INTO hearing_predictions BY NAME FROM incoming;

@@ -1,0 +1,1 @@
+INSERT OR REPLACE INTO tool_revisions VALUES ($condition, uuid());

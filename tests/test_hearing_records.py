@@ -1,0 +1,168 @@
+"""Hearing files, the store, and the page."""
+
+import io
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from helpers import HOSTILE, TODAY, hearing_file
+from tandem.data.hearing.simulate import simulate
+from tandem.engine.editing import ConflictError
+from tandem.engine.errors import InputError
+from tandem.engine.hearing.assessing import Settings
+from tandem.engine.hearing.records import HearingRecords
+from tandem.engine.hearing.review import Review
+from tandem.engine.store.database import FileStore
+
+NHANES = Path(__file__).parents[1] / "docs/examples/nhanes.toml"
+LABELS = simulate(60, 3, 0, TODAY)
+LABEL = "patient,survey_set,CA1,CA2,finding_normal,finding_central,air_right_500\n"
+
+
+def stored(terminal):
+    with FileStore(terminal.store).reading() as connection:
+        return HearingRecords.load(connection)
+
+
+def load(terminal, content, *options):
+    return terminal("hearing", "import", terminal.file(content), *options)
+
+
+def test_all_of_nhanes_is_read_through_its_mapping(terminal, trial_data):
+    file = trial_data / "audiograms/nhanes_2011.csv"
+    load(terminal, LABELS)
+    found = terminal("hearing", "classify", file, "--mapping", NHANES, "--format", "csv")
+    assert "Empty rows: 629 of 4,500" in found.err
+    raw = pd.read_csv(file).drop(columns="SEQN")
+    assert list(found.table["impaired"].isna()) == list(raw.replace(888, None).isna().all(axis=1))
+    assert found.table["alerts"].str.contains("No response").sum() == (raw == 666).any(axis=1).sum()
+    imported = terminal("hearing", "import", file, "--mapping", NHANES)
+    assert "4,500 rows read" in imported.out
+    assert stored(terminal).examinations.filter(regex=r"^air_\w+_\d+$").max().max() <= 120
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (
+            "patient,air_right_500\na,666\n",
+            "'666'; expected -20 to 130 dB HL\nCorrect the cells, or say in a mapping",
+        ),
+        ("patient,AUXU500R\na,20\n", "no column of a measurement"),
+        (LABEL + "a,1,35,40,1,0,\n", "expected -0.5 to 1.5"),
+        (LABEL + "a,1,1.2,0.4,1,0,\n", "expected 0 to 1"),
+        (
+            LABEL + "a,1,0.2,0.4,1,0,\nA,1,0.3,0.4,1,0,\n",
+            "row 2 has the same patient, date and expert",
+        ),
+        (LABEL + "a,1,0.2,0.4,1,0,20\na,2,0.3,0.4,1,0,NR\n", "row 2 has other measurements"),
+        ("patient,model,CA1,finding_normal\na,lasso,0.1,1\n", "either a model's CAFPAs or"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_the_cause(terminal, content, words):
+    ran = load(terminal, content)
+    assert (ran.code, words in ran.err, len(stored(terminal).examinations)) == (2, True, 0)
+
+
+def test_importing_again_changes_only_what_differs_and_wipes_nothing(terminal):
+    load(terminal, LABEL + "a,1,0.2,0.4,1,0,20\na,2,0.3,0.4,0,1,20\n")
+    assert "new or changed: 0" in load(terminal, LABEL + "a,1,0.2,0.4,1,0,20\n").out
+    assert "new or changed: 1" in load(terminal, LABEL + "A,1,,0.5,,,NR\n").out
+    records = stored(terminal)
+    assert records.labels[["CA1", "CA2", "impaired"]].to_numpy().tolist() == [
+        [0.2, 0.5, 0],
+        [0.3, 0.4, 1],
+    ]
+    assert Review.open(records, "a", None).measurement("air_right_500") == "no response"
+
+
+def test_marks_with_empty_cells_read_like_ones_and_zeros():
+    header = "patient,CA1,finding_high_frequency,finding_conductive\n"
+    files = [
+        hearing_file(pd.read_csv(io.StringIO(header + rows)))
+        for rows in ("a,0,x,\nb,0,X,x", "a,0,1,0\nb,0,1,1")
+    ]
+    pd.testing.assert_frame_equal(files[0].rows, files[1].rows)
+
+
+def test_an_export_imports_as_the_same_records_and_erasure_reaches_labels(terminal):
+    load(terminal, LABELS)
+    load(terminal, "patient,model,CA1\n=P,lasso,-0.02\n")
+    exported = terminal("export", "hearing").out
+    assert all(own in exported for own in ("no response", "'=P", ",-5.0,"))
+    terminal("--db", "other.duckdb", "hearing", "import", terminal.file(exported))
+    assert terminal("--db", "other.duckdb", "export", "hearing").out == exported
+    assert terminal("erase", "demo 001", "--yes").code == 0
+    assert len(stored(terminal).labels) == LABELS["expert"].count() - 2
+    assert b"Demo 001" not in terminal.store.read_bytes()
+
+
+def test_a_label_made_in_the_app_is_kept_from_imports_and_from_a_stale_screen(terminal):
+    load(terminal, LABELS)
+    records, store = stored(terminal), FileStore(terminal.store)
+    one, stale = (
+        Review.open(records, "Demo 061", records.days_of("Demo 061")[0]) for _ in range(2)
+    )
+    one.findings, one.treatments = ["finding_central"], []
+    with pytest.raises(InputError, match="Tick a treatment"):
+        one.save_label(store, records, Settings(), "AB")
+    one.treatments = ["treatment_other"]
+    one.measure("air_left_500", "nr")
+    one.save_label(store, records, Settings(), "AB")
+    stale.measure("age", 20.0)
+    with pytest.raises(ConflictError):
+        stale.save_tests(store)
+    ran = load(terminal, f"patient,date,expert,finding_central\nDemo 061,{one.day},AB,0\n")
+    assert "Demo 061, by AB" in ran.err
+    assert list(one.labels(stored(terminal))["finding_central"]) == [True]
+
+
+def test_an_audiologist_corrects_a_case_and_the_label_is_stored(terminal, app):
+    load(terminal, LABELS.replace({"patient": {"Demo 061": HOSTILE[:60]}}))
+    screen = app("hearing")
+    screen.sees("3 examinations have no label")
+    screen.tap("Demo 062")
+    before = screen.page.locator(".tree").all_inner_texts()
+    for key in ("CA3", "CA4"):
+        screen.type(key, "0,02")
+    assert screen.page.locator(".tree").all_inner_texts() != before
+    screen.tap("Fluctuating")
+    screen.tap("Other")
+    screen.type("Your name or initials", "AB")
+    screen.tap("Save the label")
+    screen.sees("2 examinations have no label")
+    label = stored(terminal).labels.query("origin == 'app'").iloc[0]
+    assert list(label[["patient", "expert", "CA4", "finding_fluctuating"]]) == [
+        "Demo 062",
+        "AB",
+        0.02,
+        True,
+    ]
+    assert json.loads(label["shown"])["cafpas"]["CA4"] > 0.1
+    screen.page.get_by_role("radio", name="Evaluation").click()
+    for view, text in [("Youden’s index", "1,023"), ("Confusions", "ticks"), ("Experts", "Kappa")]:
+        screen.tap(view)
+        screen.sees(text)
+    assert not screen.dialogs
+
+
+def test_an_empty_store_offers_entering_cafpas_and_never_the_demos_model(terminal, app):
+    screen = app("hearing")
+    screen.sees("By elastic net")
+    screen.choose("Records", "This clinic")
+    screen.tap("New patient")
+    screen.type("Patient id", "First")
+    screen.type("Air, right, 1000 Hz", "40")
+    screen.type("Air, left, 1000 Hz", "NR")
+    screen.tap("Save and review")
+    screen.sees("needs 30 more labelled patients")
+    screen.sees("No response in the left ear")
+    assert screen.page.locator(".cafpas b").all_inner_texts() == ["–"] * 10
+    screen.type("CA2", "0.8")
+    for tick in ("Broadband loss", "Closed aid"):
+        screen.tap(tick)
+    screen.type("Your name or initials", "AB")
+    screen.tap("Save the label")
+    assert list(stored(terminal).labels.loc[0, ["CA2", "impaired", "implant"]]) == [0.8, 1, 0]
