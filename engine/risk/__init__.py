@@ -1,0 +1,1 @@
+"""Risk from other hospitals' models: cards travel, and records stay."""

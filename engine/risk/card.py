@@ -1,0 +1,200 @@
+"""The model card: a logistic model with all that is needed to use it, and no patient's row."""
+
+import json
+from collections.abc import Mapping
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, ValidationError, model_validator
+
+from tandem.engine import wording
+from tandem.engine.conditions.base import Section, Text, folded, length_in_days
+from tandem.engine.conditions.loading import describe_problem
+from tandem.engine.conditions.schema import DATE, PATIENT, Key
+from tandem.engine.conditions.variables import Variable
+from tandem.engine.errors import InputError, listing
+from tandem.engine.files import decoded
+
+FORMAT = 1
+MAX_BYTES, MOST_TERMS, MAX_NAME_LENGTH = 5_000_000, 300, 80
+INTERCEPT = "intercept"
+# A printed matrix is rounded, so it may miss being symmetric or semidefinite by this much.
+ROUNDING = 1e-6
+
+
+class Outcome(Section):
+    key: Key
+    label: Text
+    period: Text
+    better: Literal["yes", "no"] = "no"
+
+    @property
+    def identity(self) -> tuple[str, str, object]:
+        """Equal for two cards that predict the same thing."""
+        # Only a bare length is read as days: "a week after surgery" says from when, too.
+        is_length = len(self.period.split()) <= 2
+        period = (is_length and length_in_days(self.period)) or folded(self.period)
+        return folded(self.key), folded(self.label), period
+
+    @property
+    def title(self) -> str:
+        return f"{self.label}, {'within ' * self.period[0].isdigit()}{self.period}"
+
+
+class CardAttribute(Variable):
+    """`range` is that of the patients behind the card, and `unseen` the levels that none had."""
+
+    type: Literal["number", "ordinal", "category", "flag"]
+    unseen: tuple[Text, ...] = ()
+
+    @model_validator(mode="after")
+    def _check_described(self) -> Self:
+        if self.type == "number" and not self.range:
+            raise ValueError("a number needs the range of the patients behind the card")
+        if not set(self.unseen) <= set(self.states) or (self.states and not self.seen):
+            raise ValueError("unseen must be some of its levels, not all")
+        return self
+
+    @property
+    def seen(self) -> list[str]:
+        """The first is the reference, which has no coefficient."""
+        return [state for state in self.states if state not in self.unseen]
+
+    def terms(self, key: str) -> list[str]:
+        return [key] if self.type == "number" else [f"{key}={state}" for state in self.seen[1:]]
+
+    def columns(self, values: pd.Series) -> np.ndarray:
+        """NaN where the value is unknown, or a level that the card cannot speak for."""
+        if self.type == "number":
+            return self.as_numbers(values)[:, None]
+        places = self.places(values)[:, None]
+        return np.where(places < 0, np.nan, places == np.arange(1, len(self.seen)))
+
+    def places(self, values: pd.Series) -> np.ndarray:
+        codes, found = pd.factorize(values)
+        places = pd.Index(map(folded, self.seen)).get_indexer(list(map(folded, found)))
+        return np.append(places, -1)[codes]
+
+
+class Card(Section):
+    format: Literal[1]
+    name: Text = Field(max_length=MAX_NAME_LENGTH)
+    origin: Text
+    outcome: Outcome
+    patients: int = Field(ge=1)
+    events: int | None = Field(default=None, ge=1)
+    fitted_by: str = ""
+    attributes: dict[Key, CardAttribute]
+    coefficients: dict[str, float] = Field(max_length=MOST_TERMS)
+    # One of the two. The covariance's rows are in the order of the coefficients.
+    covariance: list[list[float]] | None = None
+    standard_errors: dict[str, float] | None = None
+
+    @model_validator(mode="after")
+    def _check_model(self) -> Self:
+        terms = terms_of(self.attributes)
+        if reserved := {PATIENT, DATE, INTERCEPT} & set(map(folded, self.attributes)):
+            raise ValueError(f"{min(reserved)!r} cannot be an attribute's key")
+        if self.events and self.events >= self.patients:
+            raise ValueError("events must be fewer than patients")
+        if (self.covariance is None) == (self.standard_errors is None):
+            raise ValueError("give either covariance or standard_errors")
+        for name in ("coefficients", "standard_errors"):
+            if (given := getattr(self, name)) is not None and set(given) != set(terms):
+                raise ValueError(
+                    f"{name} has {', '.join(given)}; the attributes need {', '.join(terms)}"
+                )
+        if self.standard_errors and min(self.standard_errors.values()) <= 0:
+            raise ValueError("every standard error must be above 0")
+        if self.covariance is not None:
+            _check_covariance(self.covariance, len(terms))
+        return self
+
+    def log_odds(self, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the variance per row. NaN where the card cannot be used."""
+        order = pd.Index(terms_of(self.attributes)).get_indexer(list(self.coefficients))
+        columns = design(self.attributes, rows)[:, order]
+        for key, own in self.attributes.items():
+            if len(own.seen) == 1:  # it has no column to be unknown in
+                columns[own.places(rows[key]) < 0] = np.nan
+        errors = self.standard_errors or {}
+        covariance = self.covariance or np.diag([errors[term] ** 2 for term in self.coefficients])
+        variance = np.einsum("ij,ij->i", columns @ np.array(covariance), columns)
+        return columns @ list(self.coefficients.values()), np.maximum(variance, 1e-12)
+
+    def spread_of(self, key: str) -> float:
+        """About how much variance in the log odds the attribute explains."""
+        attribute = self.attributes[key]
+        effects = [self.coefficients[term] for term in attribute.terms(key)]
+        # A range spans about six standard deviations.
+        return float(
+            (effects[0] * np.ptp(attribute.range) / 6) ** 2
+            if attribute.range
+            else np.var([0, *effects])
+        )
+
+    @property
+    def summary(self) -> str:
+        labels = ", ".join(own.label for own in self.attributes.values()) or "no attribute"
+        return f"{self.origin}. {wording.head_count(self.patients)}. Uses: {labels}."
+
+    def as_json(self) -> str:
+        return (
+            json.dumps(self.model_dump(exclude_defaults=True), indent=1, ensure_ascii=False) + "\n"
+        )
+
+
+def terms_of(attributes: Mapping[str, CardAttribute]) -> list[str]:
+    return [INTERCEPT, *(term for key, own in attributes.items() for term in own.terms(key))]
+
+
+def design(attributes: Mapping[str, CardAttribute], rows: pd.DataFrame) -> np.ndarray:
+    """A column per term."""
+    return np.hstack(
+        [np.ones((len(rows), 1)), *(own.columns(rows[key]) for key, own in attributes.items())]
+    )
+
+
+def parse_card(content: bytes, name: str) -> Card:
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 10**6} MB.")
+    try:
+        data = json.loads(decoded(content), object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not valid JSON: {error}") from None
+    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        raise InputError(
+            f"{name} has format {data['format']}, from a newer Tandem. Upgrade to use it."
+        )
+    return checked_card(data, name)
+
+
+def checked_card(data: object, name: str) -> Card:
+    try:
+        return Card.model_validate(data)
+    except ValidationError as error:
+        problems = list(map(describe_problem, error.errors()))
+        raise InputError(listing(f"{name} is not a valid model card:", problems)) from None
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    if len(keys := dict(pairs)) < len(pairs):
+        raise ValueError("a key is given twice")
+    return keys
+
+
+def _check_covariance(rows: list[list[float]], size: int) -> None:
+    if len(rows) != size or any(len(row) != size for row in rows):
+        raise ValueError(
+            f"the covariance must be {size} by {size}, a row and a column per coefficient"
+        )
+    matrix = np.array(rows)
+    if (np.diag(matrix) <= 0).any():
+        raise ValueError("the covariance is not positive semidefinite: a variance is 0 or less")
+    # As correlations, so that the check does not depend on the attributes' units.
+    matrix = matrix / np.outer(*2 * [np.sqrt(np.diag(matrix))])
+    if not np.allclose(matrix, matrix.T, rtol=0, atol=ROUNDING):
+        raise ValueError("the covariance is not symmetric")
+    if np.linalg.eigvalsh(matrix).min() < -ROUNDING:
+        raise ValueError("the covariance is not positive semidefinite")
