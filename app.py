@@ -23,6 +23,8 @@ def main() -> None:
         return
     home = st.Page(consultation.render, title="Consultation", url_path="consultation", default=True)
     pages = [home, st.Page(lambda: follow_up.render(home), title="Follow-up", url_path="follow-up")]
+    pages.append(st.Page(_late("cases"), title="Similar cases", url_path="cases"))
+    pages.append(st.Page(_late("risk"), title="Risk", url_path="risk"))
     pages.append(st.Page(_late("hearing"), title="Hearing", url_path="hearing"))
     pages.append(st.Page(evaluation.render, title="Evaluation", url_path="evaluation"))
     if not access.is_demo_only():

@@ -8,6 +8,8 @@ BENCHMARKS = (
     "protocol",
     "bias",
     "hearing",
+    "cases",
+    "risk",
     "speed",
     "scaling",
     "repaint",

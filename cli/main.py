@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from tandem.cli import hearing, records, therapy
+from tandem.cli import cases, hearing, records, risk, therapy
 from tandem.cli.output import note
 from tandem.engine.errors import TandemError
 from tandem.engine.store.database import FileStore, store_path
@@ -47,11 +47,13 @@ def serve(
     cli.main(["run", str(Path(__file__).parents[1] / "app.py"), f"--server.port={port}"])
 
 
+app.add_typer(risk.app, name="risk")
 app.add_typer(hearing.app, name="hearing")
 app.command("import")(records.import_table)
 for command in (
     therapy.recommend,
     therapy.evaluate,
+    cases.cases,
     records.export,
     records.backup,
     records.restore,

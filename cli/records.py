@@ -14,9 +14,10 @@ from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.errors import InputError
 from tandem.engine.exporting import as_import_file, exported
 from tandem.engine.hearing.storing import exported_hearing
+from tandem.engine.risk.library import exported_cards
 from tandem.engine.store import audit as audit_trail
 from tandem.engine.store import backups, erasure
-from tandem.engine.store.revisions import HEARING
+from tandem.engine.store.revisions import HEARING, RISK
 from tandem.engine.tables.cells import Conventions
 from tandem.engine.tables.consultations import read_records
 
@@ -48,6 +49,9 @@ def export(context: typer.Context, name: str, form: Format = "csv") -> None:
     """Print a condition's records, or a tool's, as their import takes them."""
     if name == HEARING:
         print_table(exported_hearing(context.obj), form)
+        return
+    if name == RISK:
+        sys.stdout.write(exported_cards(context.obj))
         return
     condition, visits = exported(context.obj, name)
     if form == "csv":

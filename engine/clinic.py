@@ -1,9 +1,11 @@
 """One condition's records in one store, reloaded only when somebody has written to them."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -16,6 +18,8 @@ from tandem.engine.store.database import Store
 from tandem.engine.therapy.recommender import Recommender
 from tandem.engine.therapy.verdict import UNCHECKED, Verdict, stored_verdict
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True, eq=False)
 class Records:
@@ -27,6 +31,13 @@ class Records:
     visits: pd.DataFrame = field(repr=False)
     shelf: Shelf
     verdict: Verdict | None = None
+    _derived: dict[Callable, Any] = field(default_factory=dict, repr=False)
+
+    def derived(self, make: Callable[["Records"], T]) -> T:
+        """What a tool makes of these records, made once."""
+        if make not in self._derived:
+            self._derived[make] = make(self)
+        return self._derived[make]
 
     @cached_property
     def recommender(self) -> Recommender:

@@ -9,10 +9,10 @@ import pandas as pd
 
 from tandem.engine.clinic import Clinic
 from tandem.engine.conditions.loading import parse_condition
+from tandem.engine.importing import import_visits
 from tandem.engine.shelf import Shelf
 from tandem.engine.store.audit import Event
-from tandem.engine.store.conditions import StoredCondition, save_condition
-from tandem.engine.store.consultations import save_visits
+from tandem.engine.store.conditions import StoredCondition
 from tandem.engine.store.database import MemoryStore, Store
 from tandem.engine.store.sql import Connection
 
@@ -51,7 +51,7 @@ class Demo:
     """Of one or more conditions, each given by its source and its visits."""
 
     def __init__(self, visits: dict[str, pd.DataFrame], today: date) -> None:
-        self._store = DemoStore(partial(_store_all, visits))
+        self._store = DemoStore(partial(import_visits, visits=visits))
         names = [parse_condition(source).name for source in visits]
         self._records = {name: Clinic(self._store, name).records(today) for name in names}
 
@@ -62,10 +62,3 @@ class Demo:
             name: Clinic(store, name, simulated=True, known=records)
             for name, records in self._records.items()
         }
-
-
-def _store_all(visits: dict[str, pd.DataFrame], store: Store) -> None:
-    with store.writing(Event("made the demo")) as connection:
-        for source, own in visits.items():
-            save_condition(connection, source)
-            save_visits(connection, parse_condition(source), own, "import")

@@ -6,7 +6,7 @@ import pandas as pd
 
 from tandem.engine import wording
 from tandem.engine.clinic import Records
-from tandem.engine.conditions.schema import DATE, PATIENT, SITE, Condition
+from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, SITE, Condition
 from tandem.engine.conditions.variables import Attribute, Score, Value
 from tandem.engine.editing import (
     Values,
@@ -42,6 +42,18 @@ class Visit:
             if key in self.values and not isinstance(value, date):
                 self.values[key] = value
         self._opened_with = dict(self.values)
+
+    def start_from(self, earlier: Records) -> None:
+        """Takes a new patient's values from the condition that this one follows."""
+        visits, follows = earlier.visits_of(self.patient), self.condition.follows
+        values = _carried(earlier.condition, visits, self.day)
+        if follows and follows.option_as and (decided := last_known(visits, OPTION)):
+            values[follows.option_as] = decided[0]
+        for key, own in self.condition.attributes.items():
+            is_alike = earlier.condition.attributes.get(key, own).unit == own.unit
+            if is_alike and not value_problems(self.condition, {key: values.get(key)}):
+                self.values[key] = values.get(key)
+        self.carried_from, self._opened_with = f"“{earlier.condition.title}”", dict(self.values)
 
     @property
     def changes(self) -> dict[str, Value | None]:

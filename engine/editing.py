@@ -7,7 +7,7 @@ import pandas as pd
 
 from tandem.engine import wording
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, STOP_DATE, Condition
-from tandem.engine.conditions.variables import Value, list_items
+from tandem.engine.conditions.variables import Value, Variable, list_items
 from tandem.engine.errors import InputError, TandemError
 from tandem.engine.store.consultations import load_visits, save_visits
 from tandem.engine.store.database import Store
@@ -103,8 +103,14 @@ def corrections(store: Store, condition: Condition, patient: str) -> pd.DataFram
 def value_problems(
     condition: Condition, values: Mapping[str, Value | date | None]
 ) -> dict[str, str]:
-    """Per value that the condition does not allow, what to do about it."""
-    problems, variables = {}, condition.variables
+    return variable_problems(condition.variables, values)
+
+
+def variable_problems(
+    variables: Mapping[str, Variable], values: Mapping[str, Value | date | None]
+) -> dict[str, str]:
+    """Per value that is not allowed, what to do about it."""
+    problems = {}
     for key, value in values.items():
         if key in variables and isinstance(value, str | float | int):
             variable = variables[key]
@@ -118,7 +124,7 @@ def value_problems(
                 if variable.range and not isinstance(value, str):
                     allowed = "{:g} to {:g}".format(*variable.range)
                 problems[key] = (
-                    f"{variable.label} is {field_text(condition, key, value)}; enter {allowed}."
+                    f"{variable.label} is {wording.value_text(value, variable)}; enter {allowed}."
                 )
     return problems
 

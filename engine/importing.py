@@ -45,6 +45,19 @@ def condition_source(store: Store, file_or_name: str) -> str:
     return known[file_or_name]
 
 
+def import_visits(store: Store, visits: dict[str, pd.DataFrame]) -> None:
+    """Rows that need no reading, such as a demo's, by their condition's source."""
+    with store.writing(Event("imported simulated records")) as connection:
+        for source, own in visits.items():
+            save_condition(connection, source)
+            save_visits(connection, parse_condition(source), own, "import")
+
+
+def start_condition(store: Store, source: str) -> None:
+    with store.writing(Event("started a condition", parse_condition(source).name)) as connection:
+        save_condition(connection, source)
+
+
 def import_table(
     store: FileStore, source: str, table: Consultations, rehearse: bool = False
 ) -> Report:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
@@ -76,6 +76,31 @@ def progress(label: str) -> Iterator[Progress]:
         bar.empty()
 
 
+def print_button(
+    make: Callable[[], bytes],
+    file: str,
+    label: str = "Print",
+    key: str = "print",
+    primary: bool = False,
+) -> None:
+    st.download_button(
+        f"{label} (PDF)",
+        make,
+        file,
+        "application/pdf",
+        key,
+        icon=":material/download:",
+        type="primary" if primary else "secondary",
+        on_click="ignore",
+    )
+
+
+def download(label: str, text: str, name: str, key: str | None = None) -> None:
+    # The byte-order mark makes Excel read a CSV file as UTF-8.
+    content = text.encode("utf-8-sig" if name.endswith(".csv") else "utf-8")
+    st.download_button(label, content, name, key=key, icon=":material/download:", on_click="ignore")
+
+
 def simulated_badge(simulated: bool) -> None:
     if simulated:
         st.html(html("simulated"), width="content")
@@ -89,5 +114,5 @@ def _cell(value: object) -> str:
     if pd.isna(value):
         return "–"
     if isinstance(value, float):
-        return f"{value:.3f}"
+        return "< 0.001" if 0 < value < 0.0005 else f"{value:.3f}"
     return f"{value:,}" if isinstance(value, int) else str(value)

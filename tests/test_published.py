@@ -17,10 +17,10 @@ from statsmodels.stats.proportion import proportion_confint
 
 from benchmarks.speed import ledger_of
 from helpers import CONDITION, TODAY, ago, answer, cohort, treated_twice, visits
+from tandem.engine.measures.distance import Gaps, nearest
 from tandem.engine.therapy.past import Past
 from tandem.engine.therapy.published import similarities as kinds
 from tandem.engine.therapy.published.collaborative import Collaborative
-from tandem.engine.therapy.published.distance import Gaps, nearest
 from tandem.engine.therapy.published.features import Features
 from tandem.engine.therapy.published.itml import itml_transform, labelled_pairs
 from tandem.engine.therapy.published.ledger import Ledger

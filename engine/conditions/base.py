@@ -32,6 +32,11 @@ def folded(text: str) -> str:
 
 
 def days_in(duration: str) -> int | None:
-    """The length of a text such as "4 months", or None where it names no length."""
+    length = length_in_days(duration)
+    return None if length is None else round(length)
+
+
+def length_in_days(duration: str) -> float | None:
+    """Of a text such as "4 months", or None where it names no length."""
     found = re.search(rf"(\d+(?:\.\d+)?)[\s-]*({'|'.join(DAYS_PER_UNIT)})", duration.lower())
-    return round(float(found[1]) * DAYS_PER_UNIT[found[2]]) if found else None
+    return float(found[1]) * DAYS_PER_UNIT[found[2]] if found else None

@@ -21,6 +21,9 @@ def problems(condition: Condition) -> Iterator[str]:
         for name in option.facts.keys() & condition.facts.keys():
             place, levels = f"options.{key}.facts.{name}", condition.facts[name].levels
             yield from _unknown(place, "level", [option.facts[name]], levels)
+    if condition.follows and condition.follows.option_as:
+        taker = [condition.follows.option_as]
+        yield from _unknown("follows.option_as", "attribute", taker, condition.attributes)
     for key, names in condition.groups.items():
         yield from _unknown(f"groups.{key}", "option", names, _option_names(condition))
     for key, rule in condition.rules.items():

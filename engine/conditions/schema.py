@@ -43,10 +43,18 @@ class Option(Section):
     facts: dict[str, str] = {}
 
 
+class Predecessor(Section):
+    """An earlier decision about the same patients. A new case starts from its values."""
+
+    condition: Key
+    option_as: Key | None = None  # the attribute that takes the option decided there
+
+
 class Condition(Section):
     name: Key
     title: Text
     extends: str | None = None
+    follows: Predecessor | None = None
     # Where the rules and the drug information come from, shown wherever they are.
     provenance: str = ""
     missing: tuple[str, ...] = ()

@@ -1,1 +1,1 @@
-"""Statistics that several tools share: folds, scores, tests and unknown values."""
+"""Statistics that several tools share."""

@@ -22,6 +22,21 @@ def calibration(predicted: np.ndarray, observed: np.ndarray) -> pd.DataFrame:
     return table.assign(low=low, high=high)
 
 
+def hosmer_lemeshow(predicted: np.ndarray, observed: np.ndarray) -> float:
+    """The p-value over ten groups of rising risk. NaN for too few patients."""
+    if len(predicted) < 2 * MOST_GROUPS:
+        return np.nan
+    group = np.ceil(MOST_GROUPS * pd.Series(predicted).rank(pct=True)).to_numpy(int)
+    size, expected, events = (
+        np.bincount(group, own)[np.unique(group)] for own in (None, predicted, observed)
+    )
+    statistic = np.sum(
+        (events - expected) ** 2 / np.maximum(expected * (1 - expected / size), 1e-12)
+    )
+    # The risks were not fitted to these patients, so no degree of freedom is used up.
+    return float(stats.chi2.sf(statistic, len(size)))
+
+
 def wilson(share: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The 95% interval of a share. `size` may be an effective number of people."""
     pull = stats.norm.ppf(0.975) ** 2 / size

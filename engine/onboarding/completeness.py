@@ -3,12 +3,16 @@
 import pandas as pd
 
 from tandem.engine.clinic import Records
-from tandem.engine.therapy.courses import Status
+from tandem.engine.conditions.schema import OPTION, OTHER
+from tandem.engine.therapy.courses import Status, find_courses
 
 
 def completeness(records: Records) -> pd.DataFrame:
     """Attributes count over the starts of a treatment, and outcomes over those that are due."""
-    condition, courses = records.condition, records.recommender.past.courses
+    condition, visits = records.condition, records.visits
+    if not condition.options:
+        visits = visits.assign(**{OPTION: OTHER})
+    courses = find_courses(visits, condition, records.today)
     known = [
         *(
             (

@@ -1,21 +1,16 @@
 """The page that the patient takes home, made from the stored decision alone."""
 
-import json
-from pathlib import Path
-
-import typst
-
 from tandem.engine import wording
 from tandem.engine.icon_array import icon_array
+from tandem.engine.printing.sheets import one_line, pdf
 from tandem.engine.therapy.comparison import Choice, Comparison, Criterion
 from tandem.engine.therapy.decisions import Decision
 
-TEMPLATE = Path(__file__).with_name("handout.typ")
 COLUMNS = 3
 
 
 def handout(decision: Decision) -> bytes:
-    """A one-page PDF. All text reaches the template as data, so none of it runs as markup."""
+    """Always one page."""
     comparison = decision.comparison
     chosen = [choice for choice in comparison.choices if choice.key == decision.option]
     others = [choice for choice in comparison.ranked if choice.key != decision.option]
@@ -23,16 +18,15 @@ def handout(decision: Decision) -> bytes:
     weighed = sorted(
         (own for own in comparison.criteria if own.weight), key=lambda own: -own.weight
     )
-    content = {
-        "title": decision.title,
-        "patient": _one_line(decision.patient),
-        "day": wording.day(decision.day),
+    content: dict[str, object] = {
+        "heading": "Your treatment decision",
+        "about": [one_line(decision.patient), decision.title, wording.day(decision.day)],
         "simulated": decision.simulated,
         "decision": decision.option_label,
         "instructions": decision.instructions,
         "warnings": chosen[0].reasons if chosen else [],
-        "reason": _one_line(decision.reason),
-        "note": "\n".join(filter(None, map(_one_line, decision.note.splitlines()))),
+        "reason": one_line(decision.reason),
+        "note": "\n".join(filter(None, map(one_line, decision.note.splitlines()))),
         "priorities": [f"{own.label} ({own.weight:g})" for own in weighed],
         "verdict": f"{comparison.verdict} {comparison.not_personal}".strip(),
         "options": [_heading(choice, choice in chosen, comparison) for choice in shown],
@@ -53,7 +47,7 @@ def handout(decision: Decision) -> bytes:
             )
         ),
     }
-    return typst.compile(TEMPLATE.read_bytes(), sys_inputs={"content": json.dumps(content)})
+    return pdf("handout", content)
 
 
 def _heading(choice: Choice, is_chosen: bool, comparison: Comparison) -> dict[str, object]:
@@ -76,7 +70,3 @@ def _cell(choice: Choice, criterion: Criterion) -> dict[str, object]:
         "detail": f"likely {figure.interval}; {figure.basis}",
         "icons": icon_array(figure.value, criterion.is_harm) if figure.suits_icons else "",
     }
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())

@@ -19,8 +19,8 @@ from tandem.engine.therapy.handout import handout
 from tandem.engine.therapy.outlook import Outlook
 from tandem.engine.therapy.safety import Mark
 from tandem.pages import markup
-from tandem.pages.consultation.record import id_input, report
 from tandem.pages.sitting import Sitting
+from tandem.pages.visit_form import id_input, report
 
 NONE_YET = "@none"
 MARK_WORDS = {Mark.EXCLUDED: "ruled out", Mark.CHECK: "check first", Mark.CAUTION: "caution"}
@@ -55,8 +55,7 @@ def _form(clinic: Clinic, records: Records, sitting: Sitting, comparison: Compar
     labels = {choice.key: _label(choice) for choice in comparison.choices}
     labels = {NONE_YET: "No decision yet", **labels, OTHER: labels.get(OTHER, "Another treatment")}
     st.subheader("What did you decide together?", anchor=False)
-    if visit.is_new:
-        id_input(sitting)
+    id_input(sitting)
     key = st.selectbox(
         "Decision",
         list(labels),
@@ -108,13 +107,5 @@ def _label(choice: Choice) -> str:
 
 
 def _download(decision: Decision, name: str) -> None:
-    st.download_button(
-        "Take-home page (PDF)",
-        partial(handout, decision),
-        file_name=f"decision-{decision.day}.pdf",
-        mime="application/pdf",
-        icon=":material/download:",
-        type="primary" if name == "today" else "secondary",
-        on_click="ignore",
-        key=f"handout:{name}",
-    )
+    file, make = f"decision-{decision.day}.pdf", partial(handout, decision)
+    markup.print_button(make, file, "Take-home page", f"handout:{name}", primary=name == "today")

@@ -2,35 +2,21 @@
 
 import streamlit as st
 
-from tandem.engine import wording
 from tandem.engine.clinic import Records
 from tandem.engine.editing import value_problems
 from tandem.engine.errors import TandemError
 from tandem.engine.therapy.follow_up import treatment_alerts
-from tandem.pages import finder, markup
+from tandem.pages import markup, visit_form
 from tandem.pages.binding import bound
 from tandem.pages.consultation import clinician, decision, options, record
 from tandem.pages.sitting import Sitting, Step
-from tandem.pages.workspace import Workspace, choose_workspace
+from tandem.pages.workspace import THERAPY, Workspace, choose_patient
 
 
 def render() -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        workspace = choose_workspace()
-        records = workspace.records()
-        finder.search_bar(workspace, records.ids)
-        if unsaved := workspace.unsaved_new:
-            st.button("Back to the unsaved patient", on_click=workspace.resume, args=[unsaved])
-        finder.examples(workspace)
-    sitting = workspace.sitting
+    workspace, records, sitting = choose_patient(THERAPY)
     if sitting is None:
-        markup.simulated_badge(workspace.clinic.simulated)
-        finder.matches(workspace, records.ids)
         return
-    if sitting.visit.condition != records.condition:
-        sitting.catch_up(records)
-    if not sitting.visit.is_new:
-        workspace.note_view("a patient", sitting.visit.patient)
     problem = None
     # Moving on from the record must not leave an assessment behind.
     for draft in sitting.outcomes.values():
@@ -67,20 +53,10 @@ def _with_outlook(workspace: Workspace, records: Records, sitting: Sitting) -> N
 
 
 def _heading(workspace: Workspace, sitting: Sitting) -> None:
-    visit = sitting.visit
-    state = "" if visit.is_saved else "not saved yet"
-    if visit.saved is None and visit.carried_from and not visit.changes:
-        state = f"details from {visit.carried_from}, to be confirmed"
-    notes = [workspace.examples.get(visit.patient, ""), wording.day(visit.day), state]
-    if visit.unknown_share > 0.5 and sitting.step is not Step.RECORD:
-        notes.append("few details known, so the figures are those of an average patient")
+    is_vague = sitting.visit.unknown_share > 0.5 and sitting.step is not Step.RECORD
+    remark = "few details known, so the figures are those of an average patient" * is_vague
     with st.container(horizontal=True, vertical_alignment="center"):
-        markup.draw(
-            "patient",
-            name=visit.patient or "New patient",
-            notes=filter(None, notes),
-            simulated=workspace.clinic.simulated,
-        )
+        visit_form.heading(workspace, sitting, remark)
         st.segmented_control(
             "Step",
             list(Step),

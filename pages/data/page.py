@@ -7,14 +7,15 @@ from streamlit.navigation.page import StreamlitPage
 
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.exporting import as_import_file, exported, template
-from tandem.engine.importing import known_sources
+from tandem.engine.importing import known_sources, start_condition
 from tandem.engine.onboarding.completeness import completeness
 from tandem.engine.store import audit
 from tandem.engine.store.audit import Event
 from tandem.pages.access import user_store
 from tandem.pages.data import tool_files, upload
+from tandem.pages.markup import download
 from tandem.pages.records_choice import note_once
-from tandem.pages.workspace import stored_clinic, stored_titles
+from tandem.pages.workspace import stored_by_name, stored_clinic
 
 LATEST_EVENTS = 1000
 
@@ -52,15 +53,18 @@ def _stored_records() -> None:
             width=380,
         )
         condition = parse_condition(sources[name])
-        upload.download("Empty template", template(condition), f"{name}-template.csv")
-        upload.download("Condition file", sources[name], f"{name}.toml")
-        is_stored = name in stored_titles()
+        download("Empty template", template(condition), f"{name}-template.csv")
+        download("Condition file", sources[name], f"{name}.toml")
+        is_stored = name in stored_by_name()
         if is_stored and st.button("Export the records"):
-            upload.download(
+            download(
                 "Download the export", as_import_file(*exported(user_store(), name)), f"{name}.csv"
             )
     if not is_stored:
-        st.info("No treatment records are stored for this condition.")
+        st.info("No records are stored for this condition.")
+        if st.button("Start it with no records"):
+            start_condition(user_store(), sources[name])
+            st.rerun()
         return
     st.subheader("How complete the records are", anchor=False)
     share = st.column_config.ProgressColumn(

@@ -13,8 +13,8 @@ from tandem.engine.tables.reader import Table, parse_table
 from tandem.engine.tables.writer import as_csv
 from tandem.pages import markup
 from tandem.pages.access import user_store
-from tandem.pages.data.upload import FILE_TYPES, download, number_and_date_conventions
-from tandem.pages.markup import plain
+from tandem.pages.data.upload import FILE_TYPES, number_and_date_conventions
+from tandem.pages.markup import download, plain
 
 
 def hearing() -> None:

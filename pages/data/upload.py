@@ -19,7 +19,7 @@ from tandem.engine.tables.reader import HEADER_SEARCH_ROWS, Table, parse_table
 from tandem.pages import markup
 from tandem.pages.access import user_store
 from tandem.pages.data import existing_condition, new_condition
-from tandem.pages.markup import plain
+from tandem.pages.markup import download, plain
 
 NEW = "@new"
 FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xls", "parquet"]
@@ -98,12 +98,6 @@ def render(consultation: StreamlitPage) -> None:
         _check_and_store(upload, *answer)
 
 
-def download(label: str, text: str, name: str) -> None:
-    # The byte-order mark makes Excel read a CSV file as UTF-8.
-    content = text.encode("utf-8-sig" if name.endswith(".csv") else "utf-8")
-    st.download_button(label, content, name, icon=":material/download:", on_click="ignore")
-
-
 def _check_and_store(upload: Upload, source: str, used: dict[str, str]) -> None:
     """`used` gives the key or role of each header that is read."""
     st.subheader("Check and store", anchor=False)
@@ -178,7 +172,7 @@ def _done(upload: Upload, source: str, report: Report, consultation: StreamlitPa
     st.text("\n".join(report.notes))
     with st.container(horizontal=True):
         if st.button("Go to the consultation", type="primary"):
-            st.session_state["workspace"] = name
+            st.session_state["records:therapy"] = st.session_state["records:cases"] = name
             del st.session_state["upload"]
             st.switch_page(consultation)
         download("Condition file", source, f"{name}.toml")

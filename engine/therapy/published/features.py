@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tandem.engine.therapy.published.distance import Gaps
+from tandem.engine.measures.distance import Gaps
 from tandem.engine.therapy.published.ledger import Ledger, Profiles
 from tandem.engine.therapy.situations import RESULT_ON
 

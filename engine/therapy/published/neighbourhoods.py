@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tandem.engine.measures.distance import TIE, blocks, radii
 from tandem.engine.therapy.published.averages import Tally
-from tandem.engine.therapy.published.distance import TIE, blocks, radii
 from tandem.engine.therapy.published.ledger import Ledger, Profiles
 from tandem.engine.therapy.published.similarities import Similarity
 

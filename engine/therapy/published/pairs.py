@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tandem.engine.measures.distance import nearest
 from tandem.engine.measures.folds import at_most
-from tandem.engine.therapy.published.distance import nearest
 from tandem.engine.therapy.published.ledger import Ledger
 from tandem.engine.therapy.ranking import is_good
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from tandem.engine.therapy.published.distance import blocks
+from tandem.engine.measures.distance import blocks
 from tandem.engine.therapy.published.features import Features
 from tandem.engine.therapy.published.ledger import Ledger
 from tandem.engine.therapy.published.pairs import closest, groups, strangers

@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from tandem.engine.measures.distance import Gaps
 from tandem.engine.shelf import Arrays
-from tandem.engine.therapy.published.distance import Gaps
 from tandem.engine.therapy.published.features import Features
 from tandem.engine.therapy.published.itml import itml_transform
 from tandem.engine.therapy.published.ledger import Ledger, Profiles

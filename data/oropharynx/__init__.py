@@ -1,0 +1,1 @@
+"""Oropharyngeal cancer: the primary decision, and the demo of both decisions."""

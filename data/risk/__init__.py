@@ -1,0 +1,1 @@
+"""The risk demo, and the simulation of its paper."""

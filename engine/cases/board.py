@@ -1,0 +1,135 @@
+"""A condition's past decisions, ready to be asked about a case."""
+
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine.cases.association import Association, Selection, associations
+from tandem.engine.cases.casebook import Casebook, attribute_values
+from tandem.engine.cases.matching import Matching
+from tandem.engine.cases.remoteness import Remoteness
+from tandem.engine.cases.scoring import cross_validated, paper_score
+from tandem.engine.cases.voting import Ballot, Vote
+from tandem.engine.clinic import Records
+from tandem.engine.conditions.base import folded
+from tandem.engine.conditions.schema import OPTION, PATIENT
+from tandem.engine.errors import InputError
+from tandem.engine.measures.distance import blocks
+from tandem.engine.therapy.ranking import ranks
+from tandem.engine.wording import SMALLEST_GROUP, in_100
+
+Method = Literal["vote", "paper"]
+NO_MATCH = "No past case matches under the paper’s rule."
+NOTHING_SELECTED = "No attribute is associated with the decision strongly enough to be selected."
+
+
+class Board:
+    def __init__(self, records: Records) -> None:
+        self.condition, self._shelf = records.condition, records.shelf
+        self.cases = Casebook.of(records.condition, records.visits, records.today)
+        self._ids = self.cases.rows[PATIENT].map(folded).to_numpy(object)
+        self._matchings: dict[Selection, Matching] = {}
+        self._accuracies: dict[Selection, tuple[pd.DataFrame, pd.DataFrame]] = {}
+
+    @property
+    def shortfall(self) -> str:
+        more = SMALLEST_GROUP + 1 - self.cases.people
+        return f"Comparing cases needs decisions for {more} more patients." * (more > 0)
+
+    @cached_property
+    def associations(self) -> list[Association]:
+        return associations(self.cases)
+
+    def association_table(self, selection: Selection) -> pd.DataFrame:
+        rows = [
+            (own.attribute.label, own.phik, own.z, "yes" if own.is_selected(selection) else "no")
+            for own in self.associations
+        ]
+        table = pd.DataFrame(rows, columns=["attribute", "phik", "z", "selected"])
+        return table.sort_values("phik", ascending=False, kind="stable", ignore_index=True)
+
+    def method(self, name: Method, selection: Selection) -> Vote | Matching:
+        if self.shortfall:
+            raise InputError(self.shortfall)
+        if name == "vote":
+            return self._vote
+        if selection not in self._matchings:
+            self._matchings[selection] = Matching(self.cases, selection)
+        return self._matchings[selection]
+
+    def ask(
+        self, rows: pd.DataFrame, name: Method, selection: Selection
+    ) -> tuple[Ballot, list[str]]:
+        """With a warning per case, or none. A stored patient is never their own neighbour."""
+        values = attribute_values(self.condition, rows)
+        is_own = rows[PATIENT].map(folded).to_numpy(object)[:, None] == self._ids
+        ballot = self.method(name, selection).ballot(values, is_own)
+        warnings = self._remoteness.warnings(values, is_own)
+        if name == "paper":
+            is_selective = any(own.is_selected(selection) for own in self.associations)
+            why = NO_MATCH if is_selective else NOTHING_SELECTED
+            warnings = [
+                own if n else why
+                for own, n in zip(warnings, ballot.counts.sum(axis=1), strict=True)
+            ]
+        return ballot, warnings
+
+    def table(self, visits: pd.DataFrame, name: Method, selection: Selection) -> pd.DataFrame:
+        """A row per patient and option, for each patient's latest row."""
+        rows, options, parts = (
+            visits.drop_duplicates(PATIENT, keep="last"),
+            list(self.condition.options),
+            [],
+        )
+        for block in blocks(len(rows), len(self.cases)):
+            ballot, warnings = self.ask(rows[block], name, selection)
+            rank = ranks(ballot.shares, np.zeros(ballot.shares.shape, bool), options)
+            columns = {
+                PATIENT: rows[block][PATIENT].repeat(len(options)).to_numpy(),
+                OPTION: options * len(rank),
+                "rank": pd.array(rank.ravel(), dtype="Int64"),
+                "share": ballot.shares.ravel().round(12),
+                "n": ballot.counts.sum(axis=1).repeat(len(options)),
+                "got": ballot.counts.ravel(),
+                "warning": np.repeat(warnings, len(options)),
+            }
+            parts.append(pd.DataFrame(columns))
+        return pd.concat(parts).sort_values([PATIENT, "rank", OPTION], ignore_index=True)
+
+    def paper_score(self, selection: Selection) -> str:
+        inputs = (
+            self.condition.digest,
+            self.cases.values,
+            self.cases.decided,
+            self.cases.person,
+            selection,
+        )
+        found = self._shelf.recall(
+            "paper's score", inputs, lambda: paper_score(self.cases, selection)
+        )
+        coverage = (
+            f"Over ten random splits, {in_100(float(found['coverage']))} test cases found a match"
+        )
+        if not found["coverage"]:
+            return "Over ten random splits, no test case found a match."
+        return (
+            f"{coverage}. Their score is {found['score']:.3f}; always naming the commonest "
+            f"decision scores {found['baseline']:.3f} on them."
+        )
+
+    def accuracy(self, selection: Selection) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """A row per method, and the vote's calibration."""
+        self.method("paper", selection)  # refuses a store that is too small
+        if selection not in self._accuracies:
+            self._accuracies[selection] = cross_validated(self.cases, selection)
+        return self._accuracies[selection]
+
+    @cached_property
+    def _vote(self) -> Vote:
+        return Vote(self.cases, self._shelf)
+
+    @cached_property
+    def _remoteness(self) -> Remoteness:
+        return Remoteness(self.cases)

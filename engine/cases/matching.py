@@ -1,0 +1,44 @@
+"""The paper's method: S = 1 − Σ w / n over the selected attributes, and its matching rule."""
+
+import numpy as np
+
+from tandem.engine.cases.association import Selection, associations
+from tandem.engine.cases.casebook import Casebook
+from tandem.engine.cases.voting import Ballot
+
+RELEVANT_ABOVE = 0.5
+
+
+class Matching:
+    def __init__(self, cases: Casebook, selection: Selection) -> None:
+        self.cases = cases
+        self._selected = {
+            column: own
+            for column, own in enumerate(associations(cases))
+            if own.is_selected(selection)
+        }
+
+    def ballot(self, values: np.ndarray, is_own: np.ndarray) -> Ballot:
+        """A case matches if no difference is relevant. An unknown or a rare state always is."""
+        total = np.zeros((len(values), len(self.cases)))
+        matches = ~is_own & bool(self._selected)
+        for column, own in self._selected.items():
+            asked, stored = (
+                own.states(values[:, [column]]),
+                own.states(self.cases.values[:, column]),
+            )
+            is_common, weights = np.append(own.is_common, False), own.weights[asked, stored]
+            is_slight = (weights <= RELEVANT_ABOVE) & is_common[asked] & is_common[stored]
+            matches &= is_slight | ((asked == stored) & (stored >= 0))
+            total += weights
+        similarity = np.where(is_own, -np.inf, 1 - total / max(len(self._selected), 1))
+        return Ballot.counted(self.cases, similarity, 1.0 * matches, 0)
+
+    def importance(self, case: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """By other case and attribute, the weight of the difference."""
+        weights = np.zeros(others.shape)
+        for column, own in self._selected.items():
+            weights[:, column] = own.weights[
+                own.states(case[[column]]), own.states(others[:, column])
+            ]
+        return weights

@@ -1,0 +1,199 @@
+"""One case before the board: what was decided for those like it, and the closest of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine import wording
+from tandem.engine.cases.association import Selection
+from tandem.engine.cases.board import Board, Method
+from tandem.engine.cases.casebook import attribute_values
+from tandem.engine.clinic import Clinic, Records
+from tandem.engine.conditions.schema import OPTION, PATIENT
+from tandem.engine.conditions.variables import Aspect
+from tandem.engine.draft import Visit
+from tandem.engine.errors import InputError
+from tandem.engine.printing.sheets import Section, sheet
+from tandem.engine.store.audit import Event
+from tandem.engine.therapy import safety
+from tandem.engine.therapy.bands import quoted_band
+from tandem.engine.therapy.decisions import NEEDS_REASON
+from tandem.engine.therapy.figures import band_heading, when
+from tandem.engine.therapy.situations import at_latest_visits
+
+CLOSEST = 6
+PRACTICE_NOTE = "This shows what was decided before, not what works best."
+
+
+@dataclass(frozen=True)
+class Share:
+    key: str
+    label: str
+    share: float
+    count: int
+    outcomes: list[str]
+    mark: safety.Mark
+    reasons: list[str]
+
+
+@dataclass(frozen=True)
+class Detail:
+    """One attribute of a close case."""
+
+    text: str
+    is_same: bool
+    is_unknown: bool  # for either of the two
+    importance: float
+
+
+@dataclass(frozen=True)
+class CloseCase:
+    patient: str
+    decision: str
+    similarity: float
+    votes: bool
+    details: dict[str, Detail]
+
+
+class CaseReview:
+    def __init__(
+        self, board: Board, records: Records, visit: Visit, method: Method, selection: Selection
+    ) -> None:
+        self._board, self._visit, self.condition = board, visit, board.condition
+        visits = visit.with_history(visit.stored_in(records))
+        # A new patient's id may turn out to be somebody else's.
+        self._row = visits.tail(1).assign(**{PATIENT: ""} if visit.is_new else {})
+        self._method = board.method(method, selection)
+        self._ballot, (self.warning,) = board.ask(self._row, method, selection)
+        self.voters = int(self._ballot.counts.sum())
+        question = at_latest_visits(visits, self.condition, records.today)
+        self._findings = safety.apply_rules(self.condition, question)[0]
+
+    @property
+    def outcome_headings(self) -> list[str]:
+        aspects = self.condition.aspects.values()
+        return [f"{band_heading(own, quoted_band(own))}, {when(own)}" for own in aspects]
+
+    @property
+    def shares(self) -> list[Share]:
+        """The likeliest first. Empty where nobody votes."""
+        cases, found = self._board.cases, []
+        for place, (key, option) in enumerate(self.condition.options.items()):
+            own = cases.outcomes[(self._ballot.votes[0] > 0) & (cases.decided == place)]
+            found.append(
+                Share(
+                    key,
+                    option.label,
+                    float(self._ballot.shares[0, place]),
+                    len(own),
+                    [
+                        _outcome(aspect, own[name].dropna())
+                        for name, aspect in self.condition.aspects.items()
+                    ],
+                    safety.mark_of(self._findings[key]),
+                    safety.reasons(self._findings[key], self.condition),
+                )
+            )
+        return (
+            sorted(found, key=lambda own: (-round(own.share, 12), own.key)) if self.voters else []
+        )
+
+    def closest(self) -> tuple[dict[str, str], list[CloseCase]]:
+        """This case's values, what matters most first, and the closest cases beside them."""
+        cases, similarity, attributes = (
+            self._board.cases,
+            self._ballot.similarity[0],
+            self.condition.predictors,
+        )
+        own = attribute_values(self.condition, self._row)[0]
+        same = cases.values == own
+        places = np.lexsort((-same.sum(axis=1), -similarity.round(12)))[:CLOSEST]
+        places = places[np.isfinite(similarity[places])]
+        importance = self._method.importance(own, cases.values[places])
+        order = np.argsort([-found.phik for found in self._board.associations], stable=True)
+        keys = [list(attributes)[column] for column in order]
+        close = [
+            CloseCase(
+                (row := cases.rows.iloc[place])[PATIENT],
+                self.condition.option_label(row[OPTION]),
+                float(similarity[place]),
+                bool(self._ballot.votes[0, place]),
+                {
+                    key: Detail(
+                        wording.value_text(row[key], attributes[key]),
+                        bool(same[place, column]),
+                        bool(np.isnan(own[column] + cases.values[place, column])),
+                        float(weights[column]),
+                    )
+                    for key, column in zip(keys, order, strict=True)
+                },
+            )
+            for place, weights in zip(places, importance, strict=True)
+        ]
+        return {
+            key: wording.value_text(self._row[key].iloc[0], attributes[key]) for key in keys
+        }, close
+
+
+def record_board_decision(clinic: Clinic, records: Records, visit: Visit, option: str) -> None:
+    condition = records.condition
+    question = at_latest_visits(
+        visit.with_history(visit.stored_in(records)), condition, records.today
+    )
+    findings = safety.apply_rules(condition, question)[0][option]
+    if safety.mark_of(findings) in NEEDS_REASON:
+        raise InputError(
+            f"{'; '.join(safety.reasons(findings, condition))}. To choose it even so, record the "
+            "decision on the Consultation page, which asks for the reason."
+        )
+    event = Event("recorded a board's decision", condition.name, visit.patient)
+    with clinic.store.writing(event) as connection:
+        stored = visit.write(connection, {OPTION: option})
+    visit.mark_saved(stored)
+
+
+def case_sheet(review: CaseReview, visit: Visit, simulated: bool) -> bytes:
+    """It names no other patient, and gives no figure for fewer than five."""
+    condition, decided = review.condition, (visit.saved or {}).get(OPTION)
+    known = [
+        f"{own.label}: {wording.value_text(visit.values[key], own)}"
+        for key, own in condition.attributes.items()
+        if key in condition.predictors or visit.values[key] not in (None, own.absent)
+    ]
+    is_enough = review.voters >= wording.SMALLEST_GROUP
+    rows = [
+        [
+            ". ".join([own.label, *own.reasons]),
+            wording.in_100(own.share),
+            wording.people(own.count),
+            *own.outcomes,
+        ]
+        for own in review.shares
+        if is_enough and own.count
+    ]
+    sections = [
+        Section("The case", lines=[" · ".join(known)]),
+        Section(
+            f"What was decided for {review.voters:,} similar cases"
+            if is_enough
+            else wording.TOO_FEW,
+            lines=[review.warning],
+            header=["Decision", "Share", "Cases", *review.outcome_headings],
+            rows=rows,
+        ),
+    ]
+    answer = condition.option_label(str(decided)) if decided else "No decision recorded yet"
+    about = [visit.patient or "New case", condition.title, wording.day(visit.day)]
+    return sheet("The board’s decision", about, simulated, answer, sections, PRACTICE_NOTE)
+
+
+def _outcome(aspect: Aspect, outcomes: pd.Series) -> str:
+    if len(outcomes) < wording.SMALLEST_GROUP:
+        return "too few to say"
+    if band := quoted_band(aspect):
+        figure = wording.in_100(band.holds(outcomes.to_numpy()).mean())
+    else:
+        width = aspect.ends[1] - aspect.ends[0]
+        figure = wording.with_unit(wording.rounded(outcomes.mean(), width), aspect.unit)
+    return f"{figure} ({len(outcomes)} cases)"

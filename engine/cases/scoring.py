@@ -1,0 +1,66 @@
+"""How often each method names the real decision. All is learned inside each split."""
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine.cases.association import Selection
+from tandem.engine.cases.casebook import Casebook
+from tandem.engine.cases.matching import Matching
+from tandem.engine.cases.voting import Vote
+from tandem.engine.measures.calibration import calibration
+from tandem.engine.measures.folds import at_most, patient_folds
+from tandem.engine.shelf import Arrays, Shelf
+from tandem.engine.therapy.ranking import ranks
+
+# The paper tests on 21 of its 102 cases, about a fifth.
+SPLITS, PARTS, FOLDS, MOST_TESTED = 10, 5, 4, 1000
+
+
+def paper_score(cases: Casebook, selection: Selection) -> Arrays:
+    """The score is the share of a test case's matches that got its treatment, where it has any."""
+    runs = []
+    for seed in range(SPLITS):
+        known, tested = _split(cases, patient_folds(cases.person, PARTS, seed) == 0)
+        shares = _shares(Matching(known, selection), tested)
+        score = pd.Series(shares[np.arange(len(tested)), tested.decided])
+        baseline = pd.Series(1.0 * (tested.decided == known.base_rates.argmax()))[score.notna()]
+        runs.append(
+            {"score": score.mean(), "coverage": score.notna().mean(), "baseline": baseline.mean()}
+        )
+    return {key: np.array(own) for key, own in pd.DataFrame(runs).mean().items()}
+
+
+def cross_validated(
+    cases: Casebook, selection: Selection, seed: int = 0
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    fold, options = patient_folds(cases.person, FOLDS, seed), list(cases.condition.options)
+    parts, decided = [], []
+    for number in range(FOLDS):
+        known, tested = _split(cases, fold == number)
+        methods = [
+            _shares(own, tested) for own in (Vote(known, Shelf()), Matching(known, selection))
+        ]
+        parts.append([*methods, np.tile(known.base_rates, (len(tested), 1))])
+        decided.append(tested.decided)
+    shares, got = (
+        np.concatenate(parts, axis=1),
+        np.concatenate(decided)[:, None] == np.arange(len(options)),
+    )
+    is_right = np.any((ranks(shares, np.zeros(shares.shape, bool), options) == 1) & got, axis=2)
+    brier = pd.DataFrame(np.sum((shares - got) ** 2, axis=2))
+    table = {
+        "method": ["vote", "paper", "commonest decision"],
+        "right": is_right.mean(axis=1),
+        "coverage": brier.notna().mean(axis=1),
+        "brier": brier.mean(axis=1),
+    }
+    return pd.DataFrame(table), calibration(shares[0].ravel(), 1.0 * got.ravel())
+
+
+def _split(cases: Casebook, is_tested: np.ndarray) -> tuple[Casebook, Casebook]:
+    asked = np.isin(np.arange(len(cases)), at_most(np.flatnonzero(is_tested), MOST_TESTED))
+    return cases.take(~is_tested), cases.take(asked)
+
+
+def _shares(method: Vote | Matching, tested: Casebook) -> np.ndarray:
+    return method.ballot(tested.values, np.zeros((len(tested), len(method.cases)), bool)).shares

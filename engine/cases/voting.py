@@ -1,0 +1,99 @@
+"""The default: a vote of the nearest cases, with settings chosen on held-out patients."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from tandem.engine.cases.casebook import Casebook
+from tandem.engine.cases.likeness import LIKENESSES
+from tandem.engine.measures.distance import nearest
+from tandem.engine.measures.folds import at_most, patient_folds
+from tandem.engine.shelf import Arrays, Shelf
+
+SIZES = (5, 10, 20, 40, 80, 160)
+# How many cases' worth of the overall rates join the vote.
+CAUTIONS = (0.5, 2, 8, 32)
+FOLDS, MOST_QUESTIONS = 4, 2000
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """A row per question."""
+
+    similarity: np.ndarray  # to each case
+    votes: np.ndarray  # each case's weight; 0 for one that is not among the nearest
+    shares: np.ndarray  # per option; NaN where nobody votes
+    counts: np.ndarray  # per option, the voters who got it
+
+    @classmethod
+    def counted(
+        cls, cases: Casebook, similarity: np.ndarray, votes: np.ndarray, caution: float
+    ) -> "Ballot":
+        got = cases.decided[:, None] == np.arange(len(cases.condition.options))
+        totals = votes @ got + caution * cases.base_rates
+        overall = totals.sum(axis=1, keepdims=True)
+        shares = totals / np.where(overall > 0, overall, np.nan)
+        return cls(similarity, votes, shares, (votes > 0).astype(int) @ got)
+
+
+class Vote:
+    def __init__(self, cases: Casebook, shelf: Shelf) -> None:
+        inputs = cases.condition.digest, cases.values, cases.decided, cases.person
+        losses = shelf.recall("cases", inputs, partial(_held_out_losses, cases))["losses"]
+        kind, size, caution = np.unravel_index(losses.round(9).argmin(), losses.shape)
+        self.cases, self.kind = cases, list(LIKENESSES)[kind]
+        self.size, self._caution = SIZES[size], CAUTIONS[caution]
+        self._likeness = LIKENESSES[self.kind](cases)
+
+    def ballot(self, values: np.ndarray, is_own: np.ndarray) -> Ballot:
+        similarity = _each_person_once(
+            self.cases, np.where(is_own, -np.inf, self._likeness(values))
+        )
+        return Ballot.counted(self.cases, similarity, _votes(similarity, self.size), self._caution)
+
+    def importance(self, case: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """By other case and attribute: how much of the vote moves if this one takes that value."""
+        changed = np.where(np.eye(len(case), dtype=bool), others[:, None], case).reshape(
+            -1, len(case)
+        )
+        asked, which = np.unique(
+            np.nan_to_num(np.vstack([case, changed]), nan=np.inf), axis=0, return_inverse=True
+        )
+        asked[np.isinf(asked)] = np.nan
+        shares = self.ballot(asked, np.zeros((len(asked), len(self.cases)), bool)).shares[which]
+        return np.abs(shares[1:] - shares[0]).sum(axis=1).reshape(others.shape) / 2
+
+
+def _each_person_once(cases: Casebook, similarity: np.ndarray) -> np.ndarray:
+    """Of one person's cases, the most similar counts, and of equals the latest."""
+    is_first = np.diff(cases.person, prepend=-1) != 0
+    if is_first.all():
+        return similarity
+    firsts, owner, places = np.flatnonzero(is_first), is_first.cumsum() - 1, np.arange(len(cases))
+    is_best = similarity == np.maximum.reduceat(similarity, firsts, axis=1)[:, owner]
+    latest = np.maximum.reduceat(np.where(is_best, places, -1), firsts, axis=1)[:, owner]
+    return np.where(latest == places, similarity, -np.inf)
+
+
+def _votes(similarity: np.ndarray, size: int) -> np.ndarray:
+    """By similarity, and scaled to add up to the effective number of voters."""
+    weights = np.where(nearest(-similarity, size), np.maximum(similarity, 0), 0)
+    squares = np.sum(weights**2, axis=1, keepdims=True)
+    return weights * weights.sum(axis=1, keepdims=True) / np.maximum(squares, 1e-12)
+
+
+def _held_out_losses(cases: Casebook) -> Arrays:
+    """The log loss by similarity, size and caution. It rewards calibrated shares."""
+    losses = np.zeros((len(LIKENESSES), len(SIZES), len(CAUTIONS)))
+    fold, asked = patient_folds(cases.person, FOLDS), at_most(np.arange(len(cases)), MOST_QUESTIONS)
+    for number in np.unique(fold[asked]):
+        known, held_out = cases.take(fold != number), asked[fold[asked] == number]
+        truth = np.arange(len(held_out)), cases.decided[held_out]
+        for kind, learn in enumerate(LIKENESSES.values()):
+            similarity = _each_person_once(known, learn(known)(cases.values[held_out]))
+            for place, size in enumerate(SIZES):
+                votes = _votes(similarity, size)
+                shares = [Ballot.counted(known, similarity, votes, own).shares for own in CAUTIONS]
+                losses[kind, place] -= [np.log(own[truth]).sum() for own in shares]
+    return {"losses": losses}

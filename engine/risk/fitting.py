@@ -1,0 +1,166 @@
+"""From a clinic's records to a card."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine import wording
+from tandem.engine.conditions.base import folded
+from tandem.engine.conditions.schema import DATE, PATIENT, SITE, Condition
+from tandem.engine.conditions.variables import Attribute
+from tandem.engine.errors import InputError, unknown_name
+from tandem.engine.risk.card import (
+    FORMAT,
+    MAX_NAME_LENGTH,
+    Card,
+    CardAttribute,
+    Outcome,
+    checked_card,
+    design,
+    terms_of,
+)
+from tandem.engine.risk.logistic import fit_logistic
+from tandem.engine.therapy.courses import find_courses, result_window
+
+FEWEST_PATIENTS = 20
+EVENT = "@event"
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """A row per patient: the first at which the outcome is known, with that as `EVENT`."""
+
+    condition: Condition
+    aspect: str
+    rows: pd.DataFrame
+
+    @classmethod
+    def of(cls, condition: Condition, aspect: str, visits: pd.DataFrame, today: date) -> "Cohort":
+        if aspect not in (flags := flag_aspects(condition)):
+            raise InputError(
+                f"A card is for a yes-or-no aspect: {unknown_name('one', aspect, flags)}."
+            )
+        own, courses = condition.aspects[aspect], find_courses(visits, condition, today)
+        # An event is known sooner than its absence, so an outcome counts only once it is due.
+        is_due = ~(result_window(visits[DATE], own)[0] > pd.Timestamp(today))
+        events = pd.Series(own.as_outcomes(visits[aspect]), visits.index).where(is_due)
+        events[courses.start_visits] = courses.evidence(aspect).to_numpy(float)
+        return cls(
+            condition,
+            aspect,
+            visits.assign(**{EVENT: events}).dropna(subset=EVENT).drop_duplicates(PATIENT),
+        )
+
+    @property
+    def sites(self) -> dict[str, "Cohort"]:
+        groups = self.rows.groupby(self.rows[SITE].map(folded, na_action="ignore"))
+        return {own[SITE].min(): replace(self, rows=own) for _, own in groups}
+
+    def at(self, site: str) -> "Cohort":
+        sites = self.sites
+        if found := [own for name, own in sites.items() if folded(name) == folded(site)]:
+            return found[0]
+        raise InputError(f"No outcome is stored for an {unknown_name('site', site, sites)}.")
+
+
+def flag_aspects(condition: Condition) -> list[str]:
+    return [key for key, own in condition.aspects.items() if own.type == "flag"]
+
+
+def outcome_of(condition: Condition, aspect: str) -> Outcome:
+    own = condition.aspects[aspect]
+    return Outcome(key=aspect, label=own.label, period=own.period, better=own.better or "no")
+
+
+def fit_card(
+    cohort: Cohort, name: str, origin: str, chosen: Sequence[str] = ()
+) -> tuple[Card, list[str]]:
+    """With notes. Without `chosen` attributes, it takes those that the records can support."""
+    usable = {key: own for key, own in cohort.condition.attributes.items() if own.type != "list"}
+    for key in chosen:
+        if key not in usable:
+            raise InputError(f"A card cannot use an {unknown_name('attribute', key, usable)}.")
+    keys = list(dict.fromkeys(chosen)) or _well_recorded(cohort)
+    rows = cohort.rows.dropna(subset=keys)
+    _check_enough(cohort, rows, keys)
+    attributes: dict[str, CardAttribute] = {}
+    for key in keys:
+        extended = attributes | {key: _described(usable[key], rows[key])}
+        if _is_independent(design(extended, rows)):
+            attributes = extended
+    fit = fit_logistic(design(attributes, rows), rows[EVENT].to_numpy())
+    card = {
+        "format": FORMAT,
+        "name": name[:MAX_NAME_LENGTH],
+        "origin": origin,
+        "outcome": outcome_of(cohort.condition, cohort.aspect),
+        "patients": len(rows),
+        "events": int(rows[EVENT].sum()),
+        "fitted_by": "Firth's penalised likelihood" if fit.is_penalised else "maximum likelihood",
+        "attributes": attributes,
+        "coefficients": dict(zip(terms_of(attributes), fit.coefficients.tolist(), strict=True)),
+        "covariance": fit.covariance.tolist(),
+    }
+    left_out = {
+        "Left out, as too many patients lack them": []
+        if chosen
+        else set(cohort.condition.predictors) - set(keys),
+        "Left out, as they add nothing to the others here": set(keys) - set(attributes),
+    }
+    notes = [f"{why}: {', '.join(sorted(own))}." for why, own in left_out.items() if own]
+    notes += [f"Patients left out for an unknown value: {len(cohort.rows) - len(rows):,}."] * (
+        len(rows) < len(cohort.rows)
+    )
+    notes += [
+        "Some attribute separates the outcomes, so Firth's penalty was used."
+    ] * fit.is_penalised
+    return checked_card(card, "The fitted model"), notes
+
+
+def _well_recorded(cohort: Cohort) -> list[str]:
+    """As many attributes as leave four in five patients with no gap."""
+    known = cohort.rows[list(cohort.condition.predictors)].notna()
+    keys = list(known.mean().sort_values(ascending=False, kind="stable").index)
+    while keys and known[keys].all(axis=1).sum() < max(
+        0.8 * len(known), min(FEWEST_PATIENTS, len(known))
+    ):
+        keys.pop()
+    return [key for key in known if key in keys]
+
+
+def _check_enough(cohort: Cohort, rows: pd.DataFrame, keys: list[str]) -> None:
+    if len(rows) < FEWEST_PATIENTS:
+        scarce = [
+            key for key in keys if cohort.rows[key].count() < FEWEST_PATIENTS <= len(cohort.rows)
+        ]
+        raise InputError(
+            f"A card needs {FEWEST_PATIENTS} patients with the outcome and every attribute known; "
+            f"there are {len(rows)}."
+            + (f" Seldom known: {wording.listed(scarce)}." if scarce else "")
+        )
+    if rows[EVENT].nunique() < 2:
+        raise InputError(f"The outcome never varies among these {len(rows):,} patients.")
+
+
+def _described(attribute: Attribute, values: pd.Series) -> CardAttribute:
+    described = attribute.model_dump(include={"label", "type", "unit", "levels"})
+    if attribute.type != "number":
+        present = set(values.unique())
+        return CardAttribute(
+            **described, unseen=tuple(own for own in attribute.states if own not in present)
+        )
+    # Rounded outward, because the ends would be two patients' own values.
+    step = 10 ** np.floor(np.log10(np.ptp(values) or 1) - 0.7)
+    low, high = np.ceil(values.min() / step - 1) * step, np.floor(values.max() / step + 1) * step
+    return CardAttribute(**described, range=(float(f"{low:.12g}"), float(f"{high:.12g}")))
+
+
+def _is_independent(columns: np.ndarray) -> bool:
+    centred = columns[:, 1:] - columns[:1, 1:]
+    lengths = np.linalg.norm(centred, axis=0)
+    return bool(lengths.all()) and (
+        not lengths.size or np.linalg.matrix_rank(centred / lengths, 1e-7) == len(lengths)
+    )

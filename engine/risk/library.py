@@ -1,0 +1,61 @@
+"""The cards in the store."""
+
+from dataclasses import dataclass
+
+from tandem.engine.conditions.base import folded
+from tandem.engine.errors import InputError
+from tandem.engine.risk.card import Card, parse_card
+from tandem.engine.risk.pool import Pool, check_mixable
+from tandem.engine.store.audit import Event
+from tandem.engine.store.database import Store
+from tandem.engine.store.revisions import RISK, renew
+from tandem.engine.store.sql import Connection, now, run
+
+
+@dataclass(frozen=True)
+class Library:
+    cards: dict[str, Card]  # by id
+
+    @classmethod
+    def load(cls, connection: Connection) -> "Library":
+        rows = run(connection, "select_cards").fetchall()
+        return cls({str(key): parse_card(text.encode(), "A stored card") for key, text in rows})
+
+    @property
+    def pools(self) -> dict[str, Pool]:
+        """One per outcome."""
+        outcomes = dict.fromkeys(own.outcome.identity for own in self.cards.values())
+        return {
+            repr(outcome): Pool(
+                [own for own in self.cards.values() if own.outcome.identity == outcome]
+            )
+            for outcome in outcomes
+        }
+
+
+def add_card(store: Store, card: Card) -> None:
+    with store.writing(Event("added a model card", RISK)) as connection:
+        for other in Library.load(connection).cards.values():
+            if other.outcome.identity != card.outcome.identity:
+                continue
+            if folded(other.name) == folded(card.name) or other.coefficients == card.coefficients:
+                raise InputError(
+                    f"The library has the card {other.name!r} already. Remove it first."
+                )
+            check_mixable(other, card)
+        run(connection, "insert_card", now=now(), card=card.as_json())
+        renew(connection, RISK)
+
+
+def remove_card(store: Store, key: str) -> None:
+    with store.writing(Event("removed a model card", RISK)) as connection:
+        run(connection, "delete_card", id=key)
+        renew(connection, RISK)
+
+
+def exported_cards(store: Store) -> str:
+    """A JSON list."""
+    with store.reading() as connection:
+        cards = Library.load(connection).cards.values()
+    store.note(Event("exported all records", RISK))
+    return f"[{', '.join(own.as_json() for own in cards)}]\n"

@@ -1,0 +1,149 @@
+"""Cards for one outcome, and what they say about patients."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine import wording
+from tandem.engine.conditions.base import folded
+from tandem.engine.conditions.schema import PATIENT
+from tandem.engine.conditions.variables import Variable
+from tandem.engine.errors import InputError
+from tandem.engine.risk.card import Card
+from tandem.engine.risk.combining import LogOdds, Strategy, adapt, pooled
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One card on one patient."""
+
+    lacks: list[str]  # attributes that it needs
+    unseen: list[str]  # values that nobody behind it had
+    outside: list[str]  # numbers beyond its range
+
+    @property
+    def remark(self) -> str:
+        if self.lacks:
+            return f"left out: needs {', '.join(self.lacks)}"
+        if self.unseen:
+            return f"left out: none of its patients had {', '.join(self.unseen)}"
+        return f"outside its range in {', '.join(self.outside)}" if self.outside else ""
+
+
+class Pool:
+    def __init__(self, cards: Sequence[Card]) -> None:
+        for one, other in combinations(cards, 2):
+            check_mixable(one, other)
+        # The same model twice would pass for twice the evidence.
+        distinct = {frozenset(own.coefficients.items()): own for own in cards}
+        self.cards = sorted(distinct.values(), key=lambda own: (own.name, own.as_json()))
+        names = pd.Series([own.name for own in self.cards])
+        numbered = names + " (" + (names.groupby(names).cumcount() + 1).astype("str") + ")"
+        self.names = list(names.mask(names.duplicated(keep=False), numbered))
+        self.outcome = self.cards[0].outcome
+
+    @property
+    def variables(self) -> dict[str, Variable]:
+        """All that any card uses. No range limits them, as a value outside one is only flagged."""
+        found: dict[str, Variable] = {}
+        for key, own in (pair for card in self.cards for pair in card.attributes.items()):
+            known = found.get(key, own)
+            levels = {folded(level): level for level in (*known.levels, *own.levels)}
+            found[key] = Variable(
+                label=known.label, type=own.type, unit=known.unit, levels=tuple(levels.values())
+            )
+        return found
+
+    def each(self, rows: pd.DataFrame) -> LogOdds:
+        means, variances = zip(*(card.log_odds(rows) for card in self.cards), strict=True)
+        return LogOdds(np.column_stack(means), np.column_stack(variances))
+
+    def combined(self, each: LogOdds, strategy: Strategy) -> tuple[LogOdds, np.ndarray]:
+        if strategy == "adapt":
+            return adapt(each)
+        spreads = pd.DataFrame(
+            [{key: card.spread_of(key) for key in card.attributes} for card in self.cards]
+        )
+        # What an attribute explains is judged by the cards that use it, the larger ones more.
+        says = ~np.isnan(each.mean) * np.array([card.patients for card in self.cards])
+        explained = (
+            says
+            @ spreads.fillna(0).to_numpy(float)
+            / np.maximum(says @ spreads.notna().to_numpy(float), 1)
+        )
+        return pooled(each, explained @ spreads.isna().to_numpy(float).T)
+
+    def readings(self, rows: pd.DataFrame) -> list[list[Reading]]:
+        """By patient and card."""
+        found = [[Reading([], [], []) for _ in self.cards] for _ in range(len(rows))]
+        for place, card in enumerate(self.cards):
+            for key, own in card.attributes.items():
+                values, is_known = rows[key], rows[key].notna().to_numpy()
+                for row in np.flatnonzero(~is_known):
+                    found[row][place].lacks.append(own.label)
+                if own.range:
+                    for row in np.flatnonzero(is_known & ~values.between(*own.range)):
+                        found[row][place].outside.append(own.label)
+                else:
+                    for row in np.flatnonzero(is_known & (own.places(values) < 0)):
+                        found[row][place].unseen.append(
+                            f"{own.label}: {wording.state(values.iloc[row])}"
+                        )
+        return found
+
+    def answers(self, rows: pd.DataFrame, strategy: Strategy) -> pd.DataFrame:
+        """A row per patient."""
+        answer, weights = self.combined(self.each(rows), strategy)
+        notes = [self._notes(*own) for own in zip(self.readings(rows), weights, strict=True)]
+        table = _risk_table(rows[PATIENT].to_numpy(), answer)
+        return table.join(pd.DataFrame(notes, columns=["model", "left_out", "outside", "advice"]))
+
+    def answers_of_each(self, rows: pd.DataFrame, strategy: Strategy) -> pd.DataFrame:
+        """A row per patient and card."""
+        each = self.each(rows)
+        flat = LogOdds(each.mean.ravel(), each.variance.ravel())
+        return _risk_table(rows[PATIENT].repeat(len(self.cards)).to_numpy(), flat).assign(
+            model=self.names * len(rows),
+            weight=self.combined(each, strategy)[1].ravel(),
+            remark=[own.remark for readings in self.readings(rows) for own in readings],
+        )
+
+    def _notes(self, readings: list[Reading], weights: np.ndarray) -> tuple[str, str, str, str]:
+        named = list(zip(self.names, readings, weights, strict=True))
+        used = [name for name, _, weight in sorted(named, key=lambda own: -own[2]) if weight]
+        left_out = [f"{name} {own.remark}" for name, own, _ in named if own.lacks or own.unseen]
+        outside = [f"{name}: {own.remark}" for name, own, weight in named if weight and own.outside]
+        wanting = [own.lacks for own in readings if not own.unseen]
+        advice = "No card has patients like this one."
+        if wanting:
+            advice = f"To get an answer, measure: {', '.join(sorted(wanting, key=len)[0])}."
+        return " + ".join(used), "; ".join(left_out), "; ".join(outside), "" if used else advice
+
+
+def check_mixable(one: Card, other: Card) -> None:
+    both = f"The cards {one.name!r} and {other.name!r} cannot be mixed"
+    if one.outcome.identity != other.outcome.identity:
+        outcomes = (f"{own.outcome.title} ({own.outcome.key})" for own in (one, other))
+        raise InputError(f"{both}: their outcomes differ: {' and '.join(outcomes)}.")
+    for key in sorted(one.attributes.keys() & other.attributes.keys()):
+        if clash := difference(one.attributes[key], other.attributes[key]):
+            raise InputError(f"{both}: {key} has {clash}.")
+
+
+def difference(one: Variable, other: Variable) -> str:
+    """Why a value of the one is no value of the other, if so."""
+    kinds = [own.type.replace("ordinal", "category") for own in (one, other)]
+    if kinds[0] != kinds[1]:
+        return f"different types, {one.type} and {other.type}"
+    if folded(one.unit) != folded(other.unit):
+        return f"different units, {one.unit or 'none'} and {other.unit or 'none'}"
+    return ""
+
+
+def _risk_table(patients: np.ndarray, answer: LogOdds) -> pd.DataFrame:
+    return pd.DataFrame(
+        {PATIENT: patients, **dict(zip(("risk", "low", "high"), answer.risks, strict=True))}
+    )

@@ -1,0 +1,89 @@
+"""A card from a publication's table, as somebody types it in."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from tandem.engine.conditions.base import folded
+from tandem.engine.conditions.variables import YES
+from tandem.engine.errors import InputError
+from tandem.engine.risk.card import FORMAT, INTERCEPT, Card, checked_card
+from tandem.engine.risk.pool import Pool
+from tandem.engine.tables.numbers import typed_number
+
+LEVEL = r"(?P<label>.+?):\s*(?P<level>.+),\s*not\s+(?P<reference>.+)"
+
+
+@dataclass(frozen=True)
+class TypedTerm:
+    attribute: str
+    coefficient: str
+    error: str
+    unit: str = ""
+    lowest: str = ""
+    highest: str = ""
+
+
+def typed_card(
+    name: str,
+    origin: str,
+    patients: str,
+    outcome: tuple[str, str],
+    intercept: TypedTerm,
+    terms: list[TypedTerm],
+    pool: Pool | None,
+) -> Card:
+    """A label that the pool's cards have too means the same attribute, or the same outcome."""
+    keys = {folded(own.label): key for key, own in (pool.variables if pool else {}).items()}
+    keys |= {folded(pool.outcome.label): pool.outcome.key} if pool else {}
+
+    def key_of(label: str) -> str:
+        return keys.get(folded(label)) or re.sub(r"\W+", "_", folded(label)).strip("_")
+
+    attributes: dict[str, dict[str, Any]] = {}
+    rows = {INTERCEPT: intercept}
+    for term in (own for own in terms if any(vars(own).values())):
+        level = re.fullmatch(LEVEL, term.attribute.strip())
+        label = level["label"] if level else term.attribute.strip()
+        key = key_of(label)
+        if level:
+            own = attributes.setdefault(
+                key, {"label": label, "type": "category", "levels": [level["reference"]]}
+            )
+            if folded(own.get("levels", [""])[0]) != folded(level["reference"]):
+                raise InputError(f"All levels of {label} must be set against the same one.")
+            own["levels"].append(level["level"])
+            key = f"{key}={level['level']}"
+        elif term.unit or term.lowest or term.highest:
+            ends = [_number(own, f"the range of {label}") for own in (term.lowest, term.highest)]
+            attributes[key] = {
+                "label": label,
+                "type": "number",
+                "unit": term.unit.strip(),
+                "range": ends,
+            }
+        else:
+            attributes[key] = {"label": label, "type": "flag"}
+            key = f"{key}={YES}"
+        if key in rows:
+            raise InputError(f"{term.attribute} is given twice.")
+        rows[key] = term
+    card = {
+        "format": FORMAT,
+        "name": name,
+        "origin": origin,
+        "patients": _number(patients, "the patients in the study"),
+        "outcome": {"key": key_of(outcome[0]), "label": outcome[0], "period": outcome[1]},
+        "attributes": attributes,
+        "coefficients": {key: _number(own.coefficient, own.attribute) for key, own in rows.items()},
+        "standard_errors": {
+            key: _number(own.error, f"the error of {own.attribute}") for key, own in rows.items()
+        },
+    }
+    return checked_card(card, "This")
+
+
+def _number(text: str, what: str) -> float:
+    if not isinstance(value := typed_number(text, ""), float):
+        raise InputError(f"Enter a number for {what}, with no thousands mark.")
+    return value

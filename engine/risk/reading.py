@@ -1,0 +1,46 @@
+"""The patients in a file, as a pool of cards needs them. It takes no store."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from tandem.engine.conditions.schema import DATE, PATIENT, Condition
+from tandem.engine.errors import InputError
+from tandem.engine.risk.pool import Pool, difference
+from tandem.engine.tables.cells import Conventions
+from tandem.engine.tables.headers import Form, header_meanings
+from tandem.engine.tables.reader import read_table
+from tandem.engine.tables.sheet import Sheet
+
+ADVICE = "Correct the cells, or give --condition a file that declares this file's own spellings."
+
+
+def read_patients(
+    path: Path, pool: Pool, conventions: Conventions, condition: Condition | None = None
+) -> tuple[pd.DataFrame, list[str]]:
+    """Each patient's latest row, and notes. A `condition` gives the file's headers and codes."""
+    variables = pool.variables
+    form = Form([PATIENT, DATE], variables)
+    if condition:
+        for key in sorted(variables.keys() & condition.attributes.keys()):
+            if clash := difference(condition.attributes[key], variables[key]):
+                raise InputError(f"In the condition and the cards, {key} has {clash}.")
+            variables[key] = condition.attributes[key]
+        columns = {key: own for key, own in condition.columns.items() if key in form.column_keys}
+        form = Form(form.fixed, variables, columns, condition.codes, condition.missing)
+    sheet = Sheet(read_table(path, header_meanings(form)), form, conventions, [PATIENT])
+    rows = sheet.patients_and_days([DATE])
+    rows = rows.join(
+        sheet.values({key: sheet.text(key) for key in variables if key in sheet.columns}, variables)
+    )
+    rows = rows.reindex(columns=form.column_keys).drop_duplicates()
+    sheet.refuse_repeats(rows, [PATIENT, DATE], "has the same patient and date with other values")
+    sheet.cells.raise_faults(ADVICE)
+    absent = [key for key in variables if key not in sheet.columns]
+    notes = sheet.ignored("no card uses them") + [
+        f"Not in the file, so unknown: {', '.join(absent)}"
+    ] * bool(absent)
+    latest = rows.sort_values([PATIENT, DATE], na_position="first").drop_duplicates(
+        PATIENT, keep="last"
+    )
+    return latest.reset_index(drop=True), notes

@@ -1,0 +1,128 @@
+"""The Similar cases page, for a board's projector."""
+
+import streamlit as st
+
+from tandem.engine import wording
+from tandem.engine.cases.association import Selection
+from tandem.engine.cases.board import Board, Method
+from tandem.engine.cases.review import PRACTICE_NOTE, CaseReview, case_sheet, record_board_decision
+from tandem.engine.clinic import Records
+from tandem.engine.conditions.schema import OPTION
+from tandem.engine.editing import value_problems
+from tandem.engine.errors import TandemError
+from tandem.pages import markup, visit_form
+from tandem.pages.cases import evidence
+from tandem.pages.sitting import Sitting
+from tandem.pages.workspace import CASES, Workspace, choose_patient
+
+CASE, SIMILAR, ATTRIBUTES, ACCURACY = "The case", "Similar cases", "What matters", "Accuracy"
+METHODS: dict[Method, str] = {
+    "vote": "A vote of the nearest (default)",
+    "paper": "The paper’s matching rule",
+}
+
+
+def render() -> None:
+    workspace, records, sitting = choose_patient(CASES)
+    if sitting is None:
+        return
+    visit, board = sitting.visit, records.derived(Board)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        visit_form.heading(workspace, sitting)
+        method, selection = _settings()
+        view = st.segmented_control(
+            "View",
+            [CASE, SIMILAR, ATTRIBUTES, ACCURACY],
+            required=True,
+            label_visibility="collapsed",
+            **sitting.input("cases", CASE if visit.is_new else SIMILAR, "default"),
+        )
+    if view == CASE:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            visit_form.id_input(sitting)
+            st.space("stretch")
+            st.button(
+                "See similar cases",
+                type="primary",
+                on_click=sitting.inputs.update,
+                args=[{"cases": SIMILAR}],
+            )
+        visit_form.cards(records, sitting, columns=4, all_open=True)
+    elif problems := value_problems(records.condition, visit.values):
+        markup.error(f"Correct the case first. {' '.join(problems.values())}")
+    elif board.shortfall:
+        st.info(board.shortfall)
+        _decide(workspace, records, sitting, None)
+    elif view == ATTRIBUTES:
+        evidence.attributes(board, selection)
+    elif view == ACCURACY:
+        evidence.accuracy(board, selection)
+    else:
+        with st.spinner("Learning from the decisions…"):
+            review = CaseReview(board, records, visit, method, selection)
+            score = board.paper_score(selection) if method == "paper" else ""
+            own, closest = review.closest()
+        markup.draw("board_shares", review=review, note=PRACTICE_NOTE, score=score)
+        _decide(workspace, records, sitting, review)
+        markup.draw(
+            "closest_cases", own=own, closest=closest, condition=records.condition, method=method
+        )
+
+
+def _settings() -> tuple[Method, Selection]:
+    usual = Selection()
+    with st.popover("Method"):
+        method = st.radio(
+            "Method",
+            list(METHODS),
+            format_func=METHODS.__getitem__,
+            key="cases:method",
+            persist_state="session",
+        )
+        phik = st.slider(
+            "Select from a ϕK of",
+            0.0,
+            1.0,
+            usual.least_phik,
+            0.05,
+            key="cases:phik",
+            persist_state="session",
+        )
+        z = st.slider(
+            "and a Z of", 0.0, 10.0, usual.least_z, 0.5, key="cases:z", persist_state="session"
+        )
+        st.caption("The selection is the paper’s. The vote uses every attribute.")
+    return method, Selection(phik, z)
+
+
+def _decide(
+    workspace: Workspace, records: Records, sitting: Sitting, review: CaseReview | None
+) -> None:
+    visit, options = sitting.visit, records.condition.options
+    decided = (visit.saved or {}).get(OPTION)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        visit_form.id_input(sitting)
+        option = st.selectbox(
+            "The board’s decision",
+            list(options),
+            format_func=records.condition.option_label,
+            placeholder="Choose",
+            width=380,
+            **sitting.input("board", decided if decided in options else None, list(options)),
+        )
+        is_asked = st.button("Record the decision", type="primary", disabled=option is None)
+        if review:
+            markup.print_button(
+                lambda: case_sheet(review, visit, workspace.clinic.simulated), "case.pdf"
+            )
+        if decided and visit.is_saved:
+            label = records.condition.option_label(str(decided))
+            st.text(f"✓ Recorded for {wording.day(visit.day)}: {label}")
+    with st.container():
+        if is_asked and option:
+            try:
+                record_board_decision(workspace.clinic, records, visit, option)
+            except TandemError as error:
+                visit_form.report(error, records, sitting)
+            else:
+                st.rerun()

@@ -1,0 +1,105 @@
+"""One session's work on risk: the library, the outcome, and the patient at the screen."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from functools import partial
+from uuid import UUID, uuid4
+
+import streamlit as st
+
+from tandem.data.risk import demo
+from tandem.engine.clinic import Clinic, Records
+from tandem.engine.conditions.variables import Value
+from tandem.engine.demo import DemoStore
+from tandem.engine.ids import Ids
+from tandem.engine.live import Live
+from tandem.engine.risk.enquiry import stored_values
+from tandem.engine.risk.fitting import flag_aspects, outcome_of
+from tandem.engine.risk.library import Library
+from tandem.engine.risk.pool import Pool
+from tandem.engine.store.audit import Event
+from tandem.engine.store.conditions import stored_conditions
+from tandem.engine.store.revisions import RISK
+from tandem.pages.access import user_store
+from tandem.pages.records_choice import choose_own_or_demo, in_session, note_once, visitors_copy
+
+PATIENT, LIBRARY, EVALUATION = "This patient", "Library", "Evaluation"
+
+
+@dataclass
+class RiskDesk:
+    live: Live[Library]
+    simulated: bool = False
+    examples: dict[str, str] = field(default_factory=dict)
+    search: str = ""
+    view: str = PATIENT
+    outcome: str = ""
+    patient: str | None = ""
+    # What is typed here is for this look only; a record is changed where it was made.
+    values: dict[str, Value | None] = field(default_factory=dict)
+    form: UUID = field(default_factory=uuid4)
+    _clinics: dict[str, Clinic] = field(default_factory=dict)
+
+    @property
+    def pool(self) -> Pool | None:
+        pools = self.live.records().pools
+        return pools.get(self.outcome) or next(iter(pools.values()), None)
+
+    def choose_outcome(self, outcome: str) -> None:
+        self.outcome = outcome
+        self.open(None)
+
+    def sources(self) -> dict[str, str]:
+        """The stored conditions that a card can be fitted to, with their titles."""
+        with self.live.store.reading() as connection:
+            conditions = [own.condition for own in stored_conditions(connection).values()]
+        return {own.name: own.title for own in conditions if flag_aspects(own)}
+
+    def records_of(self, name: str) -> Records:
+        return self._clinics.setdefault(name, Clinic(self.live.store, name)).records(date.today())
+
+    def records(self) -> Records | None:
+        """Those of the condition that has the chosen outcome."""
+        if pool := self.pool:
+            with self.live.store.reading() as connection:
+                conditions = [own.condition for own in stored_conditions(connection).values()]
+            for own in conditions:
+                if pool.outcome.identity in (
+                    outcome_of(own, key).identity for key in flag_aspects(own)
+                ):
+                    return self.records_of(own.name)
+        return None
+
+    def ids(self) -> Ids:
+        ids = records.ids if (records := self.records()) else Ids([])
+        if self.patient and not ids.matching(self.patient):
+            self.open(None)  # erased
+        return ids
+
+    def open(self, patient: str | None) -> None:
+        self.patient, self.values, self.form = patient or "", {}, uuid4()
+        self.view, self.search = PATIENT, ""
+        if patient and (pool := self.pool) and (records := self.records()):
+            note_once(self.live.store, Event("viewed a patient", records.condition.name, patient))
+            self.values = stored_values(pool, records, patient)
+
+    def close(self) -> None:
+        self.open(None)
+        self.patient = None
+
+
+def choose_desk() -> RiskDesk:
+    if choose_own_or_demo(RISK, "four hospitals"):
+        return in_session("risk:demo", _demo_desk)
+    return in_session("risk:own", lambda: RiskDesk(Live(user_store(), RISK, Library.load)))
+
+
+def _demo_desk() -> RiskDesk:
+    desk = RiskDesk(visitors_copy(_demo(date.today())), True, demo.NOTES)
+    desk.open(next(iter(demo.NOTES)))
+    return desk
+
+
+@st.cache_resource(max_entries=1, show_spinner="Simulating the demo hospitals…")
+def _demo(today: date) -> Live[Library]:
+    return Live(DemoStore(partial(demo.fill, today=today)), RISK, Library.load)

@@ -1,0 +1,98 @@
+"""The library of cards: download, remove, upload, fit, or type in from a publication."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from tandem.engine.errors import TandemError
+from tandem.engine.risk.card import MAX_NAME_LENGTH, Card, parse_card
+from tandem.engine.risk.fitting import Cohort, fit_card, flag_aspects
+from tandem.engine.risk.library import add_card, remove_card
+from tandem.pages import markup
+from tandem.pages.access import is_demo_only
+from tandem.pages.markup import plain
+from tandem.pages.risk import typing_in
+from tandem.pages.risk.desk import RiskDesk
+
+
+def render(desk: RiskDesk) -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        cards = desk.live.records().cards
+        if not cards:
+            st.info("The library is empty.")
+        for key, card in cards.items():
+            with st.container(border=True, horizontal=True, vertical_alignment="center"):
+                st.text(f"{card.name}: {card.outcome.title}\n{card.summary}", width="stretch")
+                markup.download("Download", card.as_json(), "card.json", key=f"card:{key}")
+                with st.popover("Remove", key=f"remove:{key}"):
+                    label = plain(f"Remove {card.name} for good")
+                    st.button(
+                        label, key=f"sure:{key}", on_click=remove_card, args=[desk.live.store, key]
+                    )
+    with right:
+        upload, fit, typed = st.tabs(["Upload a card", "Fit one to our records", "Type one in"])
+        with upload:
+            _upload(desk)
+        with fit:
+            _fit(desk)
+        with typed:
+            make = typing_in.ask(desk.pool)
+            if st.button("Add this card", type="primary"):
+                _add(desk, lambda: (make(), []))
+
+
+def _upload(desk: RiskDesk) -> None:
+    if is_demo_only():
+        st.text("This server shows the demo only, and takes no files.")
+        return
+    file = st.file_uploader("A model card", type="json", max_upload_size=5)
+    if file and st.button("Add it to the library", type="primary"):
+        _add(desk, lambda: (parse_card(file.getvalue(), file.name), []))
+
+
+def _fit(desk: RiskDesk) -> None:
+    if not (chosen := choose_cohort(desk, "fit")):
+        return
+    cohort, attributes = chosen
+    with st.grid(2):
+        site = st.selectbox("Site", list(cohort.sites), None, placeholder="All sites")
+        name = st.text_input("The card’s name", site or "Our patients", MAX_NAME_LENGTH)
+    if st.button("Fit the card", type="primary"):
+        origin = f"{cohort.condition.title}, {site or 'all sites'}"
+        origin = f"Simulated: {origin}" if desk.simulated else origin
+        _add(desk, lambda: fit_card(cohort.at(site) if site else cohort, name, origin, attributes))
+
+
+def choose_cohort(desk: RiskDesk, key: str) -> tuple[Cohort, list[str]] | None:
+    if not (titles := desk.sources()):
+        st.text("This needs stored records with a yes-or-no outcome. Import them on the Data page.")
+        return None
+    with st.grid(2):
+        records = desk.records_of(
+            st.selectbox("Condition", list(titles), 0, titles.__getitem__, f"{key}:name")
+        )
+        condition, key = records.condition, f"{key}:{records.condition.name}"
+        aspects = flag_aspects(condition)
+        aspect = st.selectbox(
+            "Outcome", aspects, 0, lambda own: condition.aspects[own].label, f"{key}:aspect"
+        )
+    attributes = st.multiselect(
+        "Attributes",
+        list(condition.predictors),
+        format_func=lambda own: condition.attributes[own].label,
+        placeholder="Those that most patients have",
+        key=f"{key}:attributes",
+    )
+    return Cohort.of(condition, aspect, records.visits, records.today), attributes
+
+
+def _add(desk: RiskDesk, make: Callable[[], tuple[Card, list[str]]]) -> None:
+    try:
+        card, notes = make()
+        add_card(desk.live.store, card)
+    except TandemError as error:
+        markup.error(error)
+    else:
+        st.session_state["notice"] = plain(" ".join([f"Added {card.name}.", *notes]))
+        st.rerun()

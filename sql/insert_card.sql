@@ -1,0 +1,1 @@
+INSERT INTO cards (added_at, card) VALUES ($now, $card);
