@@ -1,40 +1,48 @@
 """Navigation and set-up. Start it with `streamlit run app.py` or `tandem serve`."""
 
-from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 
 import streamlit as st
 
 from tandem.engine.errors import TandemError
-from tandem.pages import access, follow_up, markup, server
-from tandem.pages.consultation import page as consultation
-from tandem.pages.data import page as data
-from tandem.pages.evaluation import page as evaluation
+from tandem.pages import access, markup, server
 
-
-def _late(tool: str) -> Callable[[], None]:
-    """A tool's libraries are imported when its page is first opened, not when the app starts."""
-    return lambda: import_module(f"tandem.pages.{tool}.page").render()
+# By address: the title, and the module under tandem.pages.
+PAGES = {
+    "start": ("Start", "start"),
+    "consultation": ("Consultation", "consultation.page"),
+    "follow-up": ("Follow-up", "follow_up"),
+    "evaluation": ("Evaluation", "evaluation.page"),
+    "cases": ("Similar cases", "cases.page"),
+    "risk": ("Risk", "risk.page"),
+    "hearing": ("Hearing", "hearing.page"),
+    "goals": ("Goals", "goals.page"),
+    "data": ("Data", "data.page"),
+}
 
 
 def main() -> None:
     markup.set_up_page()
     if not access.admit():
         return
-    home = st.Page(consultation.render, title="Consultation", url_path="consultation", default=True)
-    pages = [home, st.Page(lambda: follow_up.render(home), title="Follow-up", url_path="follow-up")]
-    pages.append(st.Page(_late("cases"), title="Similar cases", url_path="cases"))
-    pages.append(st.Page(_late("risk"), title="Risk", url_path="risk"))
-    pages.append(st.Page(_late("hearing"), title="Hearing", url_path="hearing"))
-    pages.append(st.Page(evaluation.render, title="Evaluation", url_path="evaluation"))
-    if not access.is_demo_only():
-        pages.append(st.Page(lambda: data.render(home), title="Data", url_path="data"))
-    if access.needs_login():
-        pages.append(st.Page(st.logout, title="Sign out", url_path="sign-out"))
+    pages = st.session_state["pages"] = {
+        address: st.Page(
+            partial(_render, module), title=title, url_path=address, default=address == "start"
+        )
+        for address, (title, module) in PAGES.items()
+        if address != "data" or not access.is_demo_only()
+    }
+    leaving = [st.Page(st.logout, title="Sign out", url_path="sign-out")] * access.needs_login()
     try:
-        st.navigation(pages, position="top").run()
+        st.navigation([*pages.values(), *leaving], position="top").run()
     except TandemError as error:
         markup.error(error)
+
+
+def _render(module: str) -> None:
+    """A tool's libraries are imported when its page is first opened, not when the app starts."""
+    import_module(f"tandem.pages.{module}").render()
 
 
 server.keep_values_out_of_logs()

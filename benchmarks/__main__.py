@@ -10,6 +10,7 @@ BENCHMARKS = (
     "hearing",
     "cases",
     "risk",
+    "goals",
     "speed",
     "scaling",
     "repaint",

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from tandem.cli import cases, hearing, records, risk, therapy
+from tandem.cli import cases, goals, hearing, records, risk, therapy
 from tandem.cli.output import note
 from tandem.engine.errors import TandemError
 from tandem.engine.store.database import FileStore, store_path
@@ -49,6 +49,7 @@ def serve(
 
 app.add_typer(risk.app, name="risk")
 app.add_typer(hearing.app, name="hearing")
+app.add_typer(goals.app, name="goals")
 app.command("import")(records.import_table)
 for command in (
     therapy.recommend,

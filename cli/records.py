@@ -13,11 +13,12 @@ from tandem.engine import importing
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.errors import InputError
 from tandem.engine.exporting import as_import_file, exported
+from tandem.engine.goals.storing import Part, exported_goals
 from tandem.engine.hearing.storing import exported_hearing
 from tandem.engine.risk.library import exported_cards
 from tandem.engine.store import audit as audit_trail
 from tandem.engine.store import backups, erasure
-from tandem.engine.store.revisions import HEARING, RISK
+from tandem.engine.store.revisions import GOALS, HEARING, RISK
 from tandem.engine.tables.cells import Conventions
 from tandem.engine.tables.consultations import read_records
 
@@ -45,10 +46,18 @@ def import_table(
     print(f"{parsed.name}: {report.summary}")
 
 
-def export(context: typer.Context, name: str, form: Format = "csv") -> None:
+def export(
+    context: typer.Context,
+    name: str,
+    form: Format = "csv",
+    part: Annotated[Part, typer.Option(help="Which table of goals.")] = "programme",
+) -> None:
     """Print a condition's records, or a tool's, as their import takes them."""
     if name == HEARING:
         print_table(exported_hearing(context.obj), form)
+        return
+    if name == GOALS:
+        print_table(exported_goals(context.obj, part), form)
         return
     if name == RISK:
         sys.stdout.write(exported_cards(context.obj))

@@ -72,6 +72,13 @@ def predict(
     pool = Pool([parse_card(read_bytes(path, MAX_BYTES), path.name) for path in cards])
     layout = parse_condition(condition_source(context.obj, condition)) if condition else None
     rows, notes = read_patients(file, pool, Conventions(decimal, date_order), layout)
+    note(
+        *(
+            f"{own.name} has standard errors only, so its interval is approximate."
+            for own in pool.cards
+            if not own.covariance
+        )
+    )
     note(*notes, f"The chance of: {pool.outcome.title}.")
     print_table((pool.answers_of_each if each else pool.answers)(rows, strategy), form)
 

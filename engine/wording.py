@@ -14,6 +14,10 @@ RECORDS_NOTE = (
     "Records show what happened, not what would have happened on another treatment. "
     "“Likely” gives the 95% interval."
 )
+INTENDED_USE = (
+    "Tandem informs a conversation; it does not diagnose or prescribe. "
+    "It is not clinically validated and has no regulatory status."
+)
 RULES_NOTE = "No warning does not mean safe."
 
 

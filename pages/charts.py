@@ -72,3 +72,19 @@ def heat_map(
     )
     numbers = base.mark_text(color="#10201f").encode(alt.Text("value:Q", format=f".{decimals}f"))
     return alt.LayerChart(layer=[colours, numbers], height=alt.Step(26))
+
+
+def over_time(lines: pd.DataFrame) -> alt.Chart:
+    """`lines` has date, line and value."""
+    legend = alt.Legend(orient="bottom", columns=2, labelLimit=260)
+    return (
+        alt.Chart(lines, height=380)
+        .mark_line(point=alt.OverlayMarkDef(size=70))
+        .encode(
+            alt.X("date:T", title=None).axis(format="%-d %b %y", tickCount=4).scale(type="utc"),
+            alt.Y("value:Q", title=None),
+            alt.Color("line:N", title=None, legend=legend).scale(range=SERIES),
+            alt.Shape("line:N", title=None, legend=legend),
+            tooltip=["line:N", "value:Q"],
+        )
+    )

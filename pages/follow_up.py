@@ -1,7 +1,6 @@
 """The Follow-up page: whose outcome is awaited. It lists patients, so it is for staff alone."""
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from tandem.engine import wording
 from tandem.engine.therapy.courses import Status
@@ -16,7 +15,7 @@ LISTS = (Status.DUE, Status.LOST, Status.NOT_YET_DUE)
 MOST_LISTED = 1000
 
 
-def render(consultation: StreamlitPage) -> None:
+def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         workspace = choose_workspace()
         markup.simulated_badge(workspace.clinic.simulated)
@@ -85,4 +84,4 @@ def render(consultation: StreamlitPage) -> None:
                 st.caption(plain(f"{wording.listed(derived)} follows from the score at a visit."))
             if st.button("Open this patient’s record", type="tertiary"):
                 workspace.open(patient, Step.RECORD)
-                st.switch_page(consultation)
+                markup.go_to("consultation")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import quote
 
 import pandas as pd
@@ -15,6 +16,7 @@ from tandem.engine import wording
 from tandem.engine.icon_array import icon_array
 from tandem.engine.parallel import Progress
 
+Key = TypeVar("Key")
 ASSETS = Path(__file__).with_name("assets")
 # No more than Markdown reacts to, because screen readers get a label with its escapes.
 MARKDOWN = r"(?m)[\\`*\[\]<>#|~$&]|^[-+=]|(?<=\d)[.)](?=\s)|(?<![^\W_])_|_(?![^\W_])"
@@ -74,6 +76,21 @@ def progress(label: str) -> Iterator[Progress]:
         yield lambda done, total: bar.progress(done / max(total, 1), f"{label}: {done} of {total}")
     finally:
         bar.empty()
+
+
+def method_choice(tool: str, labels: dict[Key, str]) -> Key:
+    with st.popover("Method"):
+        return st.radio(
+            "Method",
+            list(labels),
+            format_func=labels.__getitem__,
+            key=f"{tool}:method",
+            persist_state="session",
+        )
+
+
+def go_to(address: str) -> None:
+    st.switch_page(st.session_state["pages"][address])
 
 
 def print_button(

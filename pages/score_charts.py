@@ -67,3 +67,18 @@ def calibration(groups: pd.DataFrame, title: str, size: int = 290) -> alt.LayerC
         ),
     ]
     return alt.LayerChart(layer=layers, title=title, width=size, height=size)
+
+
+def roc(curves: pd.DataFrame) -> alt.Chart:
+    """`curves` has method, and the false and true positive rates."""
+    legend = alt.Legend(symbolType="stroke")
+    return (
+        alt.Chart(curves, width=480, height=340)
+        .mark_line()
+        .encode(
+            alt.X("false_rate:Q", title="False positive rate"),
+            alt.Y("true_rate:Q", title="True positive rate"),
+            alt.Color("method:N", title=None, sort=None, legend=legend).scale(range=SERIES),
+            alt.StrokeDash("method:N", title=None, sort=None, legend=legend),
+        )
+    )

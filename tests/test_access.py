@@ -93,7 +93,7 @@ def test_a_crash_shows_and_logs_no_value(browser, terminal):
         "from tandem.cli.main import main; main()"
     )
     with serving([sys.executable, "-c", crashing, "serve", "--port"], terminal.folder) as address:
-        screen = Screen(browser, address)
+        screen = Screen(browser, f"{address}/consultation")
         screen.type("Find a patient", "P00007")
         assert "P00007" not in screen.page.get_by_test_id("stException").inner_text()
         assert not [url for url in [screen.page.url, *screen.requests] if "P00007" in url]
@@ -105,7 +105,7 @@ def test_a_crash_shows_and_logs_no_value(browser, terminal):
 def test_demo_only_never_opens_the_store(browser, terminal):
     terminal.store.write_text("Opening this would be an error.")
     with serving([*TANDEM, "serve", "--demo-only", "--port"], terminal.folder) as address:
-        screen = Screen(browser, address)
+        screen = Screen(browser, f"{address}/consultation")
         assert len(screen.order) == 22
         screen.page.goto(f"{address}/data")
         screen.sees("Page not found")
@@ -133,6 +133,7 @@ def test_only_listed_accounts_get_past_the_login(browser, terminal):
 
         with serving([*TANDEM, "serve", "--port"], terminal.folder, port) as address:
             ann = signed_in("ann@clinic.example")
+            ann.tap("Consultation")
             ann.find("P00003")
             for name in ("Data", "Stored records", "Export the records"):
                 ann.tap(name)

@@ -120,7 +120,7 @@ def test_two_unknown_values_are_no_match(kind):
     rows["option"] = np.where(rows["smoker"] == "yes", "a", "b")
     rows.loc[:59, ["smoker", "option"]] = [None, "c"]
     likeness = LIKENESSES[kind](Casebook.of(CONDITION, visits(rows), TODAY))(
-        np.array([[50, 300, 1, np.nan]])
+        np.array([[50, 300, 1, np.nan]]), np.zeros((1, 300), bool)
     )[0]
     assert likeness[:60].mean() == pytest.approx(likeness[60:].mean(), abs=0.05)
     assert likeness.max() < 0.8
@@ -154,6 +154,22 @@ def test_a_far_case_gets_an_answer_and_is_told(clinic, change, words):
     found = asked(clinic, change)
     assert found["share"].notna().all()
     assert found["warning"].str.contains(words).all()
+
+
+def test_a_decision_that_is_no_option_still_takes_its_share():
+    rows = cohort(200)
+    rows["option"] = np.where(rows["smoker"] == "no", "b", np.where(rows.index % 10, "a+b", "a"))
+    found = asked(clinic_with(rows), {})
+    assert (list(found["option"]), found["share"].max() < 0.3) == (["a", "b", "c"], True)
+    assert found["share"].sum() + found["share_other"][0] == pytest.approx(1)
+
+
+def test_a_stored_patients_own_decision_does_not_shape_their_neighbours():
+    cases = Casebook.of(CONDITION, visits(cohort(300)), TODAY)
+    is_own = np.eye(300, dtype=bool)
+    likeness = LIKENESSES["a forest with small leaves"](cases)(cases.values, is_own) * ~is_own
+    agreeing = np.sum(likeness * (cases.decided[:, None] == cases.decided)) / likeness.sum()
+    assert agreeing < 0.35  # the decisions are random, among three
 
 
 def test_each_person_votes_once_and_never_on_their_own_case():

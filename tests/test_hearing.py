@@ -147,6 +147,18 @@ def test_no_response_counts_as_severe_and_the_worse_ear_decides():
     assert found.loc[1, "CA3"] > 0.7
 
 
+def test_a_lone_cafpa_does_not_replace_the_audiogram_or_give_a_finding():
+    tones = {
+        f"air_{ear}_{hertz}": [100, None] for ear in ("right", "left") for hertz in (500, 4000)
+    }
+    for method in ("calibrated", "paper"):
+        found = classified(
+            pd.DataFrame({"patient": ["a", "b"], "CC": 0.05, **tones}), method=method
+        )
+        assert list(found.loc[0, ["tree_3", "CC"]]) == ["cochlear_implant", 0.05]
+        assert found.loc[1, ["impaired", "tree_3"]].isna().all()
+
+
 def test_age_alone_gives_no_finding():
     rows = pd.DataFrame({"patient": ["a", "b"], "age": 80, "air_left_1000": [None, 60]})
     assert list(classified(rows)["impaired"].isna()) == [True, False]

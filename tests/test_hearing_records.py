@@ -1,13 +1,12 @@
 """Hearing files, the store, and the page."""
 
-import io
 import json
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from helpers import HOSTILE, TODAY, hearing_file
+from helpers import HOSTILE, TODAY
 from tandem.data.hearing.simulate import simulate
 from tandem.engine.editing import ConflictError
 from tandem.engine.errors import InputError
@@ -52,7 +51,7 @@ def test_all_of_nhanes_is_read_through_its_mapping(terminal, trial_data):
         ),
         ("patient,AUXU500R\na,20\n", "no column of a measurement"),
         (LABEL + "a,1,35,40,1,0,\n", "expected -0.5 to 1.5"),
-        (LABEL + "a,1,1.2,0.4,1,0,\n", "expected 0 to 1"),
+        (LABEL + "a,1,1.2,0.4,1,0,\n", "run from 0 to 1"),
         (
             LABEL + "a,1,0.2,0.4,1,0,\nA,1,0.3,0.4,1,0,\n",
             "row 2 has the same patient, date and expert",
@@ -78,13 +77,12 @@ def test_importing_again_changes_only_what_differs_and_wipes_nothing(terminal):
     assert Review.open(records, "a", None).measurement("air_right_500") == "no response"
 
 
-def test_marks_with_empty_cells_read_like_ones_and_zeros():
-    header = "patient,CA1,finding_high_frequency,finding_conductive\n"
-    files = [
-        hearing_file(pd.read_csv(io.StringIO(header + rows)))
-        for rows in ("a,0,x,\nb,0,X,x", "a,0,1,0\nb,0,1,1")
-    ]
-    pd.testing.assert_frame_equal(files[0].rows, files[1].rows)
+def test_an_empty_cell_beside_a_mark_means_no_and_still_wipes_nothing(terminal):
+    header = "patient,expert,CA1,finding_high_frequency,finding_conductive\n"
+    load(terminal, header + "a,Anna,0,x,\nb,Anna,0,X,x\n")
+    assert list(stored(terminal).labels["conductive"]) == [0, 1]
+    load(terminal, header + "b,ANNA,0.1,x,\n")
+    assert stored(terminal).labels[["CA1", "conductive"]].to_numpy().tolist() == [[0, 0], [0.1, 1]]
 
 
 def test_an_export_imports_as_the_same_records_and_erasure_reaches_labels(terminal):

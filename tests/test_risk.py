@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from statsmodels.stats.meta_analysis import combine_effects
 
 from benchmarks.risk import HEART, on_test_rows
-from helpers import CONDITION, HOSTILE, TODAY, ago, cohort, visits, yes_no
+from helpers import ASTHMA, CONDITION, HOSTILE, TODAY, ago, cohort, visits, yes_no
 from tandem.data.risk import paper
 from tandem.engine.errors import InputError
 from tandem.engine.measures.calibration import hosmer_lemeshow
@@ -158,6 +158,42 @@ def test_a_typed_card_is_the_files_whatever_the_order_of_its_terms():
         assert list(found[["risk", "high"]]) == pytest.approx(
             expit([centre, centre + 1.959964 * error])
         )
+
+
+def test_standard_errors_with_the_means_give_about_the_covariances_interval():
+    rows = cohort(900)
+    whole = fitted(rows, "age", "count", "smoker")[0]
+    errors = dict(zip(whole.coefficients, np.sqrt(np.diag(whole.covariance)), strict=True))
+    typed = whole.model_dump() | {"covariance": None, "standard_errors": errors}
+    for key in ("age", "count"):
+        typed["attributes"][key]["mean"] = rows[key].mean()
+    exact, rough = (
+        Pool([own]).each(visits(rows)).variance for own in (whole, checked_card(typed, ""))
+    )
+    assert 0.9 < (rough / exact).min() < (rough / exact).max() < 3
+
+
+def test_a_tiny_card_with_many_attributes_does_not_outweigh_a_large_one():
+    rows = cohort(2030)
+    pool = Pool([fitted(rows[:2000], "age")[0], fitted(rows[2000:])[0]])
+    assert np.sort(pool.combined(pool.each(visits(rows)), "pooled")[1].mean(axis=0))[0] < 0.1
+
+
+def test_a_code_that_meant_something_else_at_the_cards_origin_is_not_read_plainly(terminal):
+    terminal.file(
+        ASTHMA.replace('["Unknown"]', '["99"]') + '[codes.smoker]\n1 = "no"\n2 = "yes"',
+        "asthma.toml",
+    )
+    terminal.load(cohort(100))
+    terminal("risk", "fit", "asthma", "--aspect", "attack", "--out", "card.json")
+    asked = [
+        "risk",
+        "predict",
+        terminal.file("patient,age,count,sex,smoker\na,99,300,male,1"),
+        "card.json",
+    ]
+    assert terminal(*asked).err.count("a code for something else") == 2
+    assert "measure: Age" in terminal(*asked, "--condition", "asthma").out
 
 
 def test_adapt_takes_the_narrowest_interval_in_probability():

@@ -85,14 +85,16 @@ class Board:
         )
         for block in blocks(len(rows), len(self.cases)):
             ballot, warnings = self.ask(rows[block], name, selection)
-            rank = ranks(ballot.shares, np.zeros(ballot.shares.shape, bool), options)
+            shares, others = np.split(ballot.shares, [len(options)], axis=1)
+            rank = ranks(shares, np.zeros(shares.shape, bool), options)
             columns = {
                 PATIENT: rows[block][PATIENT].repeat(len(options)).to_numpy(),
                 OPTION: options * len(rank),
                 "rank": pd.array(rank.ravel(), dtype="Int64"),
-                "share": ballot.shares.ravel().round(12),
+                "share": shares.ravel().round(12),
                 "n": ballot.counts.sum(axis=1).repeat(len(options)),
-                "got": ballot.counts.ravel(),
+                "got": ballot.counts[:, : len(options)].ravel(),
+                "share_other": others.sum(axis=1).round(12).repeat(len(options)),
                 "warning": np.repeat(warnings, len(options)),
             }
             parts.append(pd.DataFrame(columns))

@@ -1,4 +1,4 @@
-"""Past decisions as numbers: a row for each start of a declared option."""
+"""Past decisions as numbers: a row for each start of a treatment."""
 
 from dataclasses import dataclass, replace
 from datetime import date
@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, Condition
+from tandem.engine.conditions.schema import DATE, OPTION, OTHER, PATIENT, Condition
 from tandem.engine.errors import InputError
 from tandem.engine.therapy.courses import find_courses
 
@@ -19,10 +19,11 @@ class Casebook:
     """In order of patient and date."""
 
     condition: Condition
+    choices: list[str]  # the options and, where anybody got something else, "other"
     rows: pd.DataFrame
     outcomes: pd.DataFrame
     values: np.ndarray  # a column per attribute; a state by its position, and NaN for unknown
-    decided: np.ndarray  # the option's position
+    decided: np.ndarray  # the position among the choices
     person: np.ndarray
 
     @classmethod
@@ -30,19 +31,21 @@ class Casebook:
         if not (condition.options and condition.predictors):
             raise InputError(f"{condition.name!r} needs options and attributes to compare cases.")
         courses = find_courses(visits, condition, today)
-        rows = courses.starts[courses.starts[OPTION].isin(condition.options)]
-        rows = (
-            rows.sort_values(DATE, na_position="first", kind="stable").tail(MOST_CASES).sort_index()
-        )
+        by_date = courses.starts.sort_values(DATE, na_position="first", kind="stable")
+        rows = by_date.tail(MOST_CASES).sort_index()
         outcomes = pd.DataFrame(
             {key: courses.evidence(key) for key in condition.aspects}, rows.index
         )
+        # What the condition does not declare is still a decision that such a case can get.
+        decided = rows[OPTION].where(rows[OPTION].isin(condition.options), OTHER)
+        choices = list(dict.fromkeys([*condition.options, *decided.unique()]))
         return cls(
             condition,
+            choices,
             rows.reset_index(drop=True),
             outcomes.reset_index(drop=True),
             attribute_values(condition, rows),
-            pd.Index(condition.options).get_indexer(rows[OPTION]),
+            pd.Index(choices).get_indexer(decided),
             pd.factorize(rows[PATIENT])[0],
         )
 
@@ -56,11 +59,13 @@ class Casebook:
     @property
     def base_rates(self) -> np.ndarray:
         """Half a case each keeps an option possible that nobody has had."""
-        counts = np.bincount(self.decided, minlength=len(self.condition.options)) + 0.5
+        counts = np.bincount(self.decided, minlength=len(self.choices)) + 0.5
         return counts / counts.sum()
 
     def take(self, kept: np.ndarray) -> "Casebook":
-        parts = {key: own[kept] for key, own in vars(self).items() if key != "condition"}
+        parts = {
+            key: own[kept] for key, own in vars(self).items() if key not in ("condition", "choices")
+        }
         return replace(self, **parts)
 
 

@@ -11,8 +11,8 @@ from tandem.engine.cases.association import associations
 from tandem.engine.cases.casebook import Casebook
 
 TREES = 300
-# By query and case.
-Likeness = Callable[[np.ndarray], np.ndarray]
+# From the queries' values, and which stored cases are their own, to a row per query.
+Likeness = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class Forest:
@@ -23,7 +23,7 @@ class Forest:
     """
 
     def __init__(self, cases: Casebook, smallest_leaf: int) -> None:
-        random, values = np.random.default_rng(0), cases.values
+        random, values, people = np.random.default_rng(0), cases.values, np.unique(cases.person)
         levels = [
             len(own.levels) * (own.type == "category")
             for own in cases.condition.predictors.values()
@@ -33,41 +33,51 @@ class Forest:
         known = [
             own[~np.isnan(own)] if not np.isnan(own).all() else np.zeros(1) for own in values.T
         ]
-        self._trees, self._stand_ins, leaves = [], [], []
+        self._trees, self._stand_ins, leaves, taught = [], [], [], []
         for seed in range(TREES):
             drawn = np.column_stack([random.choice(own, len(values) + 1) for own in known])
             inputs = self._inputs(values, drawn[1:])
             # People are resampled, not rows, as one person's cases are alike.
-            weights = random.poisson(1, cases.person.max() + 1)[cases.person] + 1e-9
+            weights = np.bincount(random.choice(people, len(people)), minlength=people[-1] + 1)[
+                cases.person
+            ]
+            drew = weights > 0
             tree = DecisionTreeClassifier(
                 criterion="entropy",
                 min_samples_leaf=smallest_leaf,
                 max_features=0.35,
                 random_state=seed,
             )
-            self._trees.append(tree.fit(inputs, cases.decided, weights))
+            self._trees.append(tree.fit(inputs[drew], cases.decided[drew], weights[drew]))
+            taught.append(drew)
             self._stand_ins.append(drawn[0])
             leaves.append(tree.apply(inputs, check_input=False))
         self._offsets = np.cumsum([0, *(tree.tree_.node_count for tree in self._trees)])
-        self._members = self._membership(leaves).T.tocsr()
+        self._taught = np.array(taught)
+        self._members = self._membership(leaves, np.ones((len(values), TREES))).T.tocsr()
 
-    def __call__(self, values: np.ndarray) -> np.ndarray:
+    def __call__(self, values: np.ndarray, is_own: np.ndarray) -> np.ndarray:
         leaves = [
             tree.apply(self._inputs(values, stand_ins), check_input=False)
             for tree, stand_ins in zip(self._trees, self._stand_ins, strict=True)
         ]
-        return (self._membership(leaves) @ self._members).toarray() / TREES
+        # A tree that has learned the patient's own decision would lead back to it.
+        is_fair = ~(
+            np.any(is_own, axis=1, keepdims=True) & self._taught[:, is_own.argmax(axis=1)].T
+        )
+        together = (self._membership(leaves, 1.0 * is_fair) @ self._members).toarray()
+        return together / is_fair.sum(axis=1, keepdims=True)
 
     def _inputs(self, values: np.ndarray, stand_ins: np.ndarray) -> np.ndarray:
         filled = np.where(np.isnan(values), stand_ins, values)[:, self._owners]
         indicators = np.where(self._levels < 0, filled, filled == self._levels)
         return np.ascontiguousarray(indicators.clip(-1e30, 1e30), np.float32)
 
-    def _membership(self, leaves: list[np.ndarray]) -> sparse.csr_array:
+    def _membership(self, leaves: list[np.ndarray], weights: np.ndarray) -> sparse.csr_array:
         nodes = (np.array(leaves).T + self._offsets[:-1]).ravel()
         starts = np.arange(0, len(nodes) + 1, TREES)
         return sparse.csr_array(
-            (np.ones(len(nodes)), nodes, starts), (len(starts) - 1, self._offsets[-1])
+            (weights.ravel(), nodes, starts), (len(starts) - 1, self._offsets[-1])
         )
 
 
@@ -85,7 +95,7 @@ class Weighted:
             own.type in ("number", "ordinal") for own in cases.condition.predictors.values()
         ]
 
-    def __call__(self, values: np.ndarray) -> np.ndarray:
+    def __call__(self, values: np.ndarray, is_own: np.ndarray) -> np.ndarray:
         total = np.zeros((len(values), len(self._values)))
         for column, weight in enumerate(self._weights):
             asked, stored = values[:, [column]], self._values[:, column]

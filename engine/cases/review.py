@@ -79,20 +79,21 @@ class CaseReview:
     def shares(self) -> list[Share]:
         """The likeliest first. Empty where nobody votes."""
         cases, found = self._board.cases, []
-        for place, (key, option) in enumerate(self.condition.options.items()):
+        for place, key in enumerate(cases.choices):
+            findings = self._findings.get(key, [])
             own = cases.outcomes[(self._ballot.votes[0] > 0) & (cases.decided == place)]
             found.append(
                 Share(
                     key,
-                    option.label,
+                    self.condition.option_label(key),
                     float(self._ballot.shares[0, place]),
                     len(own),
                     [
                         _outcome(aspect, own[name].dropna())
                         for name, aspect in self.condition.aspects.items()
                     ],
-                    safety.mark_of(self._findings[key]),
-                    safety.reasons(self._findings[key], self.condition),
+                    safety.mark_of(findings),
+                    safety.reasons(findings, self.condition),
                 )
             )
         return (

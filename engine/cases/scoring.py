@@ -33,7 +33,7 @@ def paper_score(cases: Casebook, selection: Selection) -> Arrays:
 def cross_validated(
     cases: Casebook, selection: Selection, seed: int = 0
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    fold, options = patient_folds(cases.person, FOLDS, seed), list(cases.condition.options)
+    fold, options = patient_folds(cases.person, FOLDS, seed), cases.choices
     parts, decided = [], []
     for number in range(FOLDS):
         known, tested = _split(cases, fold == number)

@@ -23,14 +23,14 @@ class Ballot:
 
     similarity: np.ndarray  # to each case
     votes: np.ndarray  # each case's weight; 0 for one that is not among the nearest
-    shares: np.ndarray  # per option; NaN where nobody votes
-    counts: np.ndarray  # per option, the voters who got it
+    shares: np.ndarray  # per choice; NaN where nobody votes
+    counts: np.ndarray  # per choice, the voters who got it
 
     @classmethod
     def counted(
         cls, cases: Casebook, similarity: np.ndarray, votes: np.ndarray, caution: float
     ) -> "Ballot":
-        got = cases.decided[:, None] == np.arange(len(cases.condition.options))
+        got = cases.decided[:, None] == np.arange(len(cases.choices))
         totals = votes @ got + caution * cases.base_rates
         overall = totals.sum(axis=1, keepdims=True)
         shares = totals / np.where(overall > 0, overall, np.nan)
@@ -48,7 +48,7 @@ class Vote:
 
     def ballot(self, values: np.ndarray, is_own: np.ndarray) -> Ballot:
         similarity = _each_person_once(
-            self.cases, np.where(is_own, -np.inf, self._likeness(values))
+            self.cases, np.where(is_own, -np.inf, self._likeness(values, is_own))
         )
         return Ballot.counted(self.cases, similarity, _votes(similarity, self.size), self._caution)
 
@@ -90,8 +90,9 @@ def _held_out_losses(cases: Casebook) -> Arrays:
     for number in np.unique(fold[asked]):
         known, held_out = cases.take(fold != number), asked[fold[asked] == number]
         truth = np.arange(len(held_out)), cases.decided[held_out]
+        strangers = np.zeros((len(held_out), len(known)), bool)
         for kind, learn in enumerate(LIKENESSES.values()):
-            similarity = _each_person_once(known, learn(known)(cases.values[held_out]))
+            similarity = _each_person_once(known, learn(known)(cases.values[held_out], strangers))
             for place, size in enumerate(SIZES):
                 votes = _votes(similarity, size)
                 shares = [Ballot.counted(known, similarity, votes, own).shares for own in CAUTIONS]

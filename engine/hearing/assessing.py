@@ -14,7 +14,7 @@ from tandem.engine.hearing.classifiers import Method, Verdicts, Weighting
 from tandem.engine.hearing.features import features, has_hearing_test
 from tandem.engine.hearing.reading import HearingFile
 from tandem.engine.hearing.records import KEYS, HearingRecords, days
-from tandem.engine.hearing.scheme import CAFPAS, EXPERT, MODEL, SETS, TREES
+from tandem.engine.hearing.scheme import AUDIBILITY, CAFPAS, EXPERT, MODEL, SETS, TREES
 
 
 @dataclass(frozen=True)
@@ -46,18 +46,21 @@ class Profiles:
 def profiles(
     records: HearingRecords, examinations: pd.DataFrame, given: pd.DataFrame, regression: str
 ) -> Profiles:
-    """`given` has each case's model and CAFPAs, if any. The others' are predicted."""
+    """`given` has each case's model and CAFPAs. Where they are few, the rest are predicted."""
     cafpas = given[list(CAFPAS)].astype(float).reset_index(drop=True)
     margins, noticed = cafpas * np.nan, alerts(examinations)
     sources = [Source(model) for model in given[MODEL].fillna("")]
     table = features(examinations.reset_index(drop=True))
-    is_open = cafpas.isna().all(axis=1).to_numpy() & has_hearing_test(table)
+    is_open = ~_are_enough(cafpas).to_numpy() & has_hearing_test(table)
     if is_open.any() and (predictor := records.predictor(regression)):
         table = predictor.usable(table)
         table = table[is_open & has_hearing_test(table)]
         for unknown, rows in table.groupby(table.isna().apply(tuple, axis=1)) if len(table) else []:
-            cafpas.loc[rows.index] = predictor.predict(rows)
-            margins.loc[rows.index] = predictor.margins(np.array(unknown))
+            own = cafpas.loc[rows.index]
+            cafpas.loc[rows.index] = np.where(own.isna(), predictor.predict(rows), own)
+            margins.loc[rows.index] = np.where(
+                own.isna(), predictor.margins(np.array(unknown)), np.nan
+            )
             for row in rows.index:
                 sources[row] = Source(regression, tuple(unknown))
         beyond = predictor.is_beyond(table)
@@ -70,7 +73,9 @@ def profiles(
 def classify(
     records: HearingRecords, cafpas: pd.DataFrame, sources: list[Source], settings: Settings
 ) -> Verdicts:
+    """Cognition or hardship alone, say, are no ground for a finding, and give none."""
     parts, classifiers = [], records.classifiers
+    cafpas = cafpas.where(_are_enough(cafpas, audibility=1), axis=0)
     for source in dict.fromkeys(sources or [Source()]):
         rows, alike = (
             cafpas[np.array([own == source for own in sources], bool)],
@@ -94,12 +99,12 @@ def classify_file(
         heading = "The store has too few expert labels. Add them with `tandem hearing import`."
         raise InputError(listing(heading, list(lacking.values())))
     found = profiles(records, file.examinations, rows, settings.regression)
-    is_open = found.cafpas.isna().all(axis=1) & ~file.is_empty.to_numpy()
+    is_open = ~_are_enough(found.cafpas, audibility=1) & ~file.is_empty.to_numpy()
     why = records.shortfall or "They have no hearing test that the labelled cases have too."
-    if is_open.any() and found.cafpas.isna().all(axis=None):
+    if is_open.any() and (is_open | file.is_empty.to_numpy()).all():
         raise InputError(why)
     notes = [*file.notes, *lacking.values()]
-    notes += [f"Rows with no CAFPAs: {is_open.sum():,}. {why}"] * bool(is_open.any())
+    notes += [f"Rows with too few CAFPAs: {is_open.sum():,}. {why}"] * bool(is_open.any())
     if settings.method == "calibrated":
         notes += [
             f"The store has no CAFPAs by {own.model!r} for its labelled cases, so the chances were "
@@ -150,6 +155,12 @@ def stored_profiles(
     if not records.shortfall:
         given.loc[has_hearing_test(features(examinations)), [MODEL, *CAFPAS]] = np.nan
     return profiles(records, examinations, given, regression)
+
+
+def _are_enough(cafpas: pd.DataFrame, audibility: int = len(AUDIBILITY)) -> pd.Series:
+    return (cafpas.count(axis=1) >= len(CAFPAS) / 2) | (
+        cafpas[AUDIBILITY].count(axis=1) >= audibility
+    )
 
 
 def _alike(records: HearingRecords, source: Source) -> pd.DataFrame | None:

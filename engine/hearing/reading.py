@@ -68,6 +68,7 @@ class HearingFile:
 
     rows: pd.DataFrame  # patient, date, expert, model, CAFPAs and ticks
     examinations: pd.DataFrame
+    unmarked: pd.DataFrame  # ticks that are "no" unless something is stored for them
     is_empty: pd.Series
     notes: list[str]
 
@@ -127,17 +128,24 @@ def parse_hearing(
         *sheet.ignored("Tandem does not know them"),
         *_empty_notes(sheet, list(texts), is_empty),
     ]
-    return HearingFile(rows, as_visits(measured, EXAMINATION, in_order=False), is_empty, notes)
+    return HearingFile(
+        rows,
+        as_visits(measured, EXAMINATION, in_order=False),
+        _unmarked(rows[[key for key in TICKS if key in texts]]),
+        is_empty,
+        notes,
+    )
 
 
 def _ticks(values: pd.DataFrame) -> pd.DataFrame:
     ticks = values.reindex(columns=[*TICKS, IN_STUDY])
-    ticks = (ticks == YES).astype("boolean").where(ticks.notna())
-    # Where a file only ever marks what applies, an empty cell beside a mark means "no".
-    marks = ticks[[key for key in TICKS if key in values]]
-    if marks.all(axis=None):
-        ticks[marks.columns] = marks.fillna(False).where(marks.notna().any(axis=1), axis=0)
-    return ticks
+    return (ticks == YES).astype("boolean").where(ticks.notna())
+
+
+def _unmarked(ticks: pd.DataFrame) -> pd.DataFrame:
+    """Where a file only ever marks what applies, an empty cell beside a mark means "no"."""
+    is_implied = ticks.isna().where(ticks.notna().any(axis=1), False, axis=0) & ticks.all(axis=None)
+    return (~is_implied).astype("boolean").where(is_implied)
 
 
 def _check(sheet: Sheet, rows: pd.DataFrame, measured: pd.DataFrame) -> None:
@@ -145,9 +153,6 @@ def _check(sheet: Sheet, rows: pd.DataFrame, measured: pd.DataFrame) -> None:
     if MODEL in sheet.columns:
         advice = "a row is either a model's CAFPAs or an expert's label with its ticks"
         sheet.fault(MODEL, is_predicted & rows[list(TICKS)].notna().any(axis=1), advice)
-    if rows[list(TICKS)].notna().any(axis=None):
-        for key in CAFPAS:
-            sheet.fault(key, ~is_predicted & ((rows[key] < 0) | (rows[key] > 1)), "expected 0 to 1")
     named = rows[rows[[EXPERT, MODEL]].notna().any(axis=1)].drop_duplicates()
     advice = "has the same patient, date and expert or model, with other values"
     sheet.refuse_repeats(named, [PATIENT, DATE, EXPERT, MODEL], advice)

@@ -25,6 +25,7 @@ from tandem.engine.hearing.measurements import (
 from tandem.engine.hearing.records import HearingRecords
 from tandem.engine.hearing.scheme import CAFPAS, EXPERT, FINDINGS, TICKS, TREATMENTS, TREES
 from tandem.engine.hearing.storing import add_labels
+from tandem.engine.ids import Ids
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import consultation_ids, patient_ids
 from tandem.engine.store.database import Store
@@ -174,7 +175,7 @@ class Review:
         _check_label(expert.strip(), findings, treatments)
         label = opinion.cafpas.assign(
             **{key: key in (*findings, *treatments) for key in TICKS},
-            **{EXPERT: expert.strip()},
+            **{EXPERT: Ids(records.labels[EXPERT].unique()).matching(expert) or expert.strip()},
             shown=_model_output(records, opinion, settings),
         )
         with store.writing(Event("saved a label", HEARING, self.patient)) as connection:

@@ -14,6 +14,7 @@ CAFPAS = {
     "CC": "Cognition",
     "CE": "Socio-economic",
 }
+AUDIBILITY = ["CA1", "CA2", "CA3", "CA4"]
 # Low to high frequency across, and ear to brain downward.
 DISPLAY_ROWS = (("CA1", "CA2", "CA3", "CA4"), ("CU1", "CU2"), ("CB",), ("CN",), ("CC",), ("CE",))
 

@@ -5,10 +5,11 @@ from typing import Literal
 import pandas as pd
 
 from tandem.engine.conditions.schema import DATE, PATIENT
-from tandem.engine.errors import listing
+from tandem.engine.errors import InputError, listing
 from tandem.engine.hearing.measurements import EXAMINATION, as_written
 from tandem.engine.hearing.reading import HearingFile
 from tandem.engine.hearing.scheme import CAFPAS, EXPERT, IN_STUDY, MODEL, SETS, TICKS
+from tandem.engine.ids import Ids
 from tandem.engine.importing import Report, clash_notes
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import consultation_ids, load_visits, save_visits
@@ -40,15 +41,19 @@ def add_labels(
 
 def import_hearing(store: Store, file: HearingFile) -> Report:
     rows, examinations = file.rows[~file.is_empty], file.examinations[~file.is_empty.to_numpy()]
+    is_off_scale = ((rows[list(CAFPAS)] - 0.5).abs() > 0.5).any(axis=1) & rows[MODEL].isna()
+    if is_off_scale.any():
+        heading = "An expert's CAFPAs run from 0 to 1. For predicted ones, add a column `model`:"
+        raise InputError(listing(heading, [f"row {own}" for own in rows.index[is_off_scale]]))
     merged = examinations.groupby([PATIENT, DATE], dropna=False, as_index=False).first()
     with store.writing(Event(f"imported {len(rows):,} rows", HEARING)) as connection:
         saved = save_visits(connection, EXAMINATION, as_visits(merged, EXAMINATION), "import")
-        rows = rows.assign(consultation=consultation_ids(connection, EXAMINATION, rows))
+        rows = _with_stored_names(connection, rows)
         has_values = rows[[*CAFPAS, *TICKS]].notna().any(axis=1)
         predicted = rows[has_values & rows[MODEL].notna()].drop_duplicates()
         _replace_predictions(connection, predicted)
         labels = rows[has_values & rows[MODEL].isna()]
-        changed, kept_out = _merge_labels(connection, labels)
+        changed, kept_out = _merge_labels(connection, labels, file.unmarked)
     notes = [*file.notes, *clash_notes(saved)]
     notes += [listing("Labelled in the app, so not overwritten:", kept_out)] * bool(kept_out)
     return Report(
@@ -66,10 +71,17 @@ def exported_hearing(store: Store) -> pd.DataFrame:
         labels, predictions = load_labels(connection), load_predictions(connection)
     store.note(Event("exported all records", HEARING))
     labels = labels[[*KEYS, EXPERT, *LABELLED]].astype(dict.fromkeys([*TICKS, IN_STUDY], "Int64"))
+    labels = labels.drop(columns=[key for key in TICKS if labels[key].isna().all()])
     judged = pd.concat([labels, predictions[[*KEYS, MODEL, *CAFPAS]]])
     table = examinations[list(KEYS)].join(as_written(examinations).dropna(axis=1, how="all"))
     table = table.merge(judged, how="left", on=list(KEYS))
     return table.assign(**{DATE: table[DATE].dt.strftime("%Y-%m-%d")})
+
+
+def _with_stored_names(connection: Connection, rows: pd.DataFrame) -> pd.DataFrame:
+    stored = {EXPERT: load_labels(connection)[EXPERT], MODEL: load_predictions(connection)[MODEL]}
+    names = {key: Ids(own.unique()).respelled(rows[key].dropna()) for key, own in stored.items()}
+    return rows.assign(**names, consultation=consultation_ids(connection, EXAMINATION, rows))
 
 
 def _replace_predictions(connection: Connection, offered: pd.DataFrame) -> None:
@@ -81,13 +93,16 @@ def _replace_predictions(connection: Connection, offered: pd.DataFrame) -> None:
     run(connection, "insert_hearing_predictions")
 
 
-def _merge_labels(connection: Connection, offered: pd.DataFrame) -> tuple[int, list[str]]:
+def _merge_labels(
+    connection: Connection, offered: pd.DataFrame, unmarked: pd.DataFrame
+) -> tuple[int, list[str]]:
     """How many were stored, and those that an entry made in the app keeps out."""
     offered, keys = offered.drop_duplicates(), ["consultation", EXPERT]
+    unmarked = unmarked.loc[offered.index]
     turn = offered.groupby(keys, dropna=False).cumcount() + 1
     offered = offered.fillna({EXPERT: "unnamed " + turn.astype("str")}).set_index(keys)
     stored = load_labels(connection).set_index(keys).reindex(offered.index)
-    merged = offered[LABELLED].fillna(stored[LABELLED])
+    merged = offered[LABELLED].fillna(stored[LABELLED]).fillna(unmarked.set_axis(offered.index))
     before, after = (own[LABELLED].astype(float).fillna(-9) for own in (stored, merged))
     differs, by_hand = (before != after).any(axis=1), stored["origin"] == "app"
     add_labels(connection, merged[differs & ~by_hand].reset_index(), "import")

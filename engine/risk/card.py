@@ -7,6 +7,7 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 from pydantic import Field, ValidationError, model_validator
+from scipy.special import expit
 
 from tandem.engine import wording
 from tandem.engine.conditions.base import Section, Text, folded, length_in_days
@@ -47,11 +48,18 @@ class CardAttribute(Variable):
 
     type: Literal["number", "ordinal", "category", "flag"]
     unseen: tuple[Text, ...] = ()
+    mean: float | None = None
+    # How the origin's files spell values that another file could mean otherwise; "" is not known.
+    codes: dict[str, str] = {}
 
     @model_validator(mode="after")
     def _check_described(self) -> Self:
         if self.type == "number" and not self.range:
             raise ValueError("a number needs the range of the patients behind the card")
+        if self.mean is not None and not (
+            self.range and self.range[0] <= self.mean <= self.range[1]
+        ):
+            raise ValueError("mean is for a number, and lies within its range")
         if not set(self.unseen) <= set(self.states) or (self.states and not self.seen):
             raise ValueError("unseen must be some of its levels, not all")
         return self
@@ -118,21 +126,48 @@ class Card(Section):
         for key, own in self.attributes.items():
             if len(own.seen) == 1:  # it has no column to be unknown in
                 columns[own.places(rows[key]) < 0] = np.nan
-        errors = self.standard_errors or {}
-        covariance = self.covariance or np.diag([errors[term] ** 2 for term in self.coefficients])
-        variance = np.einsum("ij,ij->i", columns @ np.array(covariance), columns)
+        if self.covariance:
+            variance = np.einsum("ij,ij->i", columns @ np.array(self.covariance), columns)
+        else:
+            variance = self._approximate_variance(
+                pd.DataFrame(columns, columns=list(self.coefficients))
+            )
         return columns @ list(self.coefficients.values()), np.maximum(variance, 1e-12)
 
     def spread_of(self, key: str) -> float:
         """About how much variance in the log odds the attribute explains."""
         attribute = self.attributes[key]
-        effects = [self.coefficients[term] for term in attribute.terms(key)]
+        terms = attribute.terms(key)
+        # Only what is clear of the noise counts, or a small card would seem to explain the most.
+        found, noise = pd.Series(self.coefficients)[terms], 4 * self._variances[terms]
+        effects = list(np.sign(found) * np.sqrt(np.maximum(found**2 - noise, 0)))
         # A range spans about six standard deviations.
         return float(
             (effects[0] * np.ptp(attribute.range) / 6) ** 2
             if attribute.range
             else np.var([0, *effects])
         )
+
+    @property
+    def _variances(self) -> pd.Series:
+        if self.covariance:
+            return pd.Series(np.diag(self.covariance), list(self.coefficients))
+        return pd.Series(self.standard_errors) ** 2
+
+    def _approximate_variance(self, columns: pd.DataFrame) -> np.ndarray:
+        """From standard errors. Without every number's mean, it is far too large."""
+        means = pd.Series(
+            {key: own.mean for key, own in self.attributes.items() if own.range}, dtype=float
+        )
+        if means.empty or means.isna().any():
+            return (columns**2 @ self._variances).to_numpy()
+        # At the means, the intercept's error is that of the study's overall rate.
+        at_means = self.coefficients[INTERCEPT] + means @ pd.Series(self.coefficients)[means.index]
+        rate = self.events / self.patients if self.events else np.clip(expit(at_means), 0.01, 0.99)
+        squares = columns.clip(lower=0.5).assign(
+            **(columns[means.index] - means) ** 2, **{INTERCEPT: 0}
+        )
+        return (squares @ self._variances).to_numpy() + 1 / (self.patients * rate * (1 - rate))
 
     @property
     def summary(self) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,6 @@ import pandas as pd
 from tandem.engine import wording
 from tandem.engine.conditions.base import folded
 from tandem.engine.conditions.schema import DATE, PATIENT, SITE, Condition
-from tandem.engine.conditions.variables import Attribute
 from tandem.engine.errors import InputError, unknown_name
 from tandem.engine.risk.card import (
     FORMAT,
@@ -23,9 +23,11 @@ from tandem.engine.risk.card import (
     terms_of,
 )
 from tandem.engine.risk.logistic import fit_logistic
+from tandem.engine.tables.cells import state_meaning
+from tandem.engine.tables.numbers import typed_number
 from tandem.engine.therapy.courses import find_courses, result_window
 
-FEWEST_PATIENTS = 20
+FEWEST_PATIENTS, OUTCOMES_PER_TERM = 20, 5
 EVENT = "@event"
 
 
@@ -88,7 +90,7 @@ def fit_card(
     _check_enough(cohort, rows, keys)
     attributes: dict[str, CardAttribute] = {}
     for key in keys:
-        extended = attributes | {key: _described(usable[key], rows[key])}
+        extended = attributes | {key: _described(cohort.condition, key, rows[key])}
         if _is_independent(design(extended, rows)):
             attributes = extended
     fit = fit_logistic(design(attributes, rows), rows[EVENT].to_numpy())
@@ -114,6 +116,10 @@ def fit_card(
     notes += [f"Patients left out for an unknown value: {len(cohort.rows) - len(rows):,}."] * (
         len(rows) < len(cohort.rows)
     )
+    if min(rows[EVENT].value_counts()) < OUTCOMES_PER_TERM * (len(fit.coefficients) - 1):
+        notes.append(
+            "These are few outcomes for so many attributes. A card with fewer may do better."
+        )
     notes += [
         "Some attribute separates the outcomes, so Firth's penalty was used."
     ] * fit.is_penalised
@@ -145,8 +151,19 @@ def _check_enough(cohort: Cohort, rows: pd.DataFrame, keys: list[str]) -> None:
         raise InputError(f"The outcome never varies among these {len(rows):,} patients.")
 
 
-def _described(attribute: Attribute, values: pd.Series) -> CardAttribute:
+def _described(condition: Condition, key: str, values: pd.Series) -> CardAttribute:
+    attribute = condition.attributes[key]
     described = attribute.model_dump(include={"label", "type", "unit", "levels"})
+    codes = dict.fromkeys(condition.missing, "") | condition.codes.get(key, {})
+    plain = (
+        partial(typed_number, unit="") if attribute.type == "number" else state_meaning(attribute)
+    )
+    described["codes"] = {
+        code: meant
+        for code, meant in codes.items()
+        if plain(code) not in (None, plain(meant))
+        and (attribute.states or isinstance(plain(code), float))
+    }
     if attribute.type != "number":
         present = set(values.unique())
         return CardAttribute(

@@ -22,6 +22,7 @@ class TypedTerm:
     unit: str = ""
     lowest: str = ""
     highest: str = ""
+    mean: str = ""
 
 
 def typed_card(
@@ -54,7 +55,7 @@ def typed_card(
                 raise InputError(f"All levels of {label} must be set against the same one.")
             own["levels"].append(level["level"])
             key = f"{key}={level['level']}"
-        elif term.unit or term.lowest or term.highest:
+        elif term.unit or term.lowest or term.highest or term.mean:
             ends = [_number(own, f"the range of {label}") for own in (term.lowest, term.highest)]
             attributes[key] = {
                 "label": label,
@@ -62,6 +63,9 @@ def typed_card(
                 "unit": term.unit.strip(),
                 "range": ends,
             }
+            attributes[key]["mean"] = (
+                _number(term.mean, f"the mean of {label}") if term.mean else None
+            )
         else:
             attributes[key] = {"label": label, "type": "flag"}
             key = f"{key}={YES}"

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from tandem.engine.conditions.base import folded
 from tandem.engine.conditions.schema import DATE, PATIENT, Condition
 from tandem.engine.errors import InputError
 from tandem.engine.risk.pool import Pool, difference
-from tandem.engine.tables.cells import Conventions
+from tandem.engine.tables.cells import Conventions, code_forms
 from tandem.engine.tables.headers import Form, header_meanings
 from tandem.engine.tables.reader import read_table
 from tandem.engine.tables.sheet import Sheet
@@ -33,6 +34,11 @@ def read_patients(
     rows = rows.join(
         sheet.values({key: sheet.text(key) for key in variables if key in sheet.columns}, variables)
     )
+    for card in [] if condition else pool.cards:
+        for key, own in card.attributes.items():
+            forms = sheet.text(key).map(lambda text: code_forms(text)[1], na_action="ignore")
+            doubt = f"where {card.name!r} was made, this is a code for something else"
+            sheet.fault(key, forms.isin([folded(code) for code in own.codes]), doubt)
     rows = rows.reindex(columns=form.column_keys).drop_duplicates()
     sheet.refuse_repeats(rows, [PATIENT, DATE], "has the same patient and date with other values")
     sheet.cells.raise_faults(ADVICE)

@@ -16,7 +16,7 @@ from tandem.engine.store.models import discard_models
 from tandem.engine.store.revisions import renew
 from tandem.engine.store.sql import Connection, run
 
-WITHOUT_PATIENTS = {"cards", "conditions", "migrations", "tool_revisions", "verdicts"}
+WITHOUT_PATIENTS = {"cards", "conditions", "curriculum", "migrations", "tool_revisions", "verdicts"}
 IS_THEIRS = "coalesce(condition = $condition AND patient = $patient, false)"
 
 

@@ -15,6 +15,8 @@ from tandem.engine.store.sql import Connection, run
 
 # A "yes" lapses once the number of consultations has changed by this share.
 LAPSES_AFTER = 0.25
+# With enough patients any gain is significant, even one too small to matter.
+NOTICEABLE = 0.998
 UNCHECKED = "Whether these figures beat plain averages here is still to be checked."
 
 
@@ -26,6 +28,10 @@ class Finding:
     low: float
     high: float
     patients: int
+
+    @property
+    def is_a_gain(self) -> bool:
+        return self.high < 1 and self.ratio <= NOTICEABLE
 
     def text(self, plainer: str) -> str:
         return (
@@ -52,11 +58,11 @@ class Verdict:
 
     @property
     def outlook_is_personal(self) -> bool:
-        return self.outlook is not None and self.outlook.high < 1
+        return self.outlook is not None and self.outlook.is_a_gain
 
     @property
     def order_is_personal(self) -> bool:
-        return self.order is not None and self.order.high < 1 and self.reordered > 0
+        return self.order is not None and self.order.is_a_gain and self.reordered > 0
 
     @property
     def statements(self) -> list[Statement]:

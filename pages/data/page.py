@@ -3,7 +3,6 @@
 from datetime import date
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.exporting import as_import_file, exported, template
@@ -20,11 +19,11 @@ from tandem.pages.workspace import stored_by_name, stored_clinic
 LATEST_EVENTS = 1000
 
 
-def render(consultation: StreamlitPage) -> None:
+def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         view = st.segmented_control(
             "View",
-            ["Import", "Stored records", "Hearing", "Audit trail"],
+            ["Import", "Stored records", "Hearing", "Goals", "Audit trail"],
             default="Import",
             required=True,
             label_visibility="collapsed",
@@ -34,13 +33,15 @@ def render(consultation: StreamlitPage) -> None:
         _stored_records()
     elif view == "Hearing":
         tool_files.hearing()
+    elif view == "Goals":
+        tool_files.goals()
     elif view == "Audit trail":
         note_once(user_store(), Event("viewed the audit trail"))
         with user_store().reading() as connection:
             st.dataframe(audit.trail(connection, LATEST_EVENTS), hide_index=True, height=560)
         st.caption(f"The latest {LATEST_EVENTS:,} events. `tandem audit` prints all of them.")
     else:
-        upload.render(consultation)
+        upload.render()
 
 
 def _stored_records() -> None:

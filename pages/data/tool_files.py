@@ -1,14 +1,19 @@
 """Files for the tools that keep records of their own."""
 
 from datetime import date
+from typing import get_args
 
 import streamlit as st
 
 from tandem.engine.errors import InputError
+from tandem.engine.goals.reading import ASSESSMENT_FORM, CURRICULUM_FORM, PROGRAMME_FORM, Reader
+from tandem.engine.goals.records import GoalRecords
+from tandem.engine.goals.storing import Part, exported_goals, import_goals
+from tandem.engine.goals.tables import scores_of
 from tandem.engine.hearing.reading import FORM, Mapping, parse_hearing
 from tandem.engine.hearing.storing import exported_hearing, import_hearing
 from tandem.engine.importing import Report
-from tandem.engine.tables.headers import Form, recognised
+from tandem.engine.tables.headers import Form, header_meanings, recognised
 from tandem.engine.tables.reader import Table, parse_table
 from tandem.engine.tables.writer import as_csv
 from tandem.pages import markup
@@ -30,23 +35,55 @@ def hearing() -> None:
     table = parse_table(file.getvalue(), file.name)
     columns = _other_headers(file.file_id, table, FORM)
     with st.grid(2):
-        silent, missing = (
-            [
-                word.strip()
-                for word in st.text_input(f"Codes for “{own}”, with ; between").split(";")
-            ]
-            for own in ("no response", "not known")
+        mapping = Mapping(
+            columns=columns, no_response=_codes("no response"), missing=_codes("not known")
         )
-    mapping = Mapping(
-        columns=columns,
-        no_response=tuple(filter(None, silent)),
-        missing=tuple(filter(None, missing)),
-    )
     rows = parse_hearing(table, mapping, number_and_date_conventions(file.file_id), date.today())
     for note in rows.notes:
         st.warning(markup.plain_lines(note))
     if st.button(f"Store these {len(rows.rows):,} rows", type="primary"):
         _stored(import_hearing(user_store(), rows))
+
+
+def goals() -> None:
+    titles = {
+        "Assessments: patient, date, age_months, sex and any scores": ASSESSMENT_FORM,
+        "Programme: patient, domain, target, started, mastered": PROGRAMME_FORM,
+        "Curriculum, if you have one: domain, target, prerequisites": CURRICULUM_FORM,
+    }
+    with st.grid(3, min_column_width=300):
+        files = [st.file_uploader(title, type=FILE_TYPES) for title in titles]
+    assessed, targets, order = (
+        parse_table(own.getvalue(), own.name, header_meanings(form)) if own else None
+        for own, form in zip(files, titles.values(), strict=True)
+    )
+    if assessed is None or targets is None:
+        if st.button("Export the goals records"):
+            with st.container(horizontal=True):
+                for part in get_args(Part):
+                    download(
+                        part.capitalize(), as_csv(exported_goals(user_store(), part)), f"{part}.csv"
+                    )
+        return
+    reader = Reader(number_and_date_conventions("goals"), date.today(), _codes("not known"))
+    with user_store().reading() as connection:
+        known = scores_of(GoalRecords.load(connection).assessments)
+    (assessments, notes), (programme, more) = (
+        reader.assessments(assessed, known),
+        reader.programme(targets),
+    )
+    curriculum = reader.curriculum(order) if order else None
+    for note in (*notes, *more):
+        st.warning(markup.plain_lines(note))
+    if st.button(
+        f"Store {len(assessments):,} assessments and {len(programme):,} targets", type="primary"
+    ):
+        _stored(import_goals(user_store(), assessments, programme, curriculum))
+
+
+def _codes(meaning: str) -> tuple[str, ...]:
+    typed = st.text_input(f"Codes for “{meaning}”, with ; between", width=460)
+    return tuple(word.strip() for word in typed.split(";") if word.strip())
 
 
 def _other_headers(key: str, table: Table, form: Form) -> dict[str, str]:

@@ -6,7 +6,6 @@ from datetime import date
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.conditions.schema import DATE
@@ -20,6 +19,7 @@ from tandem.pages import markup
 from tandem.pages.access import user_store
 from tandem.pages.data import existing_condition, new_condition
 from tandem.pages.markup import download, plain
+from tandem.pages.workspace import THERAPY
 
 NEW = "@new"
 FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xls", "parquet"]
@@ -41,7 +41,7 @@ class Upload:
         return self._results[name][1]
 
 
-def render(consultation: StreamlitPage) -> None:
+def render() -> None:
     file = st.file_uploader(
         "A table with one row per consultation",
         type=FILE_TYPES,
@@ -67,7 +67,7 @@ def render(consultation: StreamlitPage) -> None:
         table = parse_table(file.getvalue(), file.name, header_row=header_row)
         upload = st.session_state["upload"] = Upload(f"{file.file_id}:{header_row}", table)
     if upload.stored:
-        _done(upload, *upload.stored, consultation)
+        _done(upload, *upload.stored)
         return
     with st.expander(
         f"{len(upload.table.cells):,} rows under the header in row {upload.table.header_row}"
@@ -166,13 +166,16 @@ def number_and_date_conventions(key: str, is_dated: bool = True) -> Conventions:
     return Conventions(decimal, order)
 
 
-def _done(upload: Upload, source: str, report: Report, consultation: StreamlitPage) -> None:
-    name = parse_condition(source).name
+def _done(upload: Upload, source: str, report: Report) -> None:
+    condition = parse_condition(source)
+    name, address, destination = condition.name, "consultation", "the consultation"
+    if not THERAPY.serves(condition):
+        address, destination = ("cases", "similar cases") if condition.options else ("risk", "risk")
     st.success(plain(f"Stored: {report.summary}"))
     st.text("\n".join(report.notes))
     with st.container(horizontal=True):
-        if st.button("Go to the consultation", type="primary"):
+        if st.button(f"Go to {destination}", type="primary"):
             st.session_state["records:therapy"] = st.session_state["records:cases"] = name
             del st.session_state["upload"]
-            st.switch_page(consultation)
+            markup.go_to(address)
         download("Condition file", source, f"{name}.toml")

@@ -43,14 +43,7 @@ def render() -> None:
                 width=300,
                 **bound("risk:outcome", chosen, desk.choose_outcome, list(pools)),
             )
-        with st.popover("Method"):
-            strategy = st.radio(
-                "Strategy",
-                list(STRATEGIES),
-                format_func=STRATEGIES.__getitem__,
-                key="risk:strategy",
-                persist_state="session",
-            )
+        strategy = markup.method_choice("risk", STRATEGIES)
         binding = bound("risk:view", desk.view, partial(setattr, desk, "view"), "default")
         views = [PATIENT, LIBRARY, EVALUATION]
         st.segmented_control("View", views, required=True, label_visibility="collapsed", **binding)

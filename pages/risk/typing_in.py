@@ -25,14 +25,14 @@ def ask(pool: Pool | None) -> Callable[[], Card]:
         )
     st.caption(
         "Coefficients are log odds, not odds ratios, and for values that are not centred. For a "
-        "number, give the unit and the study’s range. For a level, write it as “Sex: male, not "
+        "number, give the unit and the study’s range and mean. Write a level as “Sex: male, not "
         "female”. Anything else is read as yes against no."
     )
     terms = []
     for row in range(count):
         cells = zip(
-            st.columns([3, 2, 2, 2, 2, 2], gap="xsmall"),
-            ("Attribute", "Coefficient", "Std. error", "Unit", "Lowest", "Highest"),
+            st.columns([3, 2, 2, 2, 2, 2, 2], gap="xsmall"),
+            ("Attribute", "Coef.", "Error", "Unit", "Lowest", "Highest", "Mean"),
             strict=True,
         )
         texts = [

@@ -1,0 +1,1 @@
+"""Which skills a child should work on next."""

@@ -1,0 +1,137 @@
+"""The methods on children that they have not seen, forward in time or under the paper's masking."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_curve
+
+from tandem.engine.errors import InputError
+from tandem.engine.goals.adviser import METHODS, MethodName
+from tandem.engine.goals.als import MASKED
+from tandem.engine.goals.caseload import DAYS_PER_MONTH, Caseload, Moments
+from tandem.engine.goals.methods import Level, at_level, worked_on
+from tandem.engine.measures.folds import at_most, patient_folds
+from tandem.engine.measures.ranking import auc, average_precision, ndcg, top_hits
+from tandem.engine.parallel import Workers
+
+Protocol = Literal["forward", "masking"]
+FOLDS, TOP, FEWEST_CHILDREN, MOST_QUESTIONS_A_FOLD = 5, 5, 10, 600
+PERIODS = {"effective_1_3": (0, 3), "effective_4_6": (3, 6), "effective_1_6": (0, 6)}
+
+
+@dataclass(frozen=True)
+class GoalEvaluation:
+    summary: pd.DataFrame  # a row per method; each child counts once
+    roc: pd.DataFrame
+
+
+def evaluate_goals(
+    caseload: Caseload, protocol: Protocol, level: Level, workers: Workers
+) -> GoalEvaluation:
+    if len(caseload) < FEWEST_CHILDREN:
+        raise InputError(
+            f"An evaluation needs {FEWEST_CHILDREN} programmes; there are {len(caseload)}."
+        )
+    fold = patient_folds(caseload.children, FOLDS)
+    tasks = [
+        partial(_scored, caseload, fold == own, name, protocol, level)
+        for name in METHODS
+        for own in range(FOLDS)
+    ]
+    by_child, pairs = (pd.concat(own) for own in zip(*workers.run(tasks), strict=True))
+    if by_child.empty:
+        raise InputError("No child has enough targets for this protocol.")
+    grid, curves = np.linspace(0, 1, 101), []
+    for name, own in pairs.groupby("method", sort=False):
+        if own["relevant"].nunique() == 2:
+            false, true, _ = roc_curve(own["relevant"], own["score"])
+            curves.append(
+                pd.DataFrame(
+                    {"method": name, "false_rate": grid, "true_rate": np.interp(grid, false, true)}
+                )
+            )
+    roc = (
+        pd.concat(curves) if curves else pd.DataFrame(columns=["method", "false_rate", "true_rate"])
+    )
+    return GoalEvaluation(by_child.groupby("method", sort=False, as_index=False).mean(), roc)
+
+
+def _scored(
+    caseload: Caseload, is_tested: np.ndarray, name: MethodName, protocol: Protocol, level: Level
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The measures per child, and each candidate's score beside whether it was chosen."""
+    tested = caseload.take(is_tested)
+    asked, relevant, allowed = (
+        _forward(tested, level) if protocol == "forward" else _masked(tested, level)
+    )
+    if not len(asked):
+        return pd.DataFrame(), pd.DataFrame()
+    scores = METHODS[name](caseload.take(~is_tested)).scores(asked.as_strangers(), level) * allowed
+    hits, wanted, suggested = top_hits(scores, relevant, TOP), relevant.sum(axis=1), scores > 0
+    right = np.sum(suggested & relevant, axis=1)
+    measures = {
+        "precision_at_5": hits.sum(axis=1) / TOP,
+        "map_at_5": average_precision(hits, wanted),
+        "ndcg_at_5": ndcg(hits, wanted),
+        "auc": [
+            auc(own[among], truth[among])
+            for own, truth, among in zip(scores, relevant, allowed, strict=True)
+        ],
+        "precision": right / np.maximum(suggested.sum(axis=1), 1),
+        "recall": right / wanted,
+        "f1": 2 * right / (suggested.sum(axis=1) + wanted),
+        "commonality": np.mean(suggested == relevant, axis=1),
+    }
+    if level == "target":
+        measures |= _effectiveness(tested, asked, scores, protocol)
+    by_child = pd.DataFrame(measures).groupby(asked.child).mean()
+    pairs = pd.DataFrame({"score": scores[allowed], "relevant": relevant[allowed]})
+    return by_child.assign(method=name), pairs.assign(method=name)
+
+
+def _forward(tested: Caseload, level: Level) -> tuple[Moments, np.ndarray, np.ndarray]:
+    """Each day that a child started something. The answer is what they started next."""
+    moments, coming = tested.decisions()
+    kept = at_most(np.arange(len(moments)), MOST_QUESTIONS_A_FOLD)
+    return (
+        moments.take(kept),
+        at_level(tested, coming[kept], level),
+        at_level(tested, ~moments.had[kept], level),
+    )
+
+
+def _masked(tested: Caseload, level: Level) -> tuple[Moments, np.ndarray, np.ndarray]:
+    """Each child at the end, with a random fifth of their targets, or domains, hidden."""
+    marks, now = worked_on(tested, level), tested.now()
+    luck = np.where(marks, np.random.default_rng(0).random(marks.shape), np.inf)
+    count = marks.sum(axis=1, keepdims=True)
+    hidden = (np.argsort(np.argsort(luck)) < np.ceil(MASKED * count)) & (count > 1)
+    shown = ~(hidden if level == "target" else hidden[:, tested.domains])
+    left = replace(
+        tested,
+        started=np.where(shown, tested.started, np.nan),
+        mastered=np.where(shown, tested.mastered, np.nan),
+    )
+    asked, kept = replace(left.now(), day=now.day), np.flatnonzero(hidden.any(axis=1))
+    return asked.take(kept), hidden[kept], ~at_level(tested, asked.had, level)[kept]
+
+
+def _effectiveness(
+    tested: Caseload, asked: Moments, scores: np.ndarray, protocol: Protocol
+) -> dict[str, np.ndarray]:
+    """The share of the first five suggestions mastered in each period, if followed that long.
+
+    Months count from the question's day or, under masking, from the start of the child's programme.
+    """
+    origin = asked.day if protocol == "forward" else np.nanmin(tested.started[asked.child], axis=1)
+    months = (tested.mastered[asked.child] - origin[:, None]) / DAYS_PER_MONTH
+    followed = (tested.last_seen[asked.child] - origin) / DAYS_PER_MONTH
+    listed = np.minimum(np.sum(scores > 0, axis=1), TOP)
+    return {
+        name: top_hits(scores, (months >= start) & (months < end), TOP).sum(axis=1)
+        / np.where((listed > 0) & (followed >= end), listed, np.nan)
+        for name, (start, end) in PERIODS.items()
+    }

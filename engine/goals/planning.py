@@ -1,0 +1,190 @@
+"""What a therapist and a family change in a child's plan, and the plan on paper."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+
+import pandas as pd
+
+from tandem.engine import wording
+from tandem.engine.conditions.schema import DATE, FIXED_COLUMNS, PATIENT
+from tandem.engine.conditions.variables import Attribute, Value
+from tandem.engine.draft import last_known
+from tandem.engine.editing import Values, edit_consultation, values_on
+from tandem.engine.errors import InputError
+from tandem.engine.goals.caseload import DAYS_PER_MONTH
+from tandem.engine.goals.records import GoalRecords
+from tandem.engine.goals.storing import write_programme
+from tandem.engine.goals.tables import (
+    AGE,
+    DOMAIN,
+    GOAL,
+    MASTERED,
+    PERSON,
+    SEX,
+    STARTED,
+    TARGET,
+    Goal,
+    assessment_condition,
+    scores_of,
+    spelled_as,
+)
+from tandem.engine.printing.sheets import Section, sheet
+from tandem.engine.store.audit import Event
+from tandem.engine.store.database import Store
+from tandem.engine.store.revisions import GOALS, renew
+from tandem.engine.store.sql import Connection, run
+from tandem.engine.tables.reader import header_form
+
+WEIGHTS = {0.0: "not now", 0.5: "less", 1.0: "as usual", 2.0: "more"}
+MAX_NAME_LENGTH = 200
+GOALS_NOTE = "Suggestions show what therapists here chose for other children, not what works best."
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Each change is checked against the store as it is then, so a second click does no harm."""
+
+    store: Store
+    patient: str
+
+    def accept(self, goal: Goal, day: date) -> None:
+        with self._changing("accepted a goal", goal) as (connection, row):
+            if row[[STARTED, MASTERED]].isna().all(axis=None):
+                write_programme(connection, row.assign(**{STARTED: pd.Timestamp(day)}))
+
+    def master(self, goal: Goal, day: date) -> None:
+        """A goal that was never started is one that the child could do already."""
+        with self._changing("marked a goal as mastered", goal) as (connection, row):
+            if (row[STARTED] > pd.Timestamp(day)).any():
+                raise InputError("A goal cannot be mastered before it was started.")
+            write_programme(connection, row.fillna({MASTERED: pd.Timestamp(day)}))
+
+    def reopen(self, goal: Goal) -> None:
+        with self._changing("reopened a goal", goal) as (connection, row):
+            write_programme(connection, row.assign(**{MASTERED: pd.NaT}))
+
+    def remove(self, goal: Goal) -> None:
+        with self._changing("removed a goal", goal) as (connection, row):
+            if row[MASTERED].isna().all():
+                write_programme(connection, row.assign(**{STARTED: pd.NaT}))
+
+    def wish(self, domain: str, target: str | None, weight: float) -> None:
+        """A domain's weight or, with 0 for a target, that it is declined. 1 is no wish."""
+        with self._writing("noted a family's wish") as (connection, _):
+            whose = {PATIENT: self.patient, DOMAIN: domain, TARGET: target}
+            run(connection, "delete_goal_wish", **whose)
+            if weight != 1:
+                run(connection, "insert_goal_wish", **whose, weight=weight)
+            renew(connection, GOALS)
+
+    def assess(
+        self, day: date, values: dict[str, Value | None], seen: Values | None, is_new: bool
+    ) -> None:
+        if all(own is None for own in values.values()):
+            raise InputError("Enter the age or a score first.")
+        with self._writing("saved an assessment", is_new) as (connection, records):
+            condition = assessment_condition([*scores_of(records.assessments), *values])
+            edit_consultation(connection, condition, self.patient, day, values, seen)
+
+    @contextmanager
+    def _writing(
+        self, action: str, is_new: bool = False
+    ) -> Iterator[tuple[Connection, GoalRecords]]:
+        with self.store.writing(Event(action, GOALS, self.patient)) as connection:
+            records = GoalRecords.load(connection)
+            records.ids.check(self.patient, is_new)
+            yield connection, records
+
+    @contextmanager
+    def _changing(self, action: str, goal: Goal) -> Iterator[tuple[Connection, pd.DataFrame]]:
+        names = [" ".join(own.split()) for own in goal]
+        if not all(len(own) > 0 for own in names):
+            raise InputError("A goal needs a domain and a target.")
+        with self._writing(action) as (connection, records):
+            row = spelled_as(pd.DataFrame([names], columns=GOAL, dtype="str"), records.goals)
+            row = row.merge(records.of(self.patient)[1], how="left")
+            yield connection, row.assign(**{PATIENT: self.patient}, origin="app")
+
+
+def assessment_form(
+    records: GoalRecords, patient: str, day: date, further: list[str]
+) -> tuple[dict[str, Attribute], dict[str, Value | None], Values | None]:
+    """The form's fields, the values that it starts with, and what is stored for the day."""
+    known = {header_form(own): own for own in scores_of(records.assessments)}
+    taken = {
+        "",
+        *map(header_form, [*FIXED_COLUMNS, *PERSON, *(own.label for own in PERSON.values())]),
+    }
+    added = {header_form(own): own.strip() for own in further if header_form(own) not in taken}
+    variables = assessment_condition(
+        [*known.values(), *(added[own] for own in added if own not in known)]
+    ).attributes
+    assessments = records.of(patient)[0]
+    seen, start = values_on(assessments, day), dict[str, Value | None]()
+    if sex := last_known(assessments, SEX):
+        start[SEX] = sex[0]
+    if age := last_known(assessments, AGE):
+        start[AGE] = float(round(float(age[0]) + (day - age[1].date()).days / DAYS_PER_MONTH))
+    return (
+        variables,
+        start | {key: own for key, own in (seen or {}).items() if not isinstance(own, date)},
+        seen,
+    )
+
+
+def profile(records: GoalRecords, patient: str) -> dict[str, str]:
+    """The latest known value of each score, in words."""
+    assessments = records.of(patient)[0]
+    variables = assessment_condition(scores_of(assessments)).attributes
+    return {
+        own.label: wording.value_text(assessments[key].dropna().iloc[-1], own)
+        for key, own in variables.items()
+        if assessments[key].notna().any()
+    }
+
+
+def progress(records: GoalRecords, patient: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """By date: the scores, and how many goals had been started and mastered."""
+    assessments, programme = records.of(patient)
+    scores = assessments.drop(columns=[PATIENT, *PERSON]).set_index(DATE).stack().dropna()
+    taught = programme.dropna(subset=STARTED)
+    counts = pd.DataFrame({key: taught[key].value_counts() for key in (STARTED, MASTERED)})
+    counts = counts.sort_index().fillna(0).cumsum().stack()
+    scores, counts = (
+        own.rename_axis([DATE, "line"]).reset_index(name="value") for own in (scores, counts)
+    )
+    return scores, counts
+
+
+def mastery_text(suggestion: pd.Series) -> str:
+    if suggestion["mastery_n"] < wording.SMALLEST_GROUP:
+        return "Too few children to say how soon it is mastered."
+    ends = wording.span(*map(wording.count_in_100, suggestion[["mastery_low", "mastery_high"]]))
+    basis = f"likely {ends}; {suggestion['mastery_n']:,} children"
+    return f"{wording.in_100(suggestion['mastery'])} master it within 3 months ({basis})."
+
+
+def plan_sheet(records: GoalRecords, patient: str, day: date, simulated: bool) -> bytes:
+    programme, (weights, declined) = records.of(patient)[1], records.wishes_of(patient)
+    running = programme[programme[MASTERED].isna()].sort_values([DOMAIN, STARTED])
+    done = programme.dropna(subset=[STARTED, MASTERED]).nlargest(12, MASTERED)
+    said = [f"{domain}: {WEIGHTS[own]}" for domain, own in weights.items() if own != 1]
+    said += [f"Not for now: {target}" for _, target in declined]
+
+    def rows(table: pd.DataFrame, when: str) -> list[list[str]]:
+        return [[own[DOMAIN], own[TARGET], wording.day(own[when])] for _, own in table.iterrows()]
+
+    sections = [
+        Section(
+            "Working on now",
+            ["Nothing yet."] * running.empty,
+            ["Area", "Goal", "Since"],
+            rows(running, STARTED),
+        ),
+        *[Section("Mastered lately", (), ["Area", "Goal", "On"], rows(done, MASTERED))]
+        * (not done.empty),
+        *[Section("What the family asked for", said)] * bool(said),
+    ]
+    return sheet("Our plan", [patient, wording.day(day)], simulated, "", sections, "")

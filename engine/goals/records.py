@@ -1,0 +1,67 @@
+"""What the store holds about goals at one revision."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+
+from tandem.engine.conditions.schema import DATE, PATIENT
+from tandem.engine.goals.tables import (
+    DOMAIN,
+    GOAL,
+    NEEDS,
+    PROGRAMME,
+    TARGET,
+    Goal,
+    assessment_condition,
+)
+from tandem.engine.ids import Ids
+from tandem.engine.store.consultations import load_visits
+from tandem.engine.store.revisions import GOALS
+from tandem.engine.store.sql import Connection, run
+
+
+@dataclass(frozen=True, eq=False)
+class GoalRecords:
+    assessments: pd.DataFrame = field(repr=False)
+    programme: pd.DataFrame = field(repr=False)
+    wishes: pd.DataFrame = field(repr=False)
+    curriculum: pd.DataFrame = field(repr=False)
+
+    @classmethod
+    def load(cls, connection: Connection) -> "GoalRecords":
+        fields = run(connection, "select_fields", condition=GOALS).fetchall()
+        condition = assessment_condition(own for (own,) in fields)
+        texts = dict.fromkeys(GOAL, "str")
+        return cls(
+            load_visits(connection, condition)[[PATIENT, DATE, *condition.attributes]],
+            run(connection, "select_programmes").df().astype(PROGRAMME),
+            run(connection, "select_goal_wishes").df().astype(texts | {PATIENT: "str"}),
+            run(connection, "select_curriculum").df().astype(texts | dict.fromkeys(NEEDS, "str")),
+        )
+
+    @cached_property
+    def ids(self) -> Ids:
+        return Ids(
+            sorted({*self.assessments[PATIENT], *self.programme[PATIENT], *self.wishes[PATIENT]})
+        )
+
+    @cached_property
+    def goals(self) -> pd.DataFrame:
+        """Every domain and target: the curriculum's in its order, and then the others."""
+        others = pd.concat([self.programme[GOAL], self.wishes[GOAL].dropna()]).sort_values(GOAL)
+        return pd.concat([self.curriculum[GOAL], others]).drop_duplicates(ignore_index=True)
+
+    def wishes_of(self, patient: str) -> tuple[dict[str, float], list[Goal]]:
+        """The family's weight for every domain, and the goals that they declined."""
+        own = self.wishes[self.wishes[PATIENT] == patient]
+        weighed = own[own[TARGET].isna()].set_index(DOMAIN)["weight"].to_dict()
+        declined = list(own[GOAL].dropna().itertuples(index=False, name=None))
+        return dict.fromkeys(self.goals[DOMAIN], 1.0) | weighed, declined
+
+    def of(self, patient: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The child's assessments and programme."""
+        assessments, programme = (
+            own[own[PATIENT] == patient] for own in (self.assessments, self.programme)
+        )
+        return assessments, programme

@@ -1,0 +1,124 @@
+"""Assessments, programmes and a curriculum, into the store and out of it."""
+
+from typing import Literal
+
+import pandas as pd
+
+from tandem.engine import wording
+from tandem.engine.conditions.schema import DATE, PATIENT
+from tandem.engine.errors import InputError, listing
+from tandem.engine.goals.reading import MOST_TARGETS, PREREQUISITES
+from tandem.engine.goals.records import GoalRecords
+from tandem.engine.goals.tables import (
+    GOAL,
+    MASTERED,
+    NEEDS,
+    PROGRAMME,
+    STARTED,
+    TARGET,
+    assessment_condition,
+    scores_of,
+    spelled_as,
+)
+from tandem.engine.ids import Ids
+from tandem.engine.importing import Report, clash_notes
+from tandem.engine.store.audit import Event
+from tandem.engine.store.consultations import save_visits
+from tandem.engine.store.database import Store
+from tandem.engine.store.revisions import GOALS, renew
+from tandem.engine.store.sql import Connection, run
+from tandem.engine.visits import as_visits
+
+Part = Literal["assessments", "programme", "curriculum", "wishes"]
+KEYS, DAYS = [PATIENT, *GOAL], [STARTED, MASTERED]
+
+
+def import_goals(
+    store: Store,
+    assessments: pd.DataFrame,
+    programme: pd.DataFrame,
+    curriculum: pd.DataFrame | None,
+) -> Report:
+    """A curriculum replaces the stored one."""
+    event = Event(
+        f"imported {len(assessments):,} assessments and {len(programme):,} targets", GOALS
+    )
+    with store.writing(event) as connection:
+        stored = GoalRecords.load(connection)
+        ids = Ids([*assessments[PATIENT], *stored.ids.containing("")])
+        assessments, programme = (
+            own.assign(**{PATIENT: ids.respelled(own[PATIENT])}) for own in (assessments, programme)
+        )
+        known = stored.goals
+        if curriculum is not None:
+            curriculum = spelled_as(spelled_as(curriculum, known), known, NEEDS)
+            known = pd.concat([known, curriculum[GOAL]])
+            connection.register("incoming", curriculum)
+            run(connection, "delete_curriculum")
+            run(connection, "insert_curriculum")
+        programme = spelled_as(programme, known)
+        if len(pd.concat([known, programme[GOAL]]).drop_duplicates()) > MOST_TARGETS:
+            raise InputError(
+                f"The store would have more than the limit of {MOST_TARGETS:,} targets."
+            )
+        condition = assessment_condition(scores_of(assessments))
+        saved = save_visits(connection, condition, as_visits(assessments, condition), "import")
+        changed, kept_out = _merge_programme(connection, programme, stored.programme)
+    unassessed = len(set(programme[PATIENT]) - set(ids.containing("")))
+    notes = [f"Scores: {', '.join(scores_of(assessments)) or 'none'}", *clash_notes(saved)]
+    notes += [f"Children with a programme and no assessment: {unassessed:,}"] * bool(unassessed)
+    notes += [listing("Entered in the app, so not overwritten:", kept_out)] * bool(kept_out)
+    return Report(
+        f"{len(assessments):,} assessments of {assessments[PATIENT].nunique():,} children, "
+        f"and {len(programme):,} targets. New assessments: {saved.new_consultations:,}. "
+        f"Targets new or changed: {changed:,}.",
+        notes,
+    )
+
+
+def write_programme(connection: Connection, rows: pd.DataFrame) -> None:
+    """A row with neither date removes the target."""
+    connection.register("incoming", rows[[*PROGRAMME, "origin"]].astype(PROGRAMME))
+    run(connection, "delete_programmes")
+    run(connection, "insert_programmes")
+    renew(connection, GOALS)
+
+
+def exported_goals(store: Store, part: Part) -> pd.DataFrame:
+    with store.reading() as connection:
+        records = GoalRecords.load(connection)
+    store.note(Event(f"exported all {part}", GOALS))
+    table = getattr(records, part).drop(columns="origin", errors="ignore")
+    if part == "curriculum":
+        needs = (table[NEEDS[0]] + ": " + table[NEEDS[1]]).groupby(
+            [table[own] for own in GOAL], sort=False
+        )
+        return needs.agg(lambda own: "; ".join(own.dropna())).reset_index(name=PREREQUISITES)
+    return table.assign(
+        **{key: table[key].dt.strftime("%Y-%m-%d") for key in (DATE, *DAYS) if key in table}
+    )
+
+
+def _merge_programme(
+    connection: Connection, offered: pd.DataFrame, stored: pd.DataFrame
+) -> tuple[int, list[str]]:
+    """How many were written, and those that an entry made in the app keeps out."""
+    new = offered.set_index(KEYS)
+    old = stored.set_index(KEYS).reindex(new.index)
+    merged = new.fillna(old[DAYS])
+    differs = (merged != old[DAYS]) & merged.notna()
+    is_backward = merged[MASTERED] < merged[STARTED]
+    clashes = (old["origin"] == "app") & ((differs & old[DAYS].notna()).any(axis=1) | is_backward)
+    if (is_backward & ~clashes).any():
+        rows = [", ".join(own) for own in merged.index[is_backward & ~clashes]]
+        raise InputError(
+            listing("With the stored dates, these would be mastered before they start:", rows)
+        )
+    written = merged.assign(origin=old["origin"].fillna("import"))[differs.any(axis=1) & ~clashes]
+    write_programme(connection, written.reset_index())
+    kept_out = old[clashes].reset_index()
+    return len(written), [
+        f"{own[PATIENT]}, {own[TARGET]}: kept "
+        + " and ".join(f"{key} {wording.day(own[key])}" for key in DAYS if pd.notna(own[key]))
+        for _, own in kept_out.iterrows()
+    ]

@@ -1,0 +1,156 @@
+"""Suggestions by domain on the left, and the child's plan and the family's wishes on the right."""
+
+from datetime import date
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from tandem.engine import wording
+from tandem.engine.goals.adviser import Adviser, MethodName
+from tandem.engine.goals.planning import GOALS_NOTE, MAX_NAME_LENGTH, WEIGHTS, mastery_text
+from tandem.engine.goals.records import GoalRecords
+from tandem.engine.goals.tables import DOMAIN, MASTERED, STARTED, TARGET
+from tandem.pages import markup
+from tandem.pages.binding import bound
+from tandem.pages.goals.desk import GoalsDesk, attempt
+from tandem.pages.markup import plain
+
+SUGGESTED, MASTERED_SHOWN = 5, 10
+
+
+def render(desk: GoalsDesk, adviser: Adviser, child: str, method: MethodName) -> None:
+    left, right = st.columns([3, 2], gap="large")
+    with right:
+        _running(desk, adviser.records, child)
+        _wishes(desk, adviser.records, child)
+        _own_goal(desk, adviser.records)
+    with left, st.container(gap="xsmall"):
+        st.subheader("What could come next", anchor=False)
+        if adviser.shortfall:
+            st.info(f"{adviser.shortfall} Until then, add goals of your own.")
+            return
+        with st.spinner("Learning from the programmes…"):
+            suggestions = adviser.suggest(*adviser.records.of(child), method, SUGGESTED)
+            waiting = adviser.held_back(*adviser.records.of(child)) if method == "next" else {}
+        if suggestions.empty:
+            st.text("Other children’s records give no ground for a suggestion now.")
+        for _, own in (
+            row for _, group in suggestions.groupby(DOMAIN, sort=False) for row in group.iterrows()
+        ):
+            _suggestion(desk, own)
+        if waiting:
+            st.subheader("Can they do this already?", anchor=False)
+        for need, goals in waiting.items():
+            with st.container(horizontal=True, vertical_alignment="center"):
+                markup.draw(
+                    "goal",
+                    domain=need[0],
+                    target=need[1],
+                    lines=[f"It comes before: {goals[0][1]}"],
+                )
+                _button("Yes", desk, need, partial(desk.plan.master, need, date.today()))
+        st.caption(GOALS_NOTE)
+
+
+def _suggestion(desk: GoalsDesk, own: pd.Series) -> None:
+    goal = own[DOMAIN], own[TARGET]
+    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="xsmall"):
+        markup.draw(
+            "goal", domain=goal[0], target=goal[1], lines=[own["reason"], mastery_text(own)]
+        )
+        _button(
+            "Add to plan", desk, goal, partial(desk.plan.accept, goal, date.today()), primary=True
+        )
+        _button("Decline", desk, goal, partial(desk.plan.wish, *goal, 0))
+
+
+def _running(desk: GoalsDesk, records: GoalRecords, child: str) -> None:
+    programme = records.of(child)[1]
+    running = programme[programme[MASTERED].isna()].sort_values(STARTED, kind="stable")
+    done = programme.dropna(subset=MASTERED).sort_values(MASTERED, ascending=False, kind="stable")
+    with st.container(gap="xsmall", key="running"):
+        st.subheader("Working on now", anchor=False)
+        if running.empty:
+            st.text("Nothing yet.")
+        for _, own in running.iterrows():
+            goal = own[DOMAIN], own[TARGET]
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+                markup.draw(
+                    "goal",
+                    domain="",
+                    target=goal[1],
+                    lines=[f"{goal[0]}, since {wording.day(own[STARTED])}"],
+                )
+                _button("Mastered", desk, goal, partial(desk.plan.master, goal, date.today()))
+                with st.popover("Remove", type="tertiary", key=f"{desk.form}:remove:{goal}"):
+                    _button(
+                        "Remove it, as never started", desk, goal, partial(desk.plan.remove, goal)
+                    )
+    with st.expander(f"Mastered ({len(done)})", key=f"{desk.form}:done"):
+        for _, own in done.head(MASTERED_SHOWN).iterrows():
+            goal = own[DOMAIN], own[TARGET]
+            with st.container(horizontal=True, vertical_alignment="center"):
+                markup.draw(
+                    "goal",
+                    domain="",
+                    target=goal[1],
+                    lines=[f"{goal[0]}, {wording.day(own[MASTERED])}"],
+                )
+                _button("Undo", desk, goal, partial(desk.plan.reopen, goal))
+
+
+def _wishes(desk: GoalsDesk, records: GoalRecords, child: str) -> None:
+    weights, declined = records.wishes_of(child)
+
+    def weigh(domain: str, weight: float) -> None:
+        attempt(desk.plan.wish, domain, None, weight)
+
+    with st.expander("What matters most to the family?", key=f"{desk.form}:wishes"):
+        for domain, weight in weights.items():
+            st.segmented_control(
+                plain(domain),
+                list(WEIGHTS),
+                format_func=WEIGHTS.__getitem__,
+                required=True,
+                **bound(f"{desk.form}:weight:{domain}", weight, partial(weigh, domain), "default"),
+            )
+    with st.expander(f"Declined ({len(declined)})", key=f"{desk.form}:declined"):
+        for goal in declined:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                markup.draw("goal", domain="", target=goal[1], lines=[goal[0]])
+                _button("Allow again", desk, goal, partial(desk.plan.wish, *goal, 1))
+
+
+def _own_goal(desk: GoalsDesk, records: GoalRecords) -> None:
+    goals, choose = (
+        records.goals,
+        partial(st.selectbox, index=None, accept_new_options=True, placeholder="Choose or type"),
+    )
+    with st.expander("Add a goal of your own", key=f"{desk.form}:own"):
+        domain = choose("Domain", goals[DOMAIN].unique(), key=f"{desk.form}:domain")
+        target = choose(
+            "Target", goals.loc[goals[DOMAIN] == domain, TARGET], key=f"{desk.form}:target:{domain}"
+        )
+        if domain and target:
+            goal = domain[:MAX_NAME_LENGTH], target[:MAX_NAME_LENGTH]
+            with st.container(horizontal=True):
+                _button("Start it", desk, goal, partial(desk.plan.accept, goal, date.today()))
+                _button(
+                    "They can do it already",
+                    desk,
+                    goal,
+                    partial(desk.plan.master, goal, date.today()),
+                )
+
+
+def _button(
+    label: str, desk: GoalsDesk, goal: tuple[str, str], change: partial, primary: bool = False
+) -> None:
+    st.button(
+        label,
+        f"{desk.form}:{label}:{goal}",
+        on_click=attempt,
+        args=[change],
+        type="primary" if primary else "secondary",
+    )

@@ -1,0 +1,1 @@
+INSERT INTO curriculum BY NAME FROM incoming;
