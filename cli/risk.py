@@ -79,6 +79,7 @@ def predict(
             if not own.covariance
         )
     )
+    note(*["These cards are simulated. They describe no real patients."] * pool.cards[0].simulated)
     note(*notes, f"The chance of: {pool.outcome.title}.")
     print_table((pool.answers_of_each if each else pool.answers)(rows, strategy), form)
 

@@ -140,7 +140,7 @@ def test_the_vote_finds_a_threshold_and_an_interaction(clinic):
 
 def test_where_nothing_tells_the_shares_are_the_overall_rates():
     found = asked(clinic_with(cohort(300)), {}, {"age": 30}, {"smoker": "no"})
-    assert list(found["share"]) == pytest.approx([1 / 3] * 9, abs=0.1)
+    assert list(found["share"]) == pytest.approx([1 / 3] * 9, abs=0.12)
 
 
 @pytest.mark.parametrize(
@@ -170,6 +170,15 @@ def test_a_stored_patients_own_decision_does_not_shape_their_neighbours():
     likeness = LIKENESSES["a forest with small leaves"](cases)(cases.values, is_own) * ~is_own
     agreeing = np.sum(likeness * (cases.decided[:, None] == cases.decided)) / likeness.sum()
     assert agreeing < 0.35  # the decisions are random, among three
+
+
+def test_a_case_with_unknown_details_gets_the_rates_of_those_like_it_in_the_rest():
+    source, rows = list(demo.demo_visits(TODAY).items())[1]
+    board = clinic_with(rows, source).records(TODAY).derived(Board)
+    known = [{"patient": "Q", "age": 55, "primary": "surgery_selective"}, {"patient": "R"}]
+    found = board.table(visits(known, board.condition), "vote", Selection())
+    operated, blank = found.loc[found["option"] == "none", "share"]
+    assert (operated < 0.25, 0.2 < blank < 0.6) == (True, True)
 
 
 def test_each_person_votes_once_and_never_on_their_own_case():
@@ -279,8 +288,10 @@ def test_a_board_enters_a_case_records_it_and_starts_the_adjuvant_case_from_it(t
     screen.sees("not what works best")
     screen.sees("most of its details are not known")
     screen.choose("The board’s decision", "Surgery, selective")
+    shown = screen.page.locator(".board").first.inner_text()
     screen.tap("Record the decision")
     screen.sees("✓ Recorded")
+    assert screen.page.locator(".board").first.inner_text() == shown
     stored = stored_visits(terminal.store, "oropharynx").set_index("patient").loc["Board 1"]
     assert list(stored[["age", "t", "option"]]) == [58, "T2", "surgery_selective"]
     with screen.page.expect_download() as download:

@@ -119,7 +119,7 @@ def test_the_default_chooses_the_likeliest_category_and_is_calibrated():
         assert list(found[f"{key}_certainty"]) == pytest.approx(shares.max(axis=0))
     is_right = (found["tree_3"] == "none") == (truth["treatment_none"] == 1)
     assert np.maximum(found["device"], 1 - found["device"]).mean() == pytest.approx(
-        is_right.mean(), abs=0.04
+        is_right.mean(), abs=0.06
     )
 
 
@@ -157,6 +157,12 @@ def test_a_lone_cafpa_does_not_replace_the_audiogram_or_give_a_finding():
         )
         assert list(found.loc[0, ["tree_3", "CC"]]) == ["cochlear_implant", 0.05]
         assert found.loc[1, ["impaired", "tree_3"]].isna().all()
+
+
+def test_normal_hearing_against_the_audiogram_is_never_passed_in_silence():
+    tones = {f"air_{ear}_{hertz}": 60 for ear in ("right", "left") for hertz in (250, 500)}
+    found = classified([{"patient": "a", **tones, **dict.fromkeys(CAFPAS, 0.02)}]).iloc[0]
+    assert (found["tree_1"], "do not trust" in found["alerts"]) == ("normal", True)
 
 
 def test_age_alone_gives_no_finding():

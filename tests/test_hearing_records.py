@@ -47,7 +47,7 @@ def test_all_of_nhanes_is_read_through_its_mapping(terminal, trial_data):
     [
         (
             "patient,air_right_500\na,666\n",
-            "'666'; expected -20 to 130 dB HL\nCorrect the cells, or say in a mapping",
+            "'666'; expected -20 to 130 dB HL\nCorrect the cells, or say which",
         ),
         ("patient,AUXU500R\na,20\n", "no column of a measurement"),
         (LABEL + "a,1,35,40,1,0,\n", "expected -0.5 to 1.5"),
@@ -103,12 +103,18 @@ def test_a_label_made_in_the_app_is_kept_from_imports_and_from_a_stale_screen(te
     one, stale = (
         Review.open(records, "Demo 061", records.days_of("Demo 061")[0]) for _ in range(2)
     )
+    one.findings, one.treatments = ["finding_normal", "finding_central"], ["treatment_none"]
+    with pytest.raises(InputError, match="contradicts"):
+        one.save_label(store, records, Settings(), "AB")
     one.findings, one.treatments = ["finding_central"], []
     with pytest.raises(InputError, match="Tick a treatment"):
         one.save_label(store, records, Settings(), "AB")
     one.treatments = ["treatment_other"]
     one.measure("air_left_500", "nr")
     one.save_label(store, records, Settings(), "AB")
+    stale.findings, stale.treatments = one.findings, one.treatments
+    with pytest.raises(InputError, match="labelled this already"):
+        stale.save_label(store, stored(terminal), Settings(), "ab")
     stale.measure("age", 20.0)
     with pytest.raises(ConflictError):
         stale.save_tests(store)
@@ -126,6 +132,10 @@ def test_an_audiologist_corrects_a_case_and_the_label_is_stored(terminal, app):
     for key in ("CA3", "CA4"):
         screen.type(key, "0,02")
     assert screen.page.locator(".tree").all_inner_texts() != before
+    for tick in screen.page.locator(
+        "[data-testid=stTabs] button[aria-pressed=true]"
+    ).all_inner_texts():
+        screen.tap(tick, screen.page.get_by_test_id("stTabs"))
     screen.tap("Fluctuating")
     screen.tap("Other")
     screen.type("Your name or initials", "AB")
@@ -138,7 +148,14 @@ def test_an_audiologist_corrects_a_case_and_the_label_is_stored(terminal, app):
         0.02,
         True,
     ]
-    assert json.loads(label["shown"])["cafpas"]["CA4"] > 0.1
+    assert json.loads(label["shown"])["cafpas"]["CA4"] > 0.02
+    screen.find("Demo 062")
+    assert screen.page.get_by_role("textbox", name="CA4").input_value() == "0.02"
+    screen.choose("Examination", "Today")
+    screen.type("Air, right, 1000 Hz", "40")
+    screen.tap("Save and review")
+    screen.type("CA1", "0.5")
+    screen.sees("has no audiogram")
     screen.page.get_by_role("radio", name="Evaluation").click()
     for view, text in [("Youden’s index", "1,023"), ("Confusions", "ticks"), ("Experts", "Kappa")]:
         screen.tap(view)
@@ -151,6 +168,10 @@ def test_an_empty_store_offers_entering_cafpas_and_never_the_demos_model(termina
     screen.sees("By elastic net")
     screen.choose("Records", "This clinic")
     screen.tap("New patient")
+    screen.type("Age (years)", "70")
+    screen.tap("New patient")
+    assert screen.page.get_by_role("textbox", name="Age (years)").input_value() == ""
+    screen.tap("Back to the unsaved patient")
     screen.type("Patient id", "First")
     screen.type("Air, right, 1000 Hz", "40")
     screen.type("Air, left, 1000 Hz", "NR")

@@ -139,7 +139,7 @@ def test_a_malformed_card_is_refused_with_the_cause(changes, words):
 
 def test_a_typed_card_is_the_files_whatever_the_order_of_its_terms():
     terms = [
-        TypedTerm("smokes", "0,55", "0.18"),
+        TypedTerm("smokes: yes, not no", "0,55", "0.18"),
         TypedTerm("Age", ".012", "0.005", "years", "18", "85"),
     ]
     typed = typed_card(
@@ -232,6 +232,7 @@ def test_a_card_that_lacks_a_value_is_named_and_the_last_says_what_to_measure():
 
 def test_a_patient_outside_a_cards_range_or_levels_is_flagged():
     assert "outside its range in Age" in answer([card()], age=95, smoker="no")["outside"]
+    assert np.isnan(answer([card()], age=500, smoker="no")["risk"])
     assert answer([card()], age=85, smoker="no")["outside"] == ""
     numbers = {"intercept": 0.1, "age": 0.01}
     smokers = {"age": AGE, "smoker": {"label": "Smokes", "type": "flag", "unseen": ["no"]}}
@@ -250,6 +251,7 @@ def test_a_patient_outside_a_cards_range_or_levels_is_flagged():
     ("changes", "words"),
     [
         ({"outcome": EXAMPLE["outcome"] | {"period": "6 months"}}, "outcomes differ"),
+        ({"simulated": True}, "one of them is simulated"),
         ({"outcome": EXAMPLE["outcome"] | {"label": "Stroke"}}, "outcomes differ"),
         (
             {"attributes": EXAMPLE["attributes"] | {"age": AGE | {"unit": "months"}}},

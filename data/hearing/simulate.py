@@ -27,10 +27,13 @@ OCTAVES = pd.Series(np.log2(np.array(FREQUENCIES["air"]) / 1000), FREQUENCIES["a
 
 def draw_people(count: int, random: np.random.Generator) -> pd.DataFrame:
     """What is true of each person's worse ear, which the tests only sample."""
-    kind = random.choice(["normal", "sloping", "profound"], count, p=[0.22, 0.69, 0.09])
+    kind = random.choice(
+        ["normal", "sloping", "rising", "profound"], count, p=[0.22, 0.63, 0.06, 0.09]
+    )
     by_kind = {
         "normal": [random.normal(7, 4, count), random.uniform(0, 3, count)],
         "sloping": [random.gamma(5, 5.5, count), random.uniform(6, 17, count)],
+        "rising": [random.normal(42, 8, count), random.uniform(-14, -6, count)],
         "profound": [random.normal(85, 9, count), random.uniform(5, 13, count)],
     }
     level, slope = np.select(
@@ -124,7 +127,7 @@ def label(people: pd.DataFrame, experts: np.ndarray, random: np.random.Generator
     def judged(beyond: pd.Series, doubt: float) -> pd.Series:
         return random.random(count) < expit((beyond + 60 * strictness) / doubt)
 
-    has_loss, needs_device = judged(air[4000] - 25, 3), judged(speech - 33, 4)
+    has_loss, needs_device = judged(air[[500, 4000]].max(axis=1) - 25, 3), judged(speech - 33, 4)
     needs_device &= has_loss
     implant = needs_device & judged(speech - people["gap"] - 80, 5)
     aid = needs_device & ~implant
@@ -132,6 +135,7 @@ def label(people: pd.DataFrame, experts: np.ndarray, random: np.random.Generator
     ticks = {
         "finding_normal": ~has_loss,
         "finding_high_frequency": has_loss & judged(air[4000] - air[500] - 8, 3),
+        "finding_low_frequency": has_loss & judged(air[500] - air[4000] - 10, 3),
         "finding_broadband": has_loss & judged(air[500] - 45, 5),
         "finding_conductive": has_loss & judged(people["gap"] - 16, 4),
         "finding_recruitment": has_loss

@@ -51,7 +51,7 @@ def fill(store: Store, today: date) -> None:
     visits = as_visits(pd.concat([as_visits(own, condition) for own in tables]), condition)
     import_visits(store, {SOURCE: visits})
     for site, cohort in Cohort.of(condition, ASPECT, visits, today).sites.items():
-        add_card(store, fit_card(cohort, site, f"Simulated: {site} Hospital")[0])
+        add_card(store, fit_card(cohort, site, f"Simulated: {site} Hospital")[0], is_demo=True)
 
 
 def _hospital(site: str, random: np.random.Generator, today: date) -> pd.DataFrame:

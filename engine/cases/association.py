@@ -38,7 +38,8 @@ class Association:
         self.phik = _phik(table)
         self.z = 0.0
         if min(table.shape) > 1:
-            self.z = float(significance_from_hist2d(table, significance_method="asymptotic")[1])
+            z = significance_from_hist2d(table, significance_method="asymptotic")[1]
+            self.z = float(np.nan_to_num(z, neginf=0))
 
     @property
     def labels(self) -> list[str]:

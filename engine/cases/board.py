@@ -1,5 +1,6 @@
 """A condition's past decisions, ready to be asked about a case."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
@@ -14,7 +15,8 @@ from tandem.engine.cases.scoring import cross_validated, paper_score
 from tandem.engine.cases.voting import Ballot, Vote
 from tandem.engine.clinic import Records
 from tandem.engine.conditions.base import folded
-from tandem.engine.conditions.schema import OPTION, PATIENT
+from tandem.engine.conditions.schema import DATE, OPTION, PATIENT
+from tandem.engine.draft import Visit
 from tandem.engine.errors import InputError
 from tandem.engine.measures.distance import blocks
 from tandem.engine.therapy.ranking import ranks
@@ -28,6 +30,8 @@ NOTHING_SELECTED = "No attribute is associated with the decision strongly enough
 class Board:
     def __init__(self, records: Records) -> None:
         self.condition, self._shelf = records.condition, records.shelf
+        self._records = records
+        self._before: tuple[object, Board] | None = None
         self.cases = Casebook.of(records.condition, records.visits, records.today)
         self._ids = self.cases.rows[PATIENT].map(folded).to_numpy(object)
         self._matchings: dict[Selection, Matching] = {}
@@ -41,6 +45,17 @@ class Board:
     @cached_property
     def associations(self) -> list[Association]:
         return associations(self.cases)
+
+    def before(self, visit: Visit) -> "Board":
+        """Without the visit's own decision, so that recording it changes nothing that was shown."""
+        asked = visit.patient, visit.day
+        if visit.is_new or OPTION not in (visit.saved or {}):
+            return self
+        if self._before is None or self._before[0] != asked:
+            visits = self._records.visits
+            is_it = (visits[PATIENT] == visit.patient) & (visits[DATE] == pd.Timestamp(visit.day))
+            self._before = asked, Board(replace(self._records, visits=visits[~is_it], _derived={}))
+        return self._before[1]
 
     def association_table(self, selection: Selection) -> pd.DataFrame:
         rows = [
@@ -134,4 +149,4 @@ class Board:
 
     @cached_property
     def _remoteness(self) -> Remoteness:
-        return Remoteness(self.cases)
+        return Remoteness(self.cases, [own.is_selected(Selection()) for own in self.associations])

@@ -13,7 +13,9 @@ USUAL_SHARE, SAMPLE = 0.98, 500
 
 
 class Remoteness:
-    def __init__(self, cases: Casebook) -> None:
+    def __init__(self, cases: Casebook, matters: list[bool]) -> None:
+        """`matters` marks the attributes that are associated with the decision."""
+        self._matters = np.array(matters)
         self._cases, self._attributes = cases, list(cases.condition.predictors.values())
         self._low, self._high = (
             own.reduce(cases.values, initial=np.nan) for own in (np.fmin, np.fmax)
@@ -39,6 +41,9 @@ class Remoteness:
             )
             if 2 * is_known[row].sum() < is_known.shape[1]:
                 parts.append("most of its details are not known")
+            elif (lacking := self._matters & np.isnan(values[row])).any():
+                names = [self._attributes[own].label for own in np.flatnonzero(lacking)]
+                parts.append(f"nothing is known of {wording.listed(names, most=6)}")
             elif is_far[row] and not labels:
                 parts.append("its combination of details is rare")
             found.append(

@@ -10,7 +10,7 @@ from tandem.engine.cases.association import Selection
 from tandem.engine.cases.board import Board, Method
 from tandem.engine.cases.casebook import attribute_values
 from tandem.engine.clinic import Clinic, Records
-from tandem.engine.conditions.schema import OPTION, PATIENT
+from tandem.engine.conditions.schema import DATE, OPTION, PATIENT
 from tandem.engine.conditions.variables import Aspect
 from tandem.engine.draft import Visit
 from tandem.engine.errors import InputError
@@ -137,6 +137,16 @@ class CaseReview:
         }, close
 
 
+def earlier_decisions(records: Records, visit: Visit) -> list[str]:
+    rows = visit.earlier(visit.stored_in(records)).dropna(subset=OPTION)
+    return [
+        records.condition.option_label(option) + ("" if pd.isna(day) else f" ({wording.day(day)})")
+        for option, day in rows.loc[
+            rows[OPTION] != rows[OPTION].shift(), [OPTION, DATE]
+        ].itertuples(index=False)
+    ]
+
+
 def record_board_decision(clinic: Clinic, records: Records, visit: Visit, option: str) -> None:
     condition = records.condition
     question = at_latest_visits(
@@ -185,6 +195,7 @@ def case_sheet(review: CaseReview, visit: Visit, simulated: bool) -> bytes:
         ),
     ]
     answer = condition.option_label(str(decided)) if decided else "No decision recorded yet"
+    answer += " (the details below have changed since)" * bool(decided and not visit.is_saved)
     about = [visit.patient or "New case", condition.title, wording.day(visit.day)]
     return sheet("The board’s decision", about, simulated, answer, sections, PRACTICE_NOTE)
 

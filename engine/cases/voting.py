@@ -1,12 +1,12 @@
 """The default: a vote of the nearest cases, with settings chosen on held-out patients."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from tandem.engine.cases.casebook import Casebook
-from tandem.engine.cases.likeness import LIKENESSES
+from tandem.engine.cases.likeness import LIKENESSES, Weighted
 from tandem.engine.measures.distance import nearest
 from tandem.engine.measures.folds import at_most, patient_folds
 from tandem.engine.shelf import Arrays, Shelf
@@ -14,7 +14,7 @@ from tandem.engine.shelf import Arrays, Shelf
 SIZES = (5, 10, 20, 40, 80, 160)
 # How many cases' worth of the overall rates join the vote.
 CAUTIONS = (0.5, 2, 8, 32)
-FOLDS, MOST_QUESTIONS = 4, 2000
+FOLDS, MOST_QUESTIONS, COMPLETIONS = 4, 2000, 40
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,17 @@ class Vote:
         self._likeness = LIKENESSES[self.kind](cases)
 
     def ballot(self, values: np.ndarray, is_own: np.ndarray) -> Ballot:
-        similarity = _each_person_once(
-            self.cases, np.where(is_own, -np.inf, self._likeness(values, is_own))
-        )
-        return Ballot.counted(self.cases, similarity, _votes(similarity, self.size), self._caution)
+        """A case with gaps gets the mean of the votes for many ways to fill them."""
+        similarity, votes = self._neighbours(values, is_own)
+        fillable = np.isnan(values) & ~np.isnan(self.cases.values).all(axis=0)
+        for row in np.flatnonzero(fillable.any(axis=1)):
+            filled = self._completions(values[row], is_own[row])
+            found = self._neighbours(filled, np.tile(is_own[row], (len(filled), 1)))
+            votes[row] = found[1].mean(axis=0)
+            # One person's votes go to the one of their cases that has the most.
+            best = np.isfinite(_each_person_once(self.cases, votes[[row]])[0])
+            votes[row] = best * np.bincount(self.cases.person, votes[row])[self.cases.person]
+        return Ballot.counted(self.cases, similarity, votes, self._caution)
 
     def importance(self, case: np.ndarray, others: np.ndarray) -> np.ndarray:
         """By other case and attribute: how much of the vote moves if this one takes that value."""
@@ -61,8 +68,25 @@ class Vote:
             np.nan_to_num(np.vstack([case, changed]), nan=np.inf), axis=0, return_inverse=True
         )
         asked[np.isinf(asked)] = np.nan
-        shares = self.ballot(asked, np.zeros((len(asked), len(self.cases)), bool)).shares[which]
+        found = self._neighbours(asked, np.zeros((len(asked), len(self.cases)), bool))
+        shares = Ballot.counted(self.cases, *found, self._caution).shares[which]
         return np.abs(shares[1:] - shares[0]).sum(axis=1).reshape(others.shape) / 2
+
+    def _neighbours(self, values: np.ndarray, is_own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        likeness = np.where(is_own, -np.inf, self._likeness(values, is_own))
+        similarity = _each_person_once(self.cases, likeness)
+        return similarity, _votes(similarity, self.size)
+
+    def _completions(self, case: np.ndarray, is_own: np.ndarray) -> np.ndarray:
+        """With the gaps filled from the cases that are most like it in what is known."""
+        likeness = self._plain(case[None], is_own[None])[0].round(9)
+        order = np.lexsort((np.random.default_rng(0).random(len(likeness)), -likeness))
+        donors = order[~is_own[order]][:COMPLETIONS]
+        return np.where(np.isnan(case), self.cases.values[donors], case)
+
+    @cached_property
+    def _plain(self) -> Weighted:
+        return Weighted(self.cases)
 
 
 def _each_person_once(cases: Casebook, similarity: np.ndarray) -> np.ndarray:

@@ -163,7 +163,9 @@ def mastery_text(suggestion: pd.Series) -> str:
         return "Too few children to say how soon it is mastered."
     ends = wording.span(*map(wording.count_in_100, suggestion[["mastery_low", "mastery_high"]]))
     basis = f"likely {ends}; {suggestion['mastery_n']:,} children"
-    return f"{wording.in_100(suggestion['mastery'])} master it within 3 months ({basis})."
+    return (
+        f"{wording.in_100(suggestion['mastery']).capitalize()} master it within 3 months ({basis})."
+    )
 
 
 def plan_sheet(records: GoalRecords, patient: str, day: date, simulated: bool) -> bytes:

@@ -5,9 +5,11 @@ import pandas as pd
 
 from tandem.engine import wording
 from tandem.engine.hearing.measurements import EARS, thresholds
+from tandem.engine.hearing.scheme import NORMAL
 
 GAP_DB, LONE_GAP_DB = 15, 25
 ASYMMETRY_DB, LONE_ASYMMETRY_DB = 15, 30
+CLEAR_LOSS_DB, SLOPE_DB = 40, 10
 # Any audiometer reaches this by air, so no response differs from a level by at least the rest.
 SURELY_PLAYED_DB = 90
 
@@ -35,6 +37,30 @@ def alerts(examinations: pd.DataFrame) -> list[list[str]]:
         for row in np.flatnonzero(is_untested):
             found[row].append(f"The {ear} ear has no audiogram, and may be the worse one")
     return found
+
+
+def contradictions(examinations: pd.DataFrame, findings: pd.DataFrame) -> list[list[str]]:
+    """Where a classifier says "normal" against the audiogram, as it may for an unusual shape."""
+    has_loss = pd.Series(False, examinations.index)
+    for ear in EARS:
+        levels, silent = thresholds(examinations, "air", ear)
+        has_loss |= ((levels >= CLEAR_LOSS_DB) | silent).sum(axis=1) >= 2
+    is_doubtful = has_loss.to_numpy() & (findings == NORMAL.key).any(axis=1).to_numpy()
+    text = f"Losses reach {CLEAR_LOSS_DB} dB or more, so do not trust “normal hearing”"
+    return [[text] * int(own) for own in is_doubtful]
+
+
+def is_sloping(examination: pd.DataFrame) -> bool:
+    """Whether the high tones are clearly the worse in some ear."""
+    for ear in EARS:
+        levels, silent = thresholds(examination, "air", ear)
+        tones = levels.mask(silent, np.inf).iloc[0]
+        if (
+            tones.loc[3000:].mean() >= tones.loc[:1000].mean() + SLOPE_DB
+            and not silent.iloc[0].loc[:1000].any()
+        ):
+            return True
+    return False
 
 
 def _marked(differences: pd.DataFrame, twice: float, once: float, adjacent: bool) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from tandem.engine import wording
 from tandem.engine.conditions.base import folded
 from tandem.engine.conditions.schema import DATE, PATIENT
 from tandem.engine.errors import InputError, listing
-from tandem.engine.hearing.alerts import alerts
+from tandem.engine.hearing.alerts import alerts, contradictions
 from tandem.engine.hearing.classifiers import Method, Verdicts, Weighting
 from tandem.engine.hearing.features import features, has_hearing_test
 from tandem.engine.hearing.reading import HearingFile
@@ -51,7 +51,7 @@ def profiles(
     margins, noticed = cafpas * np.nan, alerts(examinations)
     sources = [Source(model) for model in given[MODEL].fillna("")]
     table = features(examinations.reset_index(drop=True))
-    is_open = ~_are_enough(cafpas).to_numpy() & has_hearing_test(table)
+    is_open = ~are_enough(cafpas).to_numpy() & has_hearing_test(table)
     if is_open.any() and (predictor := records.predictor(regression)):
         table = predictor.usable(table)
         table = table[is_open & has_hearing_test(table)]
@@ -75,7 +75,7 @@ def classify(
 ) -> Verdicts:
     """Cognition or hardship alone, say, are no ground for a finding, and give none."""
     parts, classifiers = [], records.classifiers
-    cafpas = cafpas.where(_are_enough(cafpas, audibility=1), axis=0)
+    cafpas = cafpas.where(are_enough(cafpas, audibility=1), axis=0)
     for source in dict.fromkeys(sources or [Source()]):
         rows, alike = (
             cafpas[np.array([own == source for own in sources], bool)],
@@ -99,7 +99,7 @@ def classify_file(
         heading = "The store has too few expert labels. Add them with `tandem hearing import`."
         raise InputError(listing(heading, list(lacking.values())))
     found = profiles(records, file.examinations, rows, settings.regression)
-    is_open = ~_are_enough(found.cafpas, audibility=1) & ~file.is_empty.to_numpy()
+    is_open = ~are_enough(found.cafpas, audibility=1) & ~file.is_empty.to_numpy()
     why = records.shortfall or "They have no hearing test that the labelled cases have too."
     if is_open.any() and (is_open | file.is_empty.to_numpy()).all():
         raise InputError(why)
@@ -125,9 +125,14 @@ def classify_file(
         found.cafpas,
         low.add_suffix("_low"),
         high.add_suffix("_high"),
-        pd.Series(map("; ".join, found.alerts), name="alerts"),
+        pd.Series(map("; ".join, all_alerts(file.examinations, found, verdicts)), name="alerts"),
     ]
     return pd.concat(columns, axis=1), notes
+
+
+def all_alerts(examinations: pd.DataFrame, found: Profiles, verdicts: Verdicts) -> list[list[str]]:
+    doubts = contradictions(examinations, verdicts.categories)
+    return [[*doubt, *own] for doubt, own in zip(doubts, found.alerts, strict=True)]
 
 
 def queue(records: HearingRecords, settings: Settings) -> pd.DataFrame:
@@ -137,9 +142,12 @@ def queue(records: HearingRecords, settings: Settings) -> pd.DataFrame:
     )
     waiting = records.examinations[(marked["_merge"] == "left_only").to_numpy()]
     found = stored_profiles(records, waiting, settings.regression)
-    certainty = classify(records, found.cafpas, found.sources, settings).certainties.min(axis=1)
+    verdicts = classify(records, found.cafpas, found.sources, settings)
+    certainty = verdicts.certainties.min(axis=1)
     table = waiting[[PATIENT]].assign(
-        day=days(waiting), certainty=certainty.to_numpy(), alerts=found.alerts
+        day=days(waiting),
+        certainty=certainty.to_numpy(),
+        alerts=all_alerts(waiting, found, verdicts),
     )
     return table.sort_values(["certainty", PATIENT], na_position="first", ignore_index=True)
 
@@ -157,7 +165,7 @@ def stored_profiles(
     return profiles(records, examinations, given, regression)
 
 
-def _are_enough(cafpas: pd.DataFrame, audibility: int = len(AUDIBILITY)) -> pd.Series:
+def are_enough(cafpas: pd.DataFrame, audibility: int = len(AUDIBILITY)) -> pd.Series:
     return (cafpas.count(axis=1) >= len(CAFPAS) / 2) | (
         cafpas[AUDIBILITY].count(axis=1) >= audibility
     )

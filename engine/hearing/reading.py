@@ -40,8 +40,8 @@ FORM = Form(
     columns={EXPERT: "survey_set"},
 )
 ADVICE = (
-    "Correct the cells, or say in a mapping (--mapping) what the file's codes mean: "
-    "`no_response`, `missing` or `codes`."
+    "Correct the cells, or say which codes mean “no response” and “not known”: "
+    "on the Data page, or in a mapping file (--mapping)."
 )
 
 
@@ -105,7 +105,7 @@ def parse_hearing(
     if not texts:
         raise InputError(
             f"{table.name} has no column of a measurement or a CAFPA, such as air_right_1000 or "
-            "CA1. Name the file's own headers under [columns] in a mapping (--mapping)."
+            "CA1. Say which column is which, on the Data page or in a mapping file (--mapping)."
         )
     rows = sheet.patients_and_days([DATE]).assign(
         **{EXPERT: sheet.names(EXPERT), MODEL: sheet.names(MODEL)}

@@ -8,11 +8,20 @@ from uuid import UUID, uuid4
 import numpy as np
 import pandas as pd
 
+from tandem.engine.conditions.base import folded
 from tandem.engine.conditions.schema import DATE, PATIENT
 from tandem.engine.conditions.variables import NO, YES, Value
 from tandem.engine.editing import edit_consultation, value_problems, values_on
 from tandem.engine.errors import InputError
-from tandem.engine.hearing.assessing import Profiles, Settings, classify, stored_profiles
+from tandem.engine.hearing.alerts import contradictions, is_sloping
+from tandem.engine.hearing.assessing import (
+    Profiles,
+    Settings,
+    all_alerts,
+    are_enough,
+    classify,
+    stored_profiles,
+)
 from tandem.engine.hearing.classifiers import Verdicts
 from tandem.engine.hearing.features import features
 from tandem.engine.hearing.measurements import (
@@ -23,7 +32,16 @@ from tandem.engine.hearing.measurements import (
     silent_key,
 )
 from tandem.engine.hearing.records import HearingRecords
-from tandem.engine.hearing.scheme import CAFPAS, EXPERT, FINDINGS, TICKS, TREATMENTS, TREES
+from tandem.engine.hearing.scheme import (
+    CAFPAS,
+    EXPERT,
+    FINDINGS,
+    HIGH,
+    NORMAL,
+    TICKS,
+    TREATMENTS,
+    TREES,
+)
 from tandem.engine.hearing.storing import add_labels
 from tandem.engine.ids import Ids
 from tandem.engine.store.audit import Event
@@ -41,6 +59,7 @@ MAX_NAME_LENGTH = 80
 class Opinion:
     """For one examination."""
 
+    examination: pd.DataFrame
     profile: Profiles  # as the model has it
     cafpas: pd.DataFrame  # with the audiologist's changes, to the two decimals that are shown
     verdicts: Verdicts
@@ -48,6 +67,10 @@ class Opinion:
     @property
     def suggested(self) -> pd.Series:
         return self.profile.cafpas.iloc[0].clip(0, 1).round(2)
+
+    @property
+    def alerts(self) -> list[str]:
+        return all_alerts(self.examination, self.profile, self.verdicts)[0]
 
     @property
     def ranges(self) -> dict[str, tuple[float, float]]:
@@ -60,8 +83,14 @@ class Opinion:
         """What confirming it would tick."""
         chosen = self.verdicts.categories.iloc[0].dropna()
         ticks = {tick for tree, key in chosen.items() for tick in TREES[tree].categories[key].ticks}
-        if len(ticks & set(FINDINGS)) > 1:
-            ticks.discard("finding_normal")
+        if (
+            len(ticks & set(FINDINGS)) > 1
+            or contradictions(self.examination, self.verdicts.categories)[0]
+        ):
+            ticks -= set(NORMAL.ticks)
+        # The trees take every loss for a high-frequency one; its shape is for the audiogram to say.
+        if not is_sloping(self.examination):
+            ticks -= set(HIGH.ticks)
         return [key for key in TICKS if key in ticks]
 
 
@@ -77,14 +106,21 @@ class Review:
     # None until the audiologist touches them, so that they follow the model until then.
     findings: list[str] | None = None
     treatments: list[str] | None = None
+    started_from: str = ""  # the expert whose label was taken up
     id: UUID = field(default_factory=uuid4)
 
     @classmethod
-    def open(cls, records: HearingRecords, patient: str, day: date | None) -> "Review":
+    def open(
+        cls, records: HearingRecords, patient: str, day: date | None, expert: str = ""
+    ) -> "Review":
+        """It starts from the expert's own label, never from another's."""
         visits = records.examinations[records.examinations[PATIENT] == patient]
         saved = values_on(visits, day)
         values: dict = dict.fromkeys(EXAMINATION.attributes) | (saved or {})
-        return cls(patient, day, visits.empty, saved, values)
+        review = cls(patient, day, visits.empty, saved, values)
+        if (own := review._label_by(expert, records)) is not None:
+            review.take_up(own)
+        return review
 
     @property
     def is_saved(self) -> bool:
@@ -136,6 +172,7 @@ class Review:
     def take_up(self, label: pd.Series) -> None:
         """Starts from a stored label."""
         self.typed.clear()
+        self.started_from = label[EXPERT]
         self.changed_cafpas = label[list(CAFPAS)].dropna().astype(float).to_dict()
         self.findings, self.treatments = (ticked(label, own) for own in (FINDINGS, TREATMENTS))
 
@@ -143,7 +180,9 @@ class Review:
         examination = self.examination.assign(**{PATIENT: ""} if self.is_new else {})
         profile = stored_profiles(records, examination, settings.regression)
         cafpas = profile.cafpas.clip(0, 1).round(2).assign(**self.changed_cafpas)
-        return Opinion(profile, cafpas, classify(records, cafpas, profile.sources, settings))
+        return Opinion(
+            examination, profile, cafpas, classify(records, cafpas, profile.sources, settings)
+        )
 
     def drivers(self, records: HearingRecords, opinion: Opinion) -> pd.DataFrame | None:
         source = opinion.profile.sources[0]
@@ -173,6 +212,14 @@ class Review:
         if self.typed:
             raise InputError(f"Correct {', '.join(self.typed)} first.")
         _check_label(expert.strip(), findings, treatments)
+        if not are_enough(opinion.cafpas, audibility=1).all():
+            raise InputError("Enter the CAFPAs first. The classifiers learn from them.")
+        if (own := self._label_by(expert, records)) is not None and own[
+            EXPERT
+        ] != self.started_from:
+            raise InputError(
+                "You have labelled this already. Choose “Start from this” at the top first."
+            )
         label = opinion.cafpas.assign(
             **{key: key in (*findings, *treatments) for key in TICKS},
             **{EXPERT: Ids(records.labels[EXPERT].unique()).matching(expert) or expert.strip()},
@@ -183,6 +230,16 @@ class Review:
             ids = consultation_ids(connection, EXAMINATION, self.examination)
             add_labels(connection, label.assign(consultation=ids), "app")
         self.saved, self.is_new = stored, False
+
+    def _label_by(self, expert: str, records: HearingRecords) -> pd.Series | None:
+        return next(
+            (
+                own
+                for _, own in self.labels(records).iterrows()
+                if folded(own[EXPERT]) == folded(expert)
+            ),
+            None,
+        )
 
     def _write(self, connection: Connection) -> dict:
         patient_ids(connection, EXAMINATION).check(self.patient, self.is_new)
@@ -202,6 +259,9 @@ def _check_label(expert: str, findings: list[str], treatments: list[str]) -> Non
         raise InputError("Tick at least one finding.")
     if not treatments:
         raise InputError("Tick a treatment. For a hearing aid, say which kind.")
+    for key, ticks in (("finding_normal", findings), ("treatment_none", treatments)):
+        if key in ticks and set(ticks) - {key, "treatment_other"}:
+            raise InputError(f"“{TICKS[key]}” contradicts the other ticks beside it.")
 
 
 def _model_output(records: HearingRecords, opinion: Opinion, settings: Settings) -> str:

@@ -20,6 +20,7 @@ from tandem.engine.files import decoded
 FORMAT = 1
 MAX_BYTES, MOST_TERMS, MAX_NAME_LENGTH = 5_000_000, 300, 80
 INTERCEPT = "intercept"
+FAR_OFF = 3  # widths of the range
 # A printed matrix is rounded, so it may miss being symmetric or semidefinite by this much.
 ROUNDING = 1e-6
 
@@ -73,11 +74,16 @@ class CardAttribute(Variable):
         return [key] if self.type == "number" else [f"{key}={state}" for state in self.seen[1:]]
 
     def columns(self, values: pd.Series) -> np.ndarray:
-        """NaN where the value is unknown, or a level that the card cannot speak for."""
+        """NaN where the value is unknown, or one that the card cannot speak for."""
         if self.type == "number":
-            return self.as_numbers(values)[:, None]
+            return np.where(self.is_far_off(values), np.nan, self.as_numbers(values))[:, None]
         places = self.places(values)[:, None]
         return np.where(places < 0, np.nan, places == np.arange(1, len(self.seen)))
+
+    def is_far_off(self, values: pd.Series) -> np.ndarray:
+        """So far outside the range that it is a slip or another unit, not an unusual patient."""
+        low, high = self.range or (0, 0)
+        return np.abs(self.as_numbers(values) - (low + high) / 2) > (FAR_OFF + 0.5) * (high - low)
 
     def places(self, values: pd.Series) -> np.ndarray:
         codes, found = pd.factorize(values)
@@ -93,6 +99,7 @@ class Card(Section):
     patients: int = Field(ge=1)
     events: int | None = Field(default=None, ge=1)
     fitted_by: str = ""
+    simulated: bool = False
     attributes: dict[Key, CardAttribute]
     coefficients: dict[str, float] = Field(max_length=MOST_TERMS)
     # One of the two. The covariance's rows are in the order of the coefficients.

@@ -33,7 +33,11 @@ class Library:
         }
 
 
-def add_card(store: Store, card: Card) -> None:
+def add_card(store: Store, card: Card, is_demo: bool = False) -> None:
+    if card.simulated and not is_demo:
+        raise InputError("This card is simulated, so it cannot join the clinic's library.")
+    # Among simulated cards, nothing can be relied on.
+    card = card.model_copy(update={"simulated": is_demo})
     with store.writing(Event("added a model card", RISK)) as connection:
         for other in Library.load(connection).cards.values():
             if other.outcome.identity != card.outcome.identity:

@@ -87,6 +87,10 @@ class Pool:
                 if own.range:
                     for row in np.flatnonzero(is_known & ~values.between(*own.range)):
                         found[row][place].outside.append(own.label)
+                    for row in np.flatnonzero(own.is_far_off(values)):
+                        found[row][place].unseen.append(
+                            f"{own.label} anywhere near {values.iloc[row]:g}"
+                        )
                 else:
                     for row in np.flatnonzero(is_known & (own.places(values) < 0)):
                         found[row][place].unseen.append(
@@ -115,9 +119,13 @@ class Pool:
         named = list(zip(self.names, readings, weights, strict=True))
         used = [name for name, _, weight in sorted(named, key=lambda own: -own[2]) if weight]
         left_out = [f"{name} {own.remark}" for name, own, _ in named if own.lacks or own.unseen]
-        outside = [f"{name}: {own.remark}" for name, own, weight in named if weight and own.outside]
+        outside = [
+            f"{name}: outside its range in {', '.join(own.outside)}"
+            for name, own, weight in named
+            if own.outside and (weight or own.unseen)
+        ]
         wanting = [own.lacks for own in readings if not own.unseen]
-        advice = "No card has patients like this one."
+        advice = "No card has patients like this one. Check the values and their units."
         if wanting:
             advice = f"To get an answer, measure: {', '.join(sorted(wanting, key=len)[0])}."
         return " + ".join(used), "; ".join(left_out), "; ".join(outside), "" if used else advice
@@ -125,6 +133,8 @@ class Pool:
 
 def check_mixable(one: Card, other: Card) -> None:
     both = f"The cards {one.name!r} and {other.name!r} cannot be mixed"
+    if one.simulated != other.simulated:
+        raise InputError(f"{both}: one of them is simulated.")
     if one.outcome.identity != other.outcome.identity:
         outcomes = (f"{own.outcome.title} ({own.outcome.key})" for own in (one, other))
         raise InputError(f"{both}: their outcomes differ: {' and '.join(outcomes)}.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tandem.engine.conditions.base import folded
-from tandem.engine.conditions.variables import YES
+from tandem.engine.conditions.variables import NO, YES
 from tandem.engine.errors import InputError
 from tandem.engine.risk.card import FORMAT, INTERCEPT, Card, checked_card
 from tandem.engine.risk.pool import Pool
@@ -47,7 +47,10 @@ def typed_card(
         level = re.fullmatch(LEVEL, term.attribute.strip())
         label = level["label"] if level else term.attribute.strip()
         key = key_of(label)
-        if level:
+        if level and (folded(level["level"]), folded(level["reference"])) == (YES, NO):
+            attributes[key] = {"label": label, "type": "flag"}
+            key = f"{key}={YES}"
+        elif level:
             own = attributes.setdefault(
                 key, {"label": label, "type": "category", "levels": [level["reference"]]}
             )
@@ -55,20 +58,16 @@ def typed_card(
                 raise InputError(f"All levels of {label} must be set against the same one.")
             own["levels"].append(level["level"])
             key = f"{key}={level['level']}"
-        elif term.unit or term.lowest or term.highest or term.mean:
-            ends = [_number(own, f"the range of {label}") for own in (term.lowest, term.highest)]
+        else:
             attributes[key] = {
                 "label": label,
                 "type": "number",
                 "unit": term.unit.strip(),
-                "range": ends,
+                "range": [
+                    _number(own, f"the range of {label}") for own in (term.lowest, term.highest)
+                ],
+                "mean": _number(term.mean, f"the mean of {label}") if term.mean else None,
             }
-            attributes[key]["mean"] = (
-                _number(term.mean, f"the mean of {label}") if term.mean else None
-            )
-        else:
-            attributes[key] = {"label": label, "type": "flag"}
-            key = f"{key}={YES}"
         if key in rows:
             raise InputError(f"{term.attribute} is given twice.")
         rows[key] = term

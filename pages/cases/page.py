@@ -5,7 +5,13 @@ import streamlit as st
 from tandem.engine import wording
 from tandem.engine.cases.association import Selection
 from tandem.engine.cases.board import Board, Method
-from tandem.engine.cases.review import PRACTICE_NOTE, CaseReview, case_sheet, record_board_decision
+from tandem.engine.cases.review import (
+    PRACTICE_NOTE,
+    CaseReview,
+    case_sheet,
+    earlier_decisions,
+    record_board_decision,
+)
 from tandem.engine.clinic import Records
 from tandem.engine.conditions.schema import OPTION
 from tandem.engine.editing import value_problems
@@ -26,7 +32,7 @@ def render() -> None:
     workspace, records, sitting = choose_patient(CASES)
     if sitting is None:
         return
-    visit, board = sitting.visit, records.derived(Board)
+    visit, board = sitting.visit, records.derived(Board).before(sitting.visit)
     with st.container(horizontal=True, vertical_alignment="center"):
         visit_form.heading(workspace, sitting)
         method, selection = _settings()
@@ -37,6 +43,9 @@ def render() -> None:
             label_visibility="collapsed",
             **sitting.input("cases", CASE if visit.is_new else SIMILAR, "default"),
         )
+    with st.container():
+        if earlier := earlier_decisions(records, visit):
+            st.text(f"Decided before for this patient: {'; '.join(earlier)}")
     if view == CASE:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             visit_form.id_input(sitting)

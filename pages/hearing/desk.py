@@ -30,6 +30,7 @@ class HearingDesk:
     expert: str = ""
     settings: Settings = field(default_factory=Settings)
     review: Review | None = None
+    unsaved_new: Review | None = None
     # Looking at another examination loses nothing that was typed.
     _drafts: dict[tuple[str, date | None], Review] = field(default_factory=dict)
 
@@ -40,9 +41,7 @@ class HearingDesk:
     def records(self) -> HearingRecords:
         records = self.live.records()
         self._drafts = {
-            key: own
-            for key, own in self._drafts.items()
-            if own.is_new or records.ids.matching(key[0])
+            key: own for key, own in self._drafts.items() if records.ids.matching(key[0])
         }
         if self.review and not (self.review.is_new or records.ids.matching(self.review.patient)):
             self.review = None
@@ -52,17 +51,28 @@ class HearingDesk:
         days = self.live.records().days_of(patient or "")
         self.open_day(patient or "", days[-1] if days else date.today())
 
+    def resume_new(self) -> None:
+        review, self.unsaved_new = self.unsaved_new, None
+        self.close()
+        self.review, self.view = review, TESTS
+
+    def is_unfinished(self, patient: str, day: date | None) -> bool:
+        return (patient, day) in self._drafts
+
     def open_day(self, patient: str, day: date | None) -> None:
         self.close()
         day = None if pd.isna(day) else day
         self.review = self._drafts.pop((patient, day), None) or Review.open(
-            self.live.records(), patient, day
+            self.live.records(), patient, day, self.expert
         )
         self.view, self.search = REVIEW if self.review.saved is not None else TESTS, ""
 
     def close(self) -> None:
         if (review := self.review) and review.has_unsaved_work:
-            self._drafts["" if review.is_new else review.patient, review.day] = review
+            if review.is_new:
+                self.unsaved_new = review
+            else:
+                self._drafts[review.patient, review.day] = review
         self.review, self.view = None, REVIEW
 
 

@@ -33,6 +33,8 @@ def render() -> None:
         desk = choose_desk()
         records = desk.records()
         finder.search_bar(desk, records.ids)
+        if desk.unsaved_new:
+            st.button("Back to the unsaved patient", on_click=desk.resume_new)
         finder.examples(desk)
     is_about_one = desk.view in (REVIEW, TESTS)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -69,11 +71,9 @@ def _heading(desk: HearingDesk, records: HearingRecords, is_about_one: bool) -> 
             st.selectbox(
                 "Examination",
                 days,
-                format_func=lambda day: (
-                    _day(day) + " (new)" * (day not in records.days_of(own.patient))
-                ),
+                format_func=lambda day: "Today" if day == date.today() else _day(day),
                 label_visibility="collapsed",
-                width=180,
+                width=150,
                 **bound(f"{own.id}:day", own.day, partial(desk.open_day, own.patient), days),
             )
 
@@ -104,8 +104,13 @@ def _queue(desk: HearingDesk, records: HearingRecords) -> None:
         st.info("No examination waits for a label. Add a new patient, or a file on the Data page.")
         return
     note_once(desk.live.store, Event("viewed the queue", HEARING))
-    st.text(f"{len(waiting):,} examinations have no label. The least certain come first.")
-    for row in waiting.head(MOST_LISTED).itertuples():
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.text(f"{len(waiting):,} examinations have no label. The least certain come first.")
+        if st.toggle("Only those with an alert", key="hearing:alerts", persist_state="session"):
+            waiting = waiting[waiting["alerts"].map(bool)]
+        pages = -(-len(waiting) // MOST_LISTED)
+        page = st.pagination(pages, key=f"hearing:page:{pages}") if pages > 1 else 1
+    for row in waiting[(page - 1) * MOST_LISTED : page * MOST_LISTED].itertuples():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button(
                 plain(row.patient),
@@ -119,7 +124,8 @@ def _queue(desk: HearingDesk, records: HearingRecords) -> None:
                 if row.certainty >= 0
                 else "no opinion yet"
             )
-            st.text(" · ".join([_day(row.day), sure, *row.alerts]), width="stretch")
+            unsaved = ["unsaved changes"] * desk.is_unfinished(row.patient, row.day)
+            st.text(" · ".join([_day(row.day), sure, *unsaved, *row.alerts]), width="stretch")
 
 
 def _day(day: date | None) -> str:

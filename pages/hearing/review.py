@@ -38,8 +38,9 @@ def render(desk: HearingDesk, records: HearingRecords, review: Review) -> None:
         markup.error(f"Correct the tests first. {' '.join(review.problems)}")
         return
     opinion = review.opinion(records, desk.settings)
-    with st.container():
-        if alerts := opinion.profile.alerts[0]:
+    with st.container(gap="xsmall"):
+        _earlier_labels(records, review)
+        if alerts := opinion.alerts:
             st.warning(plain(". ".join(alerts) + "."), icon=":material/warning:")
         if opinion.suggested.isna().all():
             st.info(records.shortfall or "No hearing test is known. Enter the CAFPAs directly.")
@@ -61,7 +62,7 @@ def render(desk: HearingDesk, records: HearingRecords, review: Review) -> None:
     own, drivers, between = st.tabs(
         ["Your verdict", "What drove each CAFPA", "Between the categories"]
     )
-    with own:
+    with own, st.container(gap="xsmall"):
         _cafpas(review, opinion)
         _verdict(desk, records, review, opinion)
     with drivers:
@@ -99,22 +100,17 @@ def _cafpas(review: Review, opinion: Opinion) -> None:
 
 
 def _verdict(desk: HearingDesk, records: HearingRecords, review: Review, opinion: Opinion) -> None:
-    kinds = {"findings": FINDINGS, "treatments": TREATMENTS}
-    for (name, labels), chosen in zip(kinds.items(), review.verdict(opinion), strict=True):
-        st.pills(
-            f"{name.capitalize()}, for the worse ear",
-            list(labels),
-            selection_mode="multi",
-            format_func=labels.__getitem__,
-            wrap=True,
-            **bound(f"{review.id}:{name}", chosen, partial(setattr, review, name), None),
-        )
+    findings, treatments = review.verdict(opinion)
+    _ticks(review, "findings", FINDINGS, findings)
     with st.container(horizontal=True, vertical_alignment="bottom"):
+        _ticks(review, "treatments", TREATMENTS, treatments)
         binding = bound("hearing:expert", desk.expert, partial(setattr, desk, "expert"))
-        st.text_input("Your name or initials", max_chars=MAX_NAME_LENGTH, width=200, **binding)
+        st.text_input("Your name or initials", max_chars=MAX_NAME_LENGTH, width=150, **binding)
         is_saving = st.button("Save the label", type="primary")
-        if review.changed_cafpas:
-            st.button("Back to the model’s CAFPAs", on_click=review.changed_cafpas.clear)
+    if review.changed_cafpas:
+        st.button(
+            "Back to the model’s CAFPAs", on_click=review.changed_cafpas.clear, type="tertiary"
+        )
     if is_saving:
         try:
             review.save_label(desk.live.store, records, desk.settings, desk.expert)
@@ -124,13 +120,32 @@ def _verdict(desk: HearingDesk, records: HearingRecords, review: Review, opinion
             desk.review, desk.view = None, QUEUE
             st.session_state["notice"] = "The label is saved. The models now learn from it."
             st.rerun()
+
+
+def _ticks(review: Review, name: str, labels: dict[str, str], chosen: list[str]) -> None:
+    st.pills(
+        f"{name.capitalize()}, for the worse ear",
+        list(labels),
+        selection_mode="multi",
+        format_func=labels.__getitem__,
+        wrap=True,
+        **bound(f"{review.id}:{name}", chosen, partial(setattr, review, name), None),
+    )
+
+
+def _earlier_labels(records: HearingRecords, review: Review) -> None:
     for place, label in review.labels(records).iterrows():
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button(
-                "Start from this", key=f"label:{place}", on_click=review.take_up, args=[label]
-            )
             ticks = wording.listed([TICKS[key] for key in ticked(label, TICKS)], most=len(TICKS))
-            st.text(f"Labelled by {label['expert']}: {ticks or 'CAFPAs only'}", width="stretch")
+            st.text(f"Labelled by {label['expert']}: {ticks or 'CAFPAs only'}")
+            if review.started_from != label["expert"]:
+                st.button(
+                    "Start from this",
+                    f"label:{place}",
+                    on_click=review.take_up,
+                    args=[label],
+                    type="tertiary",
+                )
 
 
 def _drivers(shifts: pd.DataFrame | None) -> None:

@@ -46,8 +46,18 @@ class RiskDesk:
         return pools.get(self.outcome) or next(iter(pools.values()), None)
 
     def choose_outcome(self, outcome: str) -> None:
-        self.outcome = outcome
-        self.open(None)
+        before, self.outcome = self.pool.variables if self.pool else {}, outcome
+        after = self.pool.variables if self.pool else {}
+        # The patient stays, with the values that mean the same to the other cards.
+        self.values = {
+            key: own for key, own in self.values.items() if before.get(key) == after.get(key)
+        }
+        self.form = uuid4()
+        if self.patient and not self._knows(self.patient):
+            self.patient = ""
+
+    def _knows(self, patient: str) -> bool:
+        return bool((records := self.records()) and records.ids.matching(patient))
 
     def sources(self) -> dict[str, str]:
         """The stored conditions that a card can be fitted to, with their titles."""

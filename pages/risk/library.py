@@ -1,5 +1,6 @@
 """The library of cards: download, remove, upload, fit, or type in from a publication."""
 
+import re
 from collections.abc import Callable
 
 import streamlit as st
@@ -24,7 +25,12 @@ def render(desk: RiskDesk) -> None:
         for key, card in cards.items():
             with st.container(border=True, horizontal=True, vertical_alignment="center"):
                 st.text(f"{card.name}: {card.outcome.title}\n{card.summary}", width="stretch")
-                markup.download("Download", card.as_json(), "card.json", key=f"card:{key}")
+                markup.download(
+                    "Download",
+                    card.as_json(),
+                    re.sub(r"\W+", "-", card.name) + ".json",
+                    key=f"card:{key}",
+                )
                 with st.popover("Remove", key=f"remove:{key}"):
                     label = plain(f"Remove {card.name} for good")
                     st.button(
@@ -90,7 +96,7 @@ def choose_cohort(desk: RiskDesk, key: str) -> tuple[Cohort, list[str]] | None:
 def _add(desk: RiskDesk, make: Callable[[], tuple[Card, list[str]]]) -> None:
     try:
         card, notes = make()
-        add_card(desk.live.store, card)
+        add_card(desk.live.store, card, desk.simulated)
     except TandemError as error:
         markup.error(error)
     else:

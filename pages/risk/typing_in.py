@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from tandem.engine.risk.card import MAX_NAME_LENGTH, Card
+from tandem.engine.risk.card import Card
 from tandem.engine.risk.pool import Pool
 from tandem.engine.risk.published import TypedTerm, typed_card
 
@@ -13,20 +14,25 @@ MOST_ROWS = 40
 
 def ask(pool: Pool | None) -> Callable[[], Card]:
     with st.grid(3):
-        name = st.text_input("Name", max_chars=MAX_NAME_LENGTH)
-        origin = st.text_input("Publication")
-        patients = st.text_input("Patients in the study")
-        label = st.text_input("The outcome", pool.outcome.label if pool else "")
-        period = st.text_input("Its period", pool.outcome.period if pool else "")
-        count = st.number_input("Rows of its table, less the intercept", 0, MOST_ROWS, 2)
-    with st.grid(3):
-        intercept = TypedTerm(
-            "Intercept", st.text_input("Intercept"), st.text_input("Its standard error")
+        name = _field("Name")
+        origin = _field("Publication")
+        patients = _field("Patients in the study")
+        label = _field("The outcome", pool.outcome.label if pool else "")
+        period = _field("Its period", pool.outcome.period if pool else "")
+        count = st.number_input(
+            "Rows of its table, less the intercept",
+            0,
+            MOST_ROWS,
+            2,
+            key="typed:rows",
+            persist_state="session",
         )
+    with st.grid(3):
+        intercept = TypedTerm("Intercept", _field("Intercept"), _field("Its standard error"))
     st.caption(
         "Coefficients are log odds, not odds ratios, and for values that are not centred. For a "
         "number, give the unit and the study’s range and mean. Write a level as “Sex: male, not "
-        "female”. Anything else is read as yes against no."
+        "female” or “Smokes: yes, not no”."
     )
     terms = []
     for row in range(count):
@@ -35,9 +41,18 @@ def ask(pool: Pool | None) -> Callable[[], Card]:
             ("Attribute", "Coef.", "Error", "Unit", "Lowest", "Highest", "Mean"),
             strict=True,
         )
-        texts = [
-            cell.text_input(f"{title} {row + 1}", placeholder=title, label_visibility="collapsed")
-            for cell, title in cells
-        ]
+        texts = [_field(f"{title} {row + 1}", hint=title, place=cell) for cell, title in cells]
         terms.append(TypedTerm(*texts))
     return lambda: typed_card(name, origin, patients, (label, period), intercept, terms, pool)
+
+
+def _field(label: str, start: str = "", hint: str = "", place: DeltaGenerator | None = None) -> str:
+    """It keeps its text while another view is open."""
+    return (place or st).text_input(
+        label,
+        start,
+        key=f"typed:{label}",
+        placeholder=hint,
+        label_visibility="collapsed" if hint else "visible",
+        persist_state="session",
+    )
