@@ -1,27 +1,28 @@
+"""`python -m benchmarks [NAME…]` measures, and rewrites those tables of docs/figures.md."""
+
+import re
 import sys
 from importlib import import_module
+from pathlib import Path
 
-BENCHMARKS = (
-    "peers",
-    "simulated",
-    "comparison",
-    "protocol",
-    "bias",
-    "hearing",
-    "cases",
-    "risk",
-    "goals",
-    "speed",
-    "scaling",
-    "repaint",
-)
+import pandas as pd
 
-for name in sys.argv[1:] or BENCHMARKS:
-    benchmark = import_module(f"benchmarks.{name}")
-    found = benchmark.measure()
-    print(f"\n{benchmark.__doc__}")
-    for title, table in found.items() if isinstance(found, dict) else [("", found)]:
-        print(f"\n{title}\n" if title else "")
-        cells = table.astype(object).fillna("–").itertuples(index=False)
-        for row in (table.columns, ["---"] * table.shape[1], *cells):
-            print("|", " | ".join(map(str, row)), "|", flush=True)
+PAGE = Path(__file__).parents[1] / "docs" / "figures.md"
+
+
+def markdown(title: str, table: pd.DataFrame) -> str:
+    cells = table.astype(object).fillna("–").itertuples(index=False)
+    rows = (table.columns, ["---"] * table.shape[1], *cells)
+    return f"**{title}**\n\n" * bool(title) + "".join(
+        f"| {' | '.join(map(str, row))} |\n" for row in rows
+    )
+
+
+for name in sys.argv[1:] or re.findall(r"<!-- (\w+) -->", PAGE.read_text(encoding="utf-8")):
+    found = import_module(f"benchmarks.{name}").measure()
+    tables = found.items() if isinstance(found, dict) else [("", found)]
+    text = "\n".join(markdown(*own) for own in tables)
+    print(text, flush=True)
+    before, start, rest = PAGE.read_text(encoding="utf-8").partition(f"<!-- {name} -->\n")
+    _, end, after = rest.partition(f"<!-- /{name} -->")
+    PAGE.write_text(f"{before}{start}\n{text}\n{end}{after}", encoding="utf-8")

@@ -6,15 +6,11 @@ from typing import TypeVar
 
 import streamlit as st
 
-from tandem.engine.demo import DemoStore
-from tandem.engine.live import Live
 from tandem.engine.store.audit import Event
 from tandem.engine.store.database import Store
-from tandem.engine.store.revisions import revision_of
-from tandem.pages.access import is_demo_only, user_store
 from tandem.pages.binding import bound
 
-DEMO, OWN = "@demo", "@own"
+DEMO = "@demo"
 T = TypeVar("T")
 
 
@@ -35,22 +31,6 @@ def choose_records(key: str, titles: dict[str, str]) -> str:
     if len(titles) > 1 and st.query_params.get("records") != name:
         st.query_params["records"] = name  # so that a reload stays with these records
     return name
-
-
-def choose_own_or_demo(tool: str, demo_title: str) -> bool:
-    """Whether the demo is chosen. It comes first until the clinic has records of its own."""
-    titles = {DEMO: f"Demo: {demo_title} (simulated)"}
-    if not is_demo_only():
-        with user_store().reading() as connection:
-            has_records = revision_of(connection, tool) is not None
-        own = {OWN: "This clinic’s records"}
-        titles = own | titles if has_records else titles | own
-    return choose_records(f"records:{tool}", titles) == DEMO
-
-
-def visitors_copy(demo: Live[T]) -> Live[T]:
-    assert isinstance(demo.store, DemoStore)
-    return demo.on(demo.store.for_visitor())
 
 
 def in_session(key: str, make: Callable[[], T]) -> T:

@@ -16,11 +16,9 @@ NOTES = {"Noor": "some months into a plan", "Otto": "new, with an assessment alo
 def fill(store: Store, today: date) -> None:
     clinic = simulate(CHILDREN, SEED, today)
     visits = clinic.assessments.groupby(PATIENT)[DATE].agg(["min", "size"]).sort_values("min")
-    is_beyond_the_first_rungs = visits.index.isin(
-        clinic.baseline[PATIENT].value_counts().loc[lambda own: own > 8].index
-    )
     under_way = visits[visits["size"] > 1].index[-1]
-    newest = visits[(visits["size"] == 1) & is_beyond_the_first_rungs].index[-1]
+    once = clinic.assessments.drop_duplicates(PATIENT, keep=False)
+    newest = once.loc[once["Communication score"].idxmax(), PATIENT]
     names = {PATIENT: dict(zip((under_way, newest), NOTES, strict=True))}
     programme = pd.concat([clinic.baseline, clinic.programme]).query(f"{PATIENT} != @newest")
     import_goals(store, clinic.assessments.replace(names), programme.replace(names), curriculum())

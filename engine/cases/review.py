@@ -60,7 +60,7 @@ class CaseReview:
     def __init__(
         self, board: Board, records: Records, visit: Visit, method: Method, selection: Selection
     ) -> None:
-        self._board, self._visit, self.condition = board, visit, board.condition
+        self._board, self.condition = board, board.condition
         visits = visit.with_history(visit.stored_in(records))
         # A new patient's id may turn out to be somebody else's.
         self._row = visits.tail(1).assign(**{PATIENT: ""} if visit.is_new else {})

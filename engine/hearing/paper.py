@@ -1,4 +1,4 @@
-"""The classifier of Buhl 2022 for one comparison set, and its weights."""
+"""The paper's classifier for one comparison set, and its weights."""
 
 import numpy as np
 from scipy import stats

@@ -67,7 +67,7 @@ def _phik_chart(table: pd.DataFrame, selection: Selection) -> alt.LayerChart:
     )
     limit = (
         alt.Chart(table[:1])
-        .mark_rule(strokeDash=[4, 4], color=charts.SLATE)
+        .mark_rule(aria=False, strokeDash=[4, 4], color=charts.SLATE)
         .encode(x=alt.datum(selection.least_phik))
     )
     layers = [

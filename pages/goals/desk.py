@@ -2,34 +2,31 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import date
-from functools import partial
 from uuid import UUID, uuid4
 
 import streamlit as st
 
 from tandem.data.goals import demo
 from tandem.engine.conditions.variables import Value
-from tandem.engine.demo import DemoStore
 from tandem.engine.errors import TandemError
 from tandem.engine.goals.adviser import Adviser
 from tandem.engine.goals.planning import Plan
 from tandem.engine.goals.records import GoalRecords
-from tandem.engine.live import Live
 from tandem.engine.store.revisions import GOALS
-from tandem.engine.store.sql import Connection
-from tandem.pages.access import user_store
-from tandem.pages.records_choice import choose_own_or_demo, in_session, visitors_copy
+from tandem.pages.desk import OwnRecords, ToolDesk
 
 PLAN, PROGRESS, ASSESSMENT, EVALUATION = "Plan", "Progress", "Assessment", "Evaluation"
+RECORDS = OwnRecords(
+    GOALS,
+    lambda connection: Adviser(GoalRecords.load(connection)),
+    "therapy centre",
+    demo.fill,
+    demo.NOTES,
+)
 
 
 @dataclass
-class GoalsDesk:
-    live: Live[Adviser]
-    simulated: bool = False
-    examples: dict[str, str] = field(default_factory=dict)
-    search: str = ""
+class GoalsDesk(ToolDesk[Adviser]):
     view: str = PLAN
     patient: str | None = None
     is_new: bool = False
@@ -66,29 +63,3 @@ def attempt(change: Callable[..., object], *arguments: object) -> None:
         change(*arguments)
     except TandemError as error:
         st.session_state["problem"] = str(error)
-
-
-def choose_desk() -> GoalsDesk:
-    if choose_own_or_demo(GOALS, "therapy centre"):
-        return in_session("goals:demo", _demo_desk)
-    return in_session("goals:own", lambda: GoalsDesk(_stored()))
-
-
-def _load(connection: Connection) -> Adviser:
-    return Adviser(GoalRecords.load(connection))
-
-
-def _demo_desk() -> GoalsDesk:
-    desk = GoalsDesk(visitors_copy(_demo(date.today())), True, demo.NOTES)
-    desk.open(next(iter(demo.NOTES)))
-    return desk
-
-
-@st.cache_resource(show_spinner=False)
-def _stored() -> Live[Adviser]:
-    return Live(user_store(), GOALS, _load)
-
-
-@st.cache_resource(max_entries=1, show_spinner="Simulating the demo clinic…")
-def _demo(today: date) -> Live[Adviser]:
-    return Live(DemoStore(partial(demo.fill, today=today)), GOALS, _load)

@@ -11,9 +11,9 @@ from tandem.engine.goals.records import GoalRecords
 from tandem.engine.store.audit import Event
 from tandem.engine.store.revisions import GOALS
 from tandem.pages import charts, finder, markup
-from tandem.pages.binding import bound
+from tandem.pages.desk import choose_desk
 from tandem.pages.goals import assessment, evaluation, plan
-from tandem.pages.goals.desk import ASSESSMENT, EVALUATION, PLAN, PROGRESS, choose_desk
+from tandem.pages.goals.desk import ASSESSMENT, EVALUATION, PLAN, PROGRESS, RECORDS, GoalsDesk
 from tandem.pages.records_choice import note_once
 
 METHODS: dict[MethodName, str] = {
@@ -26,7 +26,7 @@ METHODS: dict[MethodName, str] = {
 
 def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        desk = choose_desk()
+        desk = choose_desk(GoalsDesk, RECORDS)
         adviser = desk.adviser()
         records = adviser.records
         finder.search_bar(desk, records.ids, "child")
@@ -45,9 +45,7 @@ def render() -> None:
                 partial(plan_sheet, records, child, date.today(), desk.simulated), "plan.pdf"
             )
         method = markup.method_choice("goals", METHODS)
-        binding = bound("goals:view", desk.view, partial(setattr, desk, "view"), "default")
-        views = [PLAN, PROGRESS, ASSESSMENT, EVALUATION]
-        st.segmented_control("View", views, required=True, label_visibility="collapsed", **binding)
+        desk.choose_view([PLAN, PROGRESS, ASSESSMENT, EVALUATION])
     if child:
         note_once(desk.live.store, Event("viewed a patient", GOALS, child))
     if desk.view == EVALUATION:

@@ -2,30 +2,22 @@
 
 from dataclasses import dataclass, field
 from datetime import date
-from functools import partial
 
 import pandas as pd
-import streamlit as st
 
 from tandem.data.hearing import demo
-from tandem.engine.demo import DemoStore
 from tandem.engine.hearing.assessing import Settings
 from tandem.engine.hearing.records import HearingRecords
 from tandem.engine.hearing.review import Review
-from tandem.engine.live import Live
 from tandem.engine.store.revisions import HEARING
-from tandem.pages.access import user_store
-from tandem.pages.records_choice import choose_own_or_demo, in_session, visitors_copy
+from tandem.pages.desk import OwnRecords, ToolDesk
 
 REVIEW, TESTS, QUEUE, EVALUATION = "Review", "Tests", "Queue", "Evaluation"
+RECORDS = OwnRecords(HEARING, HearingRecords.load, "hearing clinic", demo.fill, demo.NOTES)
 
 
 @dataclass
-class HearingDesk:
-    live: Live[HearingRecords]
-    simulated: bool = False
-    examples: dict[str, str] = field(default_factory=dict)
-    search: str = ""
+class HearingDesk(ToolDesk[HearingRecords]):
     view: str = QUEUE
     expert: str = ""
     settings: Settings = field(default_factory=Settings)
@@ -74,25 +66,3 @@ class HearingDesk:
             else:
                 self._drafts[review.patient, review.day] = review
         self.review, self.view = None, REVIEW
-
-
-def choose_desk() -> HearingDesk:
-    if choose_own_or_demo(HEARING, "hearing clinic"):
-        return in_session("hearing:demo", _demo_desk)
-    return in_session("hearing:own", lambda: HearingDesk(_stored()))
-
-
-def _demo_desk() -> HearingDesk:
-    desk = HearingDesk(visitors_copy(_demo(date.today())), True, demo.NOTES)
-    desk.open(next(iter(demo.NOTES)))
-    return desk
-
-
-@st.cache_resource(show_spinner=False)
-def _stored() -> Live[HearingRecords]:
-    return Live(user_store(), HEARING, HearingRecords.load)
-
-
-@st.cache_resource(max_entries=1, show_spinner="Simulating the demo clinic…")
-def _demo(today: date) -> Live[HearingRecords]:
-    return Live(DemoStore(partial(demo.fill, today=today)), HEARING, HearingRecords.load)

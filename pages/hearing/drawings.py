@@ -50,7 +50,10 @@ def youden(indices: pd.DataFrame) -> alt.FacetChart:
     )
     ends = {"x": alt.datum(-0.2), "y": alt.datum(-0.2), "x2": alt.datum(1), "y2": alt.datum(1)}
     diagonal = (
-        alt.Chart().transform_sample(1).mark_rule(color=SLATE, strokeDash=[4, 4]).encode(**ends)
+        alt.Chart()
+        .transform_sample(1)
+        .mark_rule(aria=False, color=SLATE, strokeDash=[4, 4])
+        .encode(**ends)
     )
     layers = alt.LayerChart(data=indices, layer=[points, diagonal], width=205, height=205)
     header = alt.Header(labelExpr="split(replace(datum.value, ' or ', '|or '), '|')")

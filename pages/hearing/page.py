@@ -12,8 +12,9 @@ from tandem.engine.store.audit import Event
 from tandem.engine.store.revisions import HEARING
 from tandem.pages import finder, markup
 from tandem.pages.binding import bound
+from tandem.pages.desk import choose_desk
 from tandem.pages.hearing import evaluation, review, tests_form
-from tandem.pages.hearing.desk import EVALUATION, QUEUE, REVIEW, TESTS, HearingDesk, choose_desk
+from tandem.pages.hearing.desk import EVALUATION, QUEUE, RECORDS, REVIEW, TESTS, HearingDesk
 from tandem.pages.markup import plain
 from tandem.pages.records_choice import note_once
 
@@ -30,7 +31,7 @@ CHOICES: dict[str, tuple[str, dict[str, str]]] = {
 
 def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        desk = choose_desk()
+        desk = choose_desk(HearingDesk, RECORDS)
         records = desk.records()
         finder.search_bar(desk, records.ids)
         if desk.unsaved_new:
@@ -40,9 +41,7 @@ def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         _heading(desk, records, is_about_one)
         _settings(desk)
-        views = [TESTS, REVIEW, QUEUE, EVALUATION]
-        binding = bound("hearing:view", desk.view, partial(setattr, desk, "view"), "default")
-        st.segmented_control("View", views, required=True, label_visibility="collapsed", **binding)
+        desk.choose_view([TESTS, REVIEW, QUEUE, EVALUATION])
     with st.spinner("Learning from the labels…"):
         if not is_about_one:
             (_queue if desk.view == QUEUE else evaluation.render)(desk, records)

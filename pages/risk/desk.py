@@ -2,17 +2,12 @@
 
 from dataclasses import dataclass, field
 from datetime import date
-from functools import partial
 from uuid import UUID, uuid4
-
-import streamlit as st
 
 from tandem.data.risk import demo
 from tandem.engine.clinic import Clinic, Records
 from tandem.engine.conditions.variables import Value
-from tandem.engine.demo import DemoStore
 from tandem.engine.ids import Ids
-from tandem.engine.live import Live
 from tandem.engine.risk.enquiry import stored_values
 from tandem.engine.risk.fitting import flag_aspects, outcome_of
 from tandem.engine.risk.library import Library
@@ -20,18 +15,15 @@ from tandem.engine.risk.pool import Pool
 from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import stored_conditions
 from tandem.engine.store.revisions import RISK
-from tandem.pages.access import user_store
-from tandem.pages.records_choice import choose_own_or_demo, in_session, note_once, visitors_copy
+from tandem.pages.desk import OwnRecords, ToolDesk
+from tandem.pages.records_choice import note_once
 
 PATIENT, LIBRARY, EVALUATION = "This patient", "Library", "Evaluation"
+RECORDS = OwnRecords(RISK, Library.load, "four hospitals", demo.fill, demo.NOTES)
 
 
 @dataclass
-class RiskDesk:
-    live: Live[Library]
-    simulated: bool = False
-    examples: dict[str, str] = field(default_factory=dict)
-    search: str = ""
+class RiskDesk(ToolDesk[Library]):
     view: str = PATIENT
     outcome: str = ""
     patient: str | None = ""
@@ -96,20 +88,3 @@ class RiskDesk:
     def close(self) -> None:
         self.open(None)
         self.patient = None
-
-
-def choose_desk() -> RiskDesk:
-    if choose_own_or_demo(RISK, "four hospitals"):
-        return in_session("risk:demo", _demo_desk)
-    return in_session("risk:own", lambda: RiskDesk(Live(user_store(), RISK, Library.load)))
-
-
-def _demo_desk() -> RiskDesk:
-    desk = RiskDesk(visitors_copy(_demo(date.today())), True, demo.NOTES)
-    desk.open(next(iter(demo.NOTES)))
-    return desk
-
-
-@st.cache_resource(max_entries=1, show_spinner="Simulating the demo hospitals…")
-def _demo(today: date) -> Live[Library]:
-    return Live(DemoStore(partial(demo.fill, today=today)), RISK, Library.load)

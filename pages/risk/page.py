@@ -11,9 +11,10 @@ from tandem.engine.risk.enquiry import RISK_NOTE, WHY, Enquiry, likely, risk_she
 from tandem.engine.risk.pool import Pool
 from tandem.pages import finder, markup
 from tandem.pages.binding import bound
+from tandem.pages.desk import choose_desk
 from tandem.pages.patient_form import value_input
 from tandem.pages.risk import evaluation, library
-from tandem.pages.risk.desk import EVALUATION, LIBRARY, PATIENT, RiskDesk, choose_desk
+from tandem.pages.risk.desk import EVALUATION, LIBRARY, PATIENT, RECORDS, RiskDesk
 
 STRATEGIES: dict[Strategy, str] = {
     "pooled": "All cards, pooled (default)",
@@ -23,7 +24,7 @@ STRATEGIES: dict[Strategy, str] = {
 
 def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        desk = choose_desk()
+        desk = choose_desk(RiskDesk, RECORDS)
         ids = desk.ids()
         finder.search_bar(desk, ids)
         finder.examples(desk)
@@ -44,9 +45,7 @@ def render() -> None:
                 **bound("risk:outcome", chosen, desk.choose_outcome, list(pools)),
             )
         strategy = markup.method_choice("risk", STRATEGIES)
-        binding = bound("risk:view", desk.view, partial(setattr, desk, "view"), "default")
-        views = [PATIENT, LIBRARY, EVALUATION]
-        st.segmented_control("View", views, required=True, label_visibility="collapsed", **binding)
+        desk.choose_view([PATIENT, LIBRARY, EVALUATION])
     if desk.view == LIBRARY:
         library.render(desk)
     elif desk.view == EVALUATION:

@@ -1,0 +1,84 @@
+"""One browser session's work in a tool that keeps records of its own."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date
+from functools import partial
+from typing import Generic, TypeVar
+
+import streamlit as st
+
+from tandem.engine.demo import DemoStore
+from tandem.engine.live import Live
+from tandem.engine.store.database import Store
+from tandem.engine.store.revisions import revision_of
+from tandem.engine.store.sql import Connection
+from tandem.pages.access import is_demo_only, user_store
+from tandem.pages.binding import bound
+from tandem.pages.records_choice import DEMO, choose_records, in_session
+
+OWN = "@own"
+Loaded = TypeVar("Loaded")
+
+
+@dataclass
+class ToolDesk(Generic[Loaded]):
+    live: Live[Loaded]
+    simulated: bool = False
+    examples: dict[str, str] = field(default_factory=dict)
+    search: str = ""
+    view: str = ""
+
+    def open(self, patient: str | None) -> None:
+        raise NotImplementedError
+
+    def choose_view(self, views: list[str]) -> None:
+        binding = bound(
+            f"{self.live.name}:view", self.view, partial(setattr, self, "view"), "default"
+        )
+        st.segmented_control("View", views, required=True, label_visibility="collapsed", **binding)
+
+
+@dataclass(frozen=True)
+class OwnRecords:
+    """How a tool reads its records, and what stands in for them in its demo."""
+
+    name: str
+    load: Callable[[Connection], object]
+    demo_title: str
+    fill_demo: Callable[[Store, date], None]
+    examples: dict[str, str]
+
+
+Desk = TypeVar("Desk", bound=ToolDesk)
+
+
+def choose_desk(kind: type[Desk], tool: OwnRecords) -> Desk:
+    """The demo comes first until the clinic has records of its own."""
+    titles = {DEMO: f"Demo: {tool.demo_title} (simulated)"}
+    if not is_demo_only():
+        with user_store().reading() as connection:
+            has_records = revision_of(connection, tool.name) is not None
+        own = {OWN: "This clinic’s records"}
+        titles = own | titles if has_records else titles | own
+
+    def on_the_demo() -> Desk:
+        store, live = _demo(tool.name, date.today(), tool)
+        desk = kind(live.on(store.for_visitor()), True, tool.examples)
+        desk.open(next(iter(tool.examples)))
+        return desk
+
+    if choose_records(f"records:{tool.name}", titles) == DEMO:
+        return in_session(f"{tool.name}:demo", on_the_demo)
+    return in_session(f"{tool.name}:own", lambda: kind(_stored(tool.name, tool)))
+
+
+@st.cache_resource(show_spinner=False)
+def _stored(name: str, _tool: OwnRecords) -> Live:
+    return Live(user_store(), name, _tool.load)
+
+
+@st.cache_resource(ttl="1d", show_spinner="Simulating the demo…")
+def _demo(name: str, today: date, _tool: OwnRecords) -> tuple[DemoStore, Live]:
+    store = DemoStore(lambda empty: _tool.fill_demo(empty, today))
+    return store, Live(store, name, _tool.load)
