@@ -1,22 +1,25 @@
 """`tandem goals …`"""
 
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 
+import pandas as pd
 import typer
 
 from tandem.cli.options import DateOrder, Decimal, Format, Jobs
 from tandem.cli.output import note, print_table, progress
 from tandem.engine.conditions.schema import PATIENT
+from tandem.engine.errors import listing
 from tandem.engine.goals.reading import ASSESSMENT_FORM, CURRICULUM_FORM, PROGRAMME_FORM, Reader
 from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.storing import import_goals
-from tandem.engine.goals.tables import scores_of
+from tandem.engine.goals.tables import empty_programme, scores_of
 from tandem.engine.parallel import Workers
 from tandem.engine.tables.cells import Conventions
 from tandem.engine.tables.headers import Form, header_meanings
-from tandem.engine.tables.reader import Table, read_table
+from tandem.engine.tables.reader import NoRowsError, Table, read_table
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Children's next goals.")
 Missing = Annotated[list[str] | None, typer.Option(help="A word for “not known”. Repeatable.")]
@@ -27,7 +30,7 @@ Level = Literal["target", "domain"]
 def import_files(
     context: typer.Context,
     assessments: Path,
-    programme: Path,
+    programme: Annotated[Path | None, typer.Argument()] = None,
     curriculum: Annotated[
         Path | None, typer.Option(help="Targets with their prerequisites.")
     ] = None,
@@ -39,7 +42,7 @@ def import_files(
     reader = Reader(Conventions(decimal, date_order), date.today(), tuple(missing or ()))
     known = scores_of(_records(context).assessments)
     assessed, notes = reader.assessments(_table(assessments, ASSESSMENT_FORM), known)
-    targets, more_notes = reader.programme(_table(programme, PROGRAMME_FORM))
+    targets, more_notes = _programme(reader, programme)
     order = reader.curriculum(_table(curriculum, CURRICULUM_FORM)) if curriculum else None
     report = import_goals(context.obj, assessed, targets, order)
     note(*notes, *more_notes, *report.notes)
@@ -69,13 +72,14 @@ def suggest(
     known = scores_of(records.assessments)
     assessed, notes = reader.assessments(_table(assessments, ASSESSMENT_FORM), known)
     if programme:
-        targets, more_notes = reader.programme(_table(programme, PROGRAMME_FORM))
+        targets, more_notes = _programme(reader, programme)
         notes += more_notes
     else:
         targets = records.programme[
             records.programme[PATIENT].isin(records.ids.respelled(assessed[PATIENT]))
         ]
-    table = Adviser(records).suggest(assessed, targets, method, top, level)
+    adviser = Adviser(records)
+    table = adviser.suggest(assessed, targets, method, top, level)
     for heading, names in (
         ("Not in the file, so unknown", [own for own in known if own not in assessed]),
         (
@@ -84,8 +88,21 @@ def suggest(
         ),
     ):
         notes += [f"{heading}: {', '.join(names)}"] * bool(names)
+    waiting = adviser.held_back(assessed, targets, top) if method == "next" else {}
+    for heading, lines in (
+        ("Ignored, as no stored record has these targets:", adviser.unknown_targets(targets)),
+        (
+            "Check these children's scores:",
+            [f"{child}. {own}" for child, own in adviser.unusual(assessed, targets).items()],
+        ),
+        (
+            "Some goals wait for prerequisites. Record as mastered what the child can do already:",
+            [f"{child}: {'; '.join(need for _, need in own)}" for child, own in waiting.items()],
+        ),
+    ):
+        notes += [listing(heading, lines)] * bool(lines)
     if (without := assessed[PATIENT].nunique() - table[PATIENT].nunique()) > 0:
-        why = " als needs a child's programme." * (method == "als")
+        why = " als needs a child's programme, and others that overlap it." * (method == "als")
         notes.append(f"Children with nothing to suggest: {without:,}.{why}")
     note(*notes)
     print_table(table, form)
@@ -117,3 +134,11 @@ def _records(context: typer.Context) -> GoalRecords:
 
 def _table(path: Path, form: Form) -> Table:
     return read_table(path, header_meanings(form))
+
+
+def _programme(reader: Reader, path: Path | None) -> tuple[pd.DataFrame, list[str]]:
+    """New children have none yet."""
+    with suppress(NoRowsError):
+        if path:
+            return reader.programme(_table(path, PROGRAMME_FORM))
+    return empty_programme(), []

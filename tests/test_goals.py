@@ -13,7 +13,7 @@ from tandem.engine.goals.adviser import METHODS, Adviser
 from tandem.engine.goals.evaluation import evaluate_goals
 from tandem.engine.goals.mastery import mastery_chances
 from tandem.engine.goals.methods import Similar
-from tandem.engine.goals.planning import Plan
+from tandem.engine.goals.planning import Plan, mastery_text
 from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.storing import import_goals
 from tandem.engine.goals.tables import PROGRAMME, empty_programme
@@ -161,6 +161,41 @@ def test_an_open_target_counts_as_unfinished_not_failed():
     assert chance(quick, just_begun)["mastery"] > 0.98
     assert chance(quick, stuck)["mastery"] == chance(quick, slow)["mastery"] == pytest.approx(0.5)
     assert np.isnan(chance(just_begun)["mastery"])
+
+
+def test_the_interval_allows_that_children_whose_records_stop_are_stuck():
+    rows = [(f"c{n}", "d", "t", 400, 370 if n % 2 else None) for n in range(200)]
+    found = mastery_chances(caseload_of(newcomer(1), programme(*rows))).iloc[0]
+    assert (found["mastery_low"] < 0.5, found["mastery_high"] > 0.95) == (True, True)
+    assert mastery_text(found).startswith("Uncertain: 43 to ")
+
+
+def test_a_target_that_none_of_the_group_worked_on_is_not_suggested():
+    few, store = simulate(7, 0, TODAY), MemoryStore()
+    import_goals(store, few.assessments, few.programme, None)
+    found = adviser_on(store).suggest(CLINIC.assessments, CLINIC.programme)
+    assert found["reason"].str.match(r"(Some|\d+) of the").all()
+    assert found.groupby("patient").size().min() < 5
+
+
+def test_suggest_says_what_it_could_not_use_and_what_holds_goals_back(terminal):
+    import_goals(FileStore(terminal.store), CLINIC.assessments, CLINIC.programme, curriculum())
+
+    def suggest(child, rows=""):
+        files = terminal.file(child.to_csv(index=False)), terminal.file(HEADER + rows, "had.csv")
+        return terminal("goals", "suggest", *files, "--format", "csv")
+
+    ran = suggest(newcomer(5))
+    assert (ran.code, "wait for prerequisites" in ran.err, "Unlike" in ran.err) == (0, True, False)
+    assert "may not fit: Age\n" in suggest(newcomer(5).assign(age_months=400)).err
+    rows = f"New,Games,{LADDERS['Play'][4]},,{ago(9)}\nNew,Games,Juggles,,{ago(9)}"
+    ran = suggest(newcomer(5), rows)
+    assert LADDERS["Play"][5] in list(ran.table["target"])
+    assert "these targets:\n  Games: Juggles\n" in ran.err
+
+
+def test_assessments_import_without_a_programme(terminal):
+    assert "1 children, and 0 targets" in terminal("goals", "import", terminal.file(ASSESSED)).out
 
 
 def test_the_ranking_measures():

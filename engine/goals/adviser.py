@@ -21,11 +21,22 @@ from tandem.engine.goals.methods import (
     NextStep,
     Popular,
     Similar,
-    at_level,
     worked_on,
 )
+from tandem.engine.goals.reasons import reasons
 from tandem.engine.goals.records import GoalRecords
-from tandem.engine.goals.tables import DOMAIN, GOAL, TARGET, Goal, scores_of, spelled_as
+from tandem.engine.goals.tables import (
+    DOMAIN,
+    GOAL,
+    PERSON,
+    SEX,
+    TARGET,
+    Goal,
+    assessment_condition,
+    placed_among,
+    scores_of,
+)
+from tandem.engine.measures.distance import far_outside
 from tandem.engine.measures.folds import at_most
 
 MethodName = Literal["next", "similar", "als", "popular"]
@@ -38,7 +49,6 @@ METHODS: dict[MethodName, Callable[[Caseload], Method]] = {
 # Of a larger clinic, a sample of the children teaches the methods.
 MOST_STARTS = 30_000
 FEWEST_CHILDREN = wording.SMALLEST_GROUP + 1
-ALIKE_BY_PROGRAMME = 20
 
 
 class Adviser:
@@ -80,53 +90,60 @@ class Adviser:
             weights = np.column_stack(
                 [weights[:, own].max(axis=1) for own in self.caseload.in_domain.T]
             )
-        is_known = asked.had.any(axis=1) | ~np.isnan(asked.scores).all(axis=1) | (name == "popular")
+        is_known = _is_known(asked) | (name == "popular")
         scores = self.method(name).scores(asked, level) * weights * is_known[:, None]
         rows = []
         for row, child in enumerate(children):
-            best = [
-                int(own)
-                for own in np.argsort(-scores[row].round(9), stable=True)[:top]
-                if scores[row, own] > 0
-            ]
-            reasons = self._reasons(name, asked.take(slice(row, row + 1)), best, level)
-            rows += [
-                (child, rank, *own) for rank, own in enumerate(zip(best, reasons, strict=True), 1)
-            ]
+            best = _best(scores[row], top)
+            alone = asked.take(slice(row, row + 1))
+            why = reasons(self.caseload, self.method(name), alone, best, level)
+            rows += [(child, rank, *own) for rank, own in enumerate(why.items(), 1)]
         table = pd.DataFrame(rows, columns=[PATIENT, "rank", "item", "reason"])
         if level == "domain":
             return table.assign(
                 item=self.records.goals[DOMAIN].unique()[table["item"].to_numpy(int)]
             ).rename(columns={"item": DOMAIN})
         table = table.join(self.records.goals.join(self._mastery), on="item")
-        return table[
-            [
-                PATIENT,
-                "rank",
-                *GOAL,
-                "mastery",
-                "mastery_low",
-                "mastery_high",
-                "mastery_n",
-                "reason",
-            ]
-        ]
+        return table[[PATIENT, "rank", *GOAL, *self._mastery, "reason"]]
 
     def held_back(
         self, assessments: pd.DataFrame, programme: pd.DataFrame, top: int = 5
-    ) -> dict[Goal, list[Goal]]:
-        """For one child: unrecorded prerequisites, with the suggestions that wait for them."""
+    ) -> dict[str, dict[Goal, Goal]]:
+        """By child: each unrecorded prerequisite, with the best suggestion that waits for it."""
         children, asked = self._asked(assessments, programme)
-        scores = self.method("next").scores(asked, "target")[0] * self._weights(children)[0]
-        goals, waiting = (
-            list(self.records.goals.itertuples(index=False, name=None)),
-            dict[Goal, list[Goal]](),
-        )
-        for target in (own for own in np.argsort(-scores, stable=True)[:top] if scores[own] > 0):
-            for need in self._curriculum.lacking(asked.had, asked.mastered, target):
-                if not asked.had[0, need]:
-                    waiting.setdefault(goals[need], []).append(goals[target])
+        weights = self._weights(children)
+        scores = self.method("next").scores(asked, "target") * weights
+        goals = list(self.records.goals.itertuples(index=False, name=None))
+        waiting: dict[str, dict[Goal, Goal]] = {}
+        for row in np.flatnonzero(_is_known(asked)):
+            had, mastered = asked.had[[row]], asked.mastered[[row]]
+            for target in _best(scores[row], top):
+                for need in self._curriculum.lacking(had, mastered, target):
+                    if weights[row, need] and not had[0, need]:
+                        waiting.setdefault(children[row], {}).setdefault(goals[need], goals[target])
         return waiting
+
+    def unusual(self, assessments: pd.DataFrame, programme: pd.DataFrame) -> dict[str, str]:
+        """By child, a warning that names the scores far beyond those of all the others."""
+        children, asked = self._asked(assessments, programme)
+        stored, variables = self.caseload.at_assessments(), assessment_condition(self._scores)
+        labels = [own.label for own in variables.attributes.values()]
+        values, seen = (
+            pd.DataFrame(own.scores, columns=labels).drop(columns=PERSON[SEX].label)
+            for own in (asked, stored)
+        )
+        found = {}
+        for child, own in values.set_axis(children).groupby(asked.child):
+            for name, is_far in far_outside(own, seen[stored.child != child]).iterrows():
+                if far := ", ".join(is_far.index[is_far]):
+                    found[name] = f"Unlike the other children, so suggestions may not fit: {far}"
+        return found
+
+    def unknown_targets(self, programme: pd.DataFrame) -> list[str]:
+        """Those of the programme that no stored record has, and so cannot be kept out."""
+        given = placed_among(programme, self.records.goals)[GOAL].drop_duplicates()
+        given = given.merge(self.records.goals, how="left_anti")
+        return list(given[DOMAIN] + ": " + given[TARGET])
 
     @cached_property
     def _mastery(self) -> pd.DataFrame:
@@ -141,7 +158,7 @@ class Adviser:
         )
         asked = Caseload.of(
             assessments.sort_values(PATIENT, kind="stable"),
-            spelled_as(programme, goals),
+            placed_among(programme, goals),
             goals,
             self._scores,
         )
@@ -160,49 +177,10 @@ class Adviser:
             weights[children.get_loc(own[PATIENT]), meant.to_numpy(bool)] *= own["weight"]
         return weights
 
-    def _reasons(
-        self, name: MethodName, asked: Moments, items: list[int], level: Level
-    ) -> list[str]:
-        method, marks = self.method(name), worked_on(self.caseload, level)
-        if isinstance(method, NextStep) and level == "target":
-            reasons = []
-            for target, own in zip(items, method.precedents.examples(asked, items), strict=True):
-                group = f"{own.group} most similar children"
-                if own.after is not None:
-                    before = self.records.goals[TARGET][own.after]
-                    group = f"{wording.people(own.group)} children who had “{before}”"
-                reasons.append(self._reason(own.followers, group, target, " next"))
-            return reasons
-        others, group = np.arange(len(marks)) != asked.child[0], "{} children here"
-        if isinstance(method, Similar):
-            others, group = method.nearest_children(asked)[0] > 0, "{} most similar children"
-        elif isinstance(method, Als):
-            shared = (marks @ at_level(self.caseload, asked.had, level)[0].astype(float)) / np.sqrt(
-                marks.sum(axis=1)
-            )
-            others &= shared >= np.sort(shared[others])[-min(ALIKE_BY_PROGRAMME, others.sum())]
-            group = "{} children with the most similar programmes"
-        return [
-            self._reason(
-                np.flatnonzero(others & marks[:, own]),
-                group.format(others.sum()),
-                own if level == "target" else None,
-            )
-            for own in items
-        ]
 
-    def _reason(self, followers: np.ndarray, group: str, target: int | None, when: str = "") -> str:
-        """A family sees this, so it counts no group of fewer than five."""
-        if len(followers) < wording.SMALLEST_GROUP:
-            return f"{'A few' if len(followers) else 'None'} of the {group} worked on this{when}."
-        opening = f"{len(followers)} of the {group} worked on this{when}"
-        if target is None:
-            return f"{opening}."
-        days = pd.Series(
-            (self.caseload.mastered - self.caseload.started)[followers, target]
-        ).dropna()
-        if len(days) < wording.SMALLEST_GROUP:
-            return f"{opening}; {'few' if len(days) else 'none'} have mastered it so far."
-        weeks = round(days.median() / 7)
-        time = f"in {weeks} weeks" if weeks > 1 else "within about a week"
-        return f"{opening}; {len(days)} mastered it, typically {time}."
+def _is_known(asked: Moments) -> np.ndarray:
+    return asked.had.any(axis=1) | ~np.isnan(asked.scores).all(axis=1)
+
+
+def _best(scores: np.ndarray, top: int) -> list[int]:
+    return [int(own) for own in np.argsort(-scores.round(9), stable=True)[:top] if scores[own] > 0]

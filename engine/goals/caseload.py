@@ -24,7 +24,8 @@ class Moments:
     had: np.ndarray  # running or mastered
     mastered: np.ndarray
     latest: np.ndarray  # the newest that the child has in its domain
-    idle_days: np.ndarray  # since the child started anything in its domain; infinite for never
+    days_had: np.ndarray  # since the child started it; infinite for never
+    idle_days: np.ndarray  # since the child started anything in its domain
 
     def __len__(self) -> int:
         return len(self.child)
@@ -132,6 +133,7 @@ class Caseload:
         began = np.where(np.isnan(started), mastered - 0.5, started)
         had = began < today if before_starts else began <= today
         newest = np.where(had, began, -np.inf)
+        days_had = today - newest
         for own in self.in_domain.T:
             newest[:, own] = newest[:, own].max(axis=1, keepdims=True)
         latest = had & (began == newest)
@@ -144,7 +146,9 @@ class Caseload:
             .to_numpy(float, copy=True)
         )
         scores[:, self.score_names.index(AGE)] += day / DAYS_PER_MONTH
-        return Moments(child, day, scores, had, had & (mastered <= today), latest, today - newest)
+        return Moments(
+            child, day, scores, had, had & (mastered <= today), latest, days_had, today - newest
+        )
 
 
 def standardised(scores: np.ndarray, among: np.ndarray) -> np.ndarray:

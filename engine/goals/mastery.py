@@ -10,17 +10,38 @@ from tandem.engine.measures.calibration import wilson
 HORIZON_DAYS = np.ceil(3 * DAYS_PER_MONTH)
 # How many children's worth of the domain's chance joins a target's, and of the clinic's a domain's.
 BORROWED = 2
-# A child with no record for this long before the clinic's last one has left.
-STILL_COMING_DAYS = 90
 
 
 def mastery_chances(caseload: Caseload) -> pd.DataFrame:
-    """By target: mastery, its 95% interval, and the children whose result is known.
+    """By target: mastery, its interval, and the children whose result is known.
 
-    It is the Kaplan-Meier estimate, so an open target counts only for as long as it was followed.
+    A child whose records stop may have left, or may be stuck and so make no record. The interval
+    allows for both: its ends follow an open target to the child's last record and to the clinic's.
     """
-    last = np.fmax.reduce(caseload.last_seen, initial=np.nan)
-    followed_to = np.where(caseload.last_seen >= last - STILL_COMING_DAYS, last, caseload.last_seen)
+    last = np.full(len(caseload), np.fmax.reduce(caseload.last_seen, initial=np.nan))
+    usual = np.minimum(caseload.last_seen + _usual_gaps(caseload), last)
+    (if_stuck, tried), (likely, _), (if_left, known) = (
+        _kaplan_meier(caseload, followed_to) for followed_to in (last, usual, caseload.last_seen)
+    )
+    return pd.DataFrame(
+        {
+            "mastery": likely,
+            "mastery_low": np.fmin(wilson(if_stuck, np.maximum(tried, 0.1))[0], likely),
+            "mastery_high": np.fmax(wilson(if_left, np.maximum(known, 0.1))[1], likely),
+            "mastery_n": known,
+        }
+    )
+
+
+def _usual_gaps(caseload: Caseload) -> np.ndarray:
+    """By child, the mean days between records: a child stays about that long after their last."""
+    days = pd.DataFrame(np.hstack([caseload.started, caseload.mastered]))
+    gaps = (days.max(axis=1) - days.min(axis=1)) / (days.nunique(axis=1) - 1)
+    return gaps.fillna(gaps.dropna().median()).fillna(0).to_numpy()
+
+
+def _kaplan_meier(caseload: Caseload, followed_to: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By target: the chance, and how many children mastered it or were followed long enough."""
     is_mastered = ~np.isnan(caseload.mastered)
     days = np.where(is_mastered, caseload.mastered, followed_to[:, None]) - caseload.started
 
@@ -39,8 +60,5 @@ def mastery_chances(caseload: Caseload) -> pd.DataFrame:
     found = [
         estimate(np.array([target]), by_domain[own]) for target, own in enumerate(caseload.domains)
     ]
-    table = pd.DataFrame(found, columns=["mastery", "mastery_n"])
-    low, high = wilson(
-        table["mastery"].to_numpy(float), np.maximum(table["mastery_n"].to_numpy(float), 0.1)
-    )
-    return table.assign(mastery_low=low, mastery_high=high)
+    chances, counts = np.reshape(found, (-1, 2)).T
+    return chances, counts.astype(int)

@@ -39,6 +39,7 @@ from tandem.engine.tables.reader import header_form
 
 WEIGHTS = {0.0: "not now", 0.5: "less", 1.0: "as usual", 2.0: "more"}
 MAX_NAME_LENGTH = 200
+WIDEST_RANGE = 0.5  # of a chance that is still given as one number
 GOALS_NOTE = "Suggestions show what therapists here chose for other children, not what works best."
 
 
@@ -134,15 +135,16 @@ def assessment_form(
     )
 
 
-def profile(records: GoalRecords, patient: str) -> dict[str, str]:
-    """The latest known value of each score, in words."""
-    assessments = records.of(patient)[0]
-    variables = assessment_condition(scores_of(assessments)).attributes
-    return {
-        own.label: wording.value_text(assessments[key].dropna().iloc[-1], own)
-        for key, own in variables.items()
-        if assessments[key].notna().any()
-    }
+def profile(records: GoalRecords, patient: str) -> list[str]:
+    """The latest known value of each score, in a line for each day that they are from."""
+    assessments, by_day = records.of(patient)[0], dict[pd.Timestamp, list[str]]()
+    for key, own in assessment_condition(scores_of(assessments)).attributes.items():
+        if known := last_known(assessments, key):
+            text = f"{own.label}: {wording.value_text(known[0], own)}"
+            by_day.setdefault(known[1], []).append(text)
+    return [
+        " · ".join([f"On {wording.day(day)}", *by_day[day]]) for day in sorted(by_day, reverse=True)
+    ]
 
 
 def progress(records: GoalRecords, patient: str) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -161,11 +163,13 @@ def progress(records: GoalRecords, patient: str) -> tuple[pd.DataFrame, pd.DataF
 def mastery_text(suggestion: pd.Series) -> str:
     if suggestion["mastery_n"] < wording.SMALLEST_GROUP:
         return "Too few children to say how soon it is mastered."
-    ends = wording.span(*map(wording.count_in_100, suggestion[["mastery_low", "mastery_high"]]))
-    basis = f"likely {ends}; {suggestion['mastery_n']:,} children"
-    return (
-        f"{wording.in_100(suggestion['mastery']).capitalize()} master it within 3 months ({basis})."
-    )
+    low, high = suggestion[["mastery_low", "mastery_high"]]
+    ends = wording.span(*map(wording.count_in_100, (low, high)))
+    children = f"{suggestion['mastery_n']:,} children"
+    if high - low > WIDEST_RANGE:
+        return f"Uncertain: {ends} in 100 master it within 3 months ({children})."
+    chance = wording.in_100(suggestion["mastery"]).capitalize()
+    return f"{chance} master it within 3 months (likely {ends}; {children})."
 
 
 def plan_sheet(records: GoalRecords, patient: str, day: date, simulated: bool) -> bytes:

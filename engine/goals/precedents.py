@@ -12,7 +12,7 @@ MOST_NEIGHBOURS, FEWEST_NEIGHBOURS, BINS = 20, 5, 5
 # How many imagined children with the target's overall rate join each share.
 CAUTION = 1.0
 # The last so many signs describe the situation. More of any other speaks for the target.
-CONTEXT_SIGNS = 5
+CONTEXT_SIGNS = 7
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,13 @@ class Precedents:
                 ]
         overall = self._votes(self._neighbours(asked, everything, 1))
         after = np.zeros((4, *asked.had.shape))
+        leading = np.zeros(asked.had.shape, int)  # the child's target that most often leads to it
         for row in range(len(asked)):
             had, mastered = self._after[0][asked.had[row]], self._after[1][asked.mastered[row]]
             newest = self._after[0][asked.latest[row]]
             after[:3, row] = [own.max(axis=0, initial=0) for own in (had, mastered, newest)]
             after[3, row] = had.min(axis=0, initial=1)
+            leading[row] = (self._after[0] * asked.had[row][:, None]).argmax(axis=0)
         running, had = (
             own @ (1.0 * caseload.in_domain) for own in (asked.had & ~asked.mastered, asked.had)
         )
@@ -70,7 +72,11 @@ class Precedents:
         ahead = (
             self._stages - (standardised(asked.scores, self.moments.scores) @ self._axis)[:, None]
         )
-        context = [*by_domain, total, ahead, np.minimum(asked.idle_days, 1000)]
+        led_for, led_to_end = (
+            np.take_along_axis(own, leading, axis=1) for own in (asked.days_had, asked.mastered)
+        )
+        waits = [np.minimum(own, 1000) for own in (asked.idle_days, led_for)]
+        context = [*by_domain, total, ahead, *waits, led_to_end]
         return np.stack([*within, overall, *after, rates, *context], axis=-1, dtype=np.float32)
 
     def examples(self, asked: Moments, targets: list[int]) -> list[Example]:

@@ -50,3 +50,13 @@ def spelled_as(rows: pd.DataFrame, known: pd.DataFrame, columns: list[str] = GOA
     table = pd.DataFrame(spelled, pd.MultiIndex.from_frame(given), columns, dtype="str")
     found = table.reindex(pd.MultiIndex.from_frame(rows[columns])).set_axis(rows.index)
     return rows.assign(**found)
+
+
+def placed_among(rows: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+    """As `spelled_as`. Under an unknown domain, a target that only one domain has is that one's."""
+    named = known.set_index(known[TARGET].map(folded))[DOMAIN]
+    homes = rows[TARGET].map(folded).map(named[~named.index.duplicated(keep=False)])
+    is_known = rows[DOMAIN].map(folded).isin(known[DOMAIN].map(folded))
+    return spelled_as(
+        rows.assign(**{DOMAIN: rows[DOMAIN].where(is_known | homes.isna(), homes)}), known
+    )

@@ -10,6 +10,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import ElasticNetCV
 
 from tandem.engine.hearing.scheme import CAFPAS
+from tandem.engine.measures.distance import far_outside
 from tandem.engine.measures.folds import patient_folds
 from tandem.engine.measures.gaps import GapFiller, gap_precision
 
@@ -115,8 +116,7 @@ class Predictor:
 
     def is_beyond(self, features: pd.DataFrame) -> pd.DataFrame:
         """By case and measurement: outside the labelled cases by over a standard deviation."""
-        seen, features = self.training.features, self.usable(features)
-        beyond = (features < seen.min() - seen.std()) | (features > seen.max() + seen.std())
+        beyond = far_outside(self.usable(features), self.training.features)
         return beyond.T.groupby(level=0, sort=False).any().T
 
     def drivers(self, features: pd.DataFrame) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from numba import njit
 
 # No more distances than this are held at once.
@@ -102,3 +103,8 @@ def radii(distances: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 def nearest(distances: np.ndarray, count: int) -> np.ndarray:
     return distances <= radii(distances, np.array([count]))
+
+
+def far_outside(values: pd.DataFrame, seen: pd.DataFrame) -> pd.DataFrame:
+    """Beyond all that was seen in the column, by over a standard deviation."""
+    return (values < seen.min() - seen.std()) | (values > seen.max() + seen.std())

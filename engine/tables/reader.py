@@ -27,6 +27,10 @@ ROWS_PER_CHUNK = 20_000
 NumberedRow = tuple[int, list[str]]
 
 
+class NoRowsError(InputError):
+    pass
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
@@ -166,7 +170,7 @@ def _assemble(
     while chunk := dict(islice(body, ROWS_PER_CHUNK)):
         chunks.append(pd.DataFrame(list(chunk.values()), index=list(chunk), dtype="str"))
     if not chunks:
-        raise InputError(f"{name} has a header and no rows.")
+        raise NoRowsError(f"{name} has a header and no rows.")
     cells = pd.concat(chunks).apply(lambda column: column.str.strip())
     return Table(name, headers, top[position][0], cells, delimiter in (None, ","))
 

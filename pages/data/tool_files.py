@@ -9,7 +9,7 @@ from tandem.engine.errors import InputError
 from tandem.engine.goals.reading import ASSESSMENT_FORM, CURRICULUM_FORM, PROGRAMME_FORM, Reader
 from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.storing import Part, exported_goals, import_goals
-from tandem.engine.goals.tables import scores_of
+from tandem.engine.goals.tables import empty_programme, scores_of
 from tandem.engine.hearing.reading import FORM, Mapping, parse_hearing
 from tandem.engine.hearing.storing import exported_hearing, import_hearing
 from tandem.engine.importing import Report
@@ -57,7 +57,7 @@ def goals() -> None:
         parse_table(own.getvalue(), own.name, header_meanings(form)) if own else None
         for own, form in zip(files, titles.values(), strict=True)
     )
-    if assessed is None or targets is None:
+    if assessed is None:
         if st.button("Export the goals records"):
             with st.container(horizontal=True):
                 for part in get_args(Part):
@@ -70,7 +70,7 @@ def goals() -> None:
         known = scores_of(GoalRecords.load(connection).assessments)
     (assessments, notes), (programme, more) = (
         reader.assessments(assessed, known),
-        reader.programme(targets),
+        reader.programme(targets) if targets else (empty_programme(), []),
     )
     curriculum = reader.curriculum(order) if order else None
     for note in (*notes, *more):

@@ -61,7 +61,7 @@ def render() -> None:
 
 
 def _progress(records: GoalRecords, child: str) -> None:
-    st.text(" · ".join(f"{label}: {text}" for label, text in profile(records, child).items()))
+    st.text("\n".join(profile(records, child)))
     titles = ("Assessment scores", "Goals so far")
     for column, title, lines in zip(
         st.columns(2, gap="large"), titles, progress(records, child), strict=True

@@ -10,7 +10,7 @@ from tandem.engine import wording
 from tandem.engine.goals.adviser import Adviser, MethodName
 from tandem.engine.goals.planning import GOALS_NOTE, MAX_NAME_LENGTH, WEIGHTS, mastery_text
 from tandem.engine.goals.records import GoalRecords
-from tandem.engine.goals.tables import DOMAIN, MASTERED, STARTED, TARGET
+from tandem.engine.goals.tables import DOMAIN, MASTERED, STARTED, TARGET, Goal
 from tandem.pages import markup
 from tandem.pages.binding import bound
 from tandem.pages.goals.desk import GoalsDesk, attempt
@@ -22,35 +22,42 @@ SUGGESTED, MASTERED_SHOWN = 5, 10
 def render(desk: GoalsDesk, adviser: Adviser, child: str, method: MethodName) -> None:
     left, right = st.columns([3, 2], gap="large")
     with right:
+        _weights(desk, adviser.records, child)
         _running(desk, adviser.records, child)
-        _wishes(desk, adviser.records, child)
+        _declined(desk, adviser.records, child)
         _own_goal(desk, adviser.records)
     with left, st.container(gap="xsmall"):
         st.subheader("What could come next", anchor=False)
         if adviser.shortfall:
             st.info(f"{adviser.shortfall} Until then, add goals of your own.")
             return
+        own_records = adviser.records.of(child)
         with st.spinner("Learning from the programmes…"):
-            suggestions = adviser.suggest(*adviser.records.of(child), method, SUGGESTED)
-            waiting = adviser.held_back(*adviser.records.of(child)) if method == "next" else {}
-        if suggestions.empty:
+            suggestions = adviser.suggest(*own_records, method, SUGGESTED)
+            waiting = adviser.held_back(*own_records).get(child) if method == "next" else None
+        for warning in adviser.unusual(*own_records).values():
+            st.warning(plain(warning))
+        if suggestions.empty and waiting:
+            st.text("The likely next goals each need an earlier skill that is not recorded yet.")
+        elif suggestions.empty:
             st.text("Other children’s records give no ground for a suggestion now.")
-        for _, own in (
-            row for _, group in suggestions.groupby(DOMAIN, sort=False) for row in group.iterrows()
-        ):
-            _suggestion(desk, own)
+        for _, group in suggestions.groupby(DOMAIN, sort=False):
+            for _, own in group.iterrows():
+                _suggestion(desk, own)
         if waiting:
-            st.subheader("Can they do this already?", anchor=False)
-        for need, goals in waiting.items():
-            with st.container(horizontal=True, vertical_alignment="center"):
-                markup.draw(
-                    "goal",
-                    domain=need[0],
-                    target=need[1],
-                    lines=[f"It comes before: {goals[0][1]}"],
-                )
-                _button("Yes", desk, need, partial(desk.plan.master, need, date.today()))
+            _prerequisites(desk, waiting)
         st.caption(GOALS_NOTE)
+
+
+def _prerequisites(desk: GoalsDesk, waiting: dict[Goal, Goal]) -> None:
+    st.subheader("Can they do this already?", anchor=False)
+    for need, (_, target) in waiting.items():
+        with st.container(border=True, horizontal=True, vertical_alignment="center", gap="xsmall"):
+            markup.draw(
+                "goal", domain=need[0], target=need[1], lines=[f"It comes before: {target}"]
+            )
+            _button("Yes", desk, need, partial(desk.plan.master, need, date.today()))
+            _button("Not yet: start it", desk, need, partial(desk.plan.accept, need, date.today()))
 
 
 def _suggestion(desk: GoalsDesk, own: pd.Series) -> None:
@@ -100,8 +107,8 @@ def _running(desk: GoalsDesk, records: GoalRecords, child: str) -> None:
                 _button("Undo", desk, goal, partial(desk.plan.reopen, goal))
 
 
-def _wishes(desk: GoalsDesk, records: GoalRecords, child: str) -> None:
-    weights, declined = records.wishes_of(child)
+def _weights(desk: GoalsDesk, records: GoalRecords, child: str) -> None:
+    weights = records.wishes_of(child)[0]
 
     def weigh(domain: str, weight: float) -> None:
         attempt(desk.plan.wish, domain, None, weight)
@@ -115,6 +122,10 @@ def _wishes(desk: GoalsDesk, records: GoalRecords, child: str) -> None:
                 required=True,
                 **bound(f"{desk.form}:weight:{domain}", weight, partial(weigh, domain), "default"),
             )
+
+
+def _declined(desk: GoalsDesk, records: GoalRecords, child: str) -> None:
+    declined = records.wishes_of(child)[1]
     with st.expander(f"Declined ({len(declined)})", key=f"{desk.form}:declined"):
         for goal in declined:
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -145,7 +156,7 @@ def _own_goal(desk: GoalsDesk, records: GoalRecords) -> None:
 
 
 def _button(
-    label: str, desk: GoalsDesk, goal: tuple[str, str], change: partial, primary: bool = False
+    label: str, desk: GoalsDesk, goal: Goal, change: partial, primary: bool = False
 ) -> None:
     st.button(
         label,
