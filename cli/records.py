@@ -101,7 +101,7 @@ def erase(
     note(
         *(
             f"One is {own}"
-            for own in sorted(path.parent.glob("*.backup"))
+            for own in sorted(path.parent.glob("*.before-restore-*.backup"))
             if own.name.startswith(path.name)
         )
     )

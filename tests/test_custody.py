@@ -18,6 +18,7 @@ from tandem.engine.draft import Visit
 from tandem.engine.editing import corrections
 from tandem.engine.errors import InputError
 from tandem.engine.store import migrations, sql
+from tandem.engine.store.audit import Event
 from tandem.engine.store.database import FileStore
 from tandem.engine.therapy.decisions import decisions_of
 from tandem.engine.therapy.handout import handout
@@ -28,6 +29,7 @@ SECRET = "Zebedee-Quixote"
 ANNOUNCING = """
 import sys
 from tandem.cli.main import main
+from tandem.engine.store.audit import Event
 from tandem.engine.store.database import FileStore
 opening = FileStore.open_for_writing
 FileStore.open_for_writing = lambda self: print(flush=True) or opening(self)
@@ -38,6 +40,7 @@ from datetime import date
 from pathlib import Path
 from tandem.engine.clinic import Clinic
 from tandem.engine.draft import Visit
+from tandem.engine.store.audit import Event
 from tandem.engine.store.database import FileStore
 clinic = Clinic(FileStore(Path("store.duckdb")), "asthma")
 records = clinic.records(date.today())
@@ -158,7 +161,7 @@ def test_a_migration_backs_up_first(released, terminal, monkeypatch):
 
 
 def test_restore_brings_back_everything_and_never_overwrites_unasked(released, terminal):
-    with duckdb.connect(terminal.store) as connection:
+    with released.store.writing(Event("added a table")) as connection:
         connection.execute("CREATE TABLE later AS SELECT 1 AS consultation")
     before = contents(terminal.store)
     assert terminal("backup", "it's a copy").code == 0
@@ -194,6 +197,9 @@ def test_erasure_reaches_every_table_the_files_bytes_and_the_models(released, te
     assert not list(terminal.folder.glob("*.models"))
     left = b"".join(path.read_bytes() for path in terminal.folder.iterdir())
     assert SECRET.encode() not in left
+    upgraded_from = contents(released.store.copy_from_before(2))
+    assert len(upgraded_from["migrations"]) == 1
+    assert upgraded_from["consultations"] == contents(terminal.store)["consultations"]
     tables = contents(terminal.store)
     assert tables["decisions"] == tables["corrections"] == tables["later"] == []
     assert {row[0] for row in tables["entries"]} == {row[0] for row in tables["consultations"]}

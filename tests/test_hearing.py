@@ -50,7 +50,7 @@ def test_the_real_labels_fall_into_the_papers_sets(real):
     assert counts == [(30, 196), (136, 14), (106, 44), (69, 158), (144, 9)]
 
 
-@pytest.mark.parametrize(("model", "published"), zip(MODELS, PUBLISHED["uniform"], strict=True))
+@pytest.mark.parametrize(("model", "published"), [*zip(MODELS, PUBLISHED["uniform"], strict=True)])
 def test_the_papers_method_gives_its_table(real, model, published):
     assert list(real.same_category(model, "uniform")) == pytest.approx(published, abs=0.06)
 

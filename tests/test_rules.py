@@ -154,7 +154,7 @@ def test_no_filter_frees_an_excluded_option(outlook):
 def test_the_command_gives_the_same_marks_and_reasons(recommender):
     rows, weights = patient({"pregnant": "yes", "infection": None}), starting_weights(PSORIASIS)
     outlook = Outlook(recommender, rows)
-    table = recommendations(recommender, rows, weights, TODAY).set_index("option")
+    table = recommendations(recommender, rows, weights).set_index("option")
     assert outlook.open_inputs == ["infection"]
     assert set(table["rules"]) == {"excluded", "check", "none"}
     for choice in outlook.compare(weights).choices:
@@ -190,7 +190,5 @@ def test_a_clinics_own_combination_or_class_member_gets_the_rules(changes, exclu
 def test_in_a_file_an_earlier_allergy_stands_and_an_earlier_no_does_not(recommender):
     earlier = {"date": ago(400), "allergies": "Ustekinumab", "pregnant": "no"}
     rows = patient({"allergies": None, "pregnant": None}, earlier)
-    table = recommendations(recommender, rows, starting_weights(PSORIASIS), TODAY).set_index(
-        "option"
-    )
+    table = recommendations(recommender, rows, starting_weights(PSORIASIS)).set_index("option")
     assert list(table["rules"][["ust", "mtx"]]) == ["excluded", "check"]

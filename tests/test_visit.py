@@ -217,7 +217,7 @@ def test_one_visitors_demo_writes_reach_nobody_else(psoriasis_demo, tmp_path):
         psoriasis_demo.visitor_clinics()["psoriasis"],
     )
     opened(mine, "Zoe").save(mine.store)
-    assert (mine.records(TODAY).find("zoe"), theirs.records(TODAY).find("zoe")) == (["Zoe"], [])
+    assert [own.records(TODAY).ids.containing("zoe") for own in (mine, theirs)] == [["Zoe"], []]
     assert not list(tmp_path.iterdir())
 
 

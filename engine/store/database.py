@@ -74,6 +74,9 @@ class FileStore(Store):
     def shelf(self, source: StoredCondition) -> Shelf:
         return FileShelf(self.path, source)
 
+    def copy_from_before(self, migration: int) -> Path:
+        return files.beside(self.path, f"before-{migration}.backup")
+
     @contextmanager
     def rehearsing(self) -> Iterator[Connection]:
         """A transaction that is thrown away, to see what a write would do."""
@@ -88,7 +91,6 @@ class FileStore(Store):
     @contextmanager
     def open_for_writing(self) -> Iterator[Connection]:
         """In this release's format. The caller must hold the turn."""
-
         if not self.path.exists():
             with files.staged(self.path) as draft, files.connect(draft) as empty:
                 migrations.migrate(empty)
@@ -97,7 +99,7 @@ class FileStore(Store):
             pending = migrations.pending(connection)
         with files.connect(self.path) as connection:
             if pending:
-                files.write_copy(connection, files.beside(self.path, f"before-{pending[0]}.backup"))
+                files.write_copy(connection, self.copy_from_before(pending[0]))
                 with _transaction(connection):
                     migrations.migrate(connection)
             yield connection

@@ -4,6 +4,7 @@ A deleted row stays in a DuckDB file, so the store is written anew without the p
 found by their columns, which covers those of later features too.
 """
 
+from pathlib import Path
 from uuid import uuid4
 
 from tandem.engine.conditions.base import folded
@@ -12,6 +13,7 @@ from tandem.engine.store import audit, files
 from tandem.engine.store.audit import Event
 from tandem.engine.store.database import FileStore
 from tandem.engine.store.files import quoted
+from tandem.engine.store.migrations import MIGRATIONS
 from tandem.engine.store.models import discard_models
 from tandem.engine.store.revisions import renew
 from tandem.engine.store.sql import Connection, run
@@ -41,24 +43,28 @@ def locate(store: FileStore, patient: str, name: str | None) -> tuple[str, str]:
 
 
 def erase(store: FileStore, condition: str, patient: str) -> None:
-    whose = {"condition": condition, "patient": patient}
     # The trail keeps who did what, under a name that leads back to nobody.
     stand_in = f"erased {uuid4().hex[:8]}"
+    whose = {"condition": condition, "patient": patient, "stand_in": stand_in}
     with files.turn_at(store.path), files.staged(store.path) as draft:
         discard_models(store.path)
         with store.open_for_writing() as connection:
-            files.copy_database(connection, draft, schema_only=True)
-            for table, columns in _tables(connection).items():
-                rows = _remaining_rows(table, columns)
-                parameters = {
-                    key: own
-                    for key, own in (whose | {"stand_in": stand_in}).items()
-                    if f"${key}" in rows
-                }
-                connection.execute(f'INSERT INTO "@target".{quoted(table)} {rows}', parameters)
+            _copy_without(connection, draft, whose)
         with files.connect(draft) as rewritten:
             renew(rewritten, condition)
             audit.record(rewritten, store.account(), Event("erased a patient", condition, stand_in))
+        # Nobody asked for the copies from before an upgrade, so nobody would think to clear them.
+        for copy in filter(Path.exists, map(store.copy_from_before, MIGRATIONS)):
+            with files.staged(copy) as cleared, files.connect(copy, read_only=True) as connection:
+                _copy_without(connection, cleared, whose)
+
+
+def _copy_without(connection: Connection, target: Path, whose: dict[str, str]) -> None:
+    files.copy_database(connection, target, schema_only=True)
+    for table, columns in _tables(connection).items():
+        rows = _remaining_rows(table, columns)
+        parameters = {key: own for key, own in whose.items() if f"${key}" in rows}
+        connection.execute(f'INSERT INTO "@target".{quoted(table)} {rows}', parameters)
 
 
 def _tables(connection: Connection) -> dict[str, set[str]]:
