@@ -65,9 +65,9 @@ def match_columns(table: Table, layout: Layout, required: list[str]) -> dict[str
             columns[key] = position
     for key in required:
         if key not in columns:
+            advice = f', or add {key} = "your header" under [columns] in the condition or mapping'
             raise InputError(
                 f"{table.name} has no column {layout.columns.get(key, key)!r}. Rename the "
-                f'header, or add {key} = "your header" under [columns] in the '
-                "condition or mapping file."
+                f"header{advice * (isinstance(layout, Condition) or bool(layout.columns))}."
             )
     return columns
