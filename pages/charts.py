@@ -60,12 +60,22 @@ def heat_map(
         if diverging
         else alt.Scale(domain=[0, top], range=["white", MID_TEAL], interpolate="rgb")
     )
+    # Vega hangs a label's further lines below its first, so each is lifted by as many.
     across = alt.Axis(
-        orient="top", labelAngle=0, labelOverlap=False, labelLimit=0, labelExpr=WRAPPED
+        orient="top",
+        labelAngle=0,
+        labelOverlap=False,
+        labelLimit=0,
+        labelExpr=WRAPPED,
+        labelBaseline="top",
+        labelFlush=False,
+        labelPadding=alt.ExprRef(f"4 + 14 * length({WRAPPED})"),
     )
     base = alt.Chart(cells).encode(
         alt.X("column:N", sort=list(table.columns), title=None, axis=across),
-        alt.Y("row:N", sort=list(table.index), title=None).axis(labelLimit=300, labelOverlap=False),
+        alt.Y("row:N", sort=list(table.index), title=None).axis(
+            labelLimit=300, labelOverlap=False, labelFlush=False
+        ),
     )
     colours = base.mark_rect(stroke="#dde4e7").encode(
         alt.Color("value:Q", title=title, legend=None, scale=scale)

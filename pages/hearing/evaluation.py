@@ -84,10 +84,11 @@ def _confusions(found: HearingEvaluation, source: str, method: Method) -> None:
     for against_ticks in (True, False)[: 1 if source == EXPERTS else 2]:
         basis = "ticks" if against_ticks else "CAFPAs"
         st.subheader(f"Found (across) against the experts’ {basis} (down)", anchor=False)
-        for column, (key, tree) in zip(st.columns(len(TREES)), TREES.items(), strict=True):
+        grid = st.grid(len(TREES), min_column_width=420)
+        for key, tree in TREES.items():
             counts = found.confusion(source, method, key, against_ticks)
             chart = charts.heat_map(counts, "Labels", decimals=0).properties(title=tree.title)
-            column.altair_chart(chart, alt=f"Confusion matrix: {tree.title}")
+            grid.altair_chart(chart, alt=f"Confusion matrix: {tree.title}")
 
 
 def _patterns(found: HearingEvaluation, source: str, method: Method) -> None:

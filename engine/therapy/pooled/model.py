@@ -3,7 +3,7 @@
     g(E[y | patient x, option o]) = x · (β + γ_class(o) + δ_o)
 
 g is the logit, or the identity for a number with no floor or ceiling. x holds the intercept, the
-patient's columns (design.py) and their history (history.py). docs/methods.md has the reasoning.
+patient's columns (design.py) and their history (history.py). See docs/methods/therapy.md.
 """
 
 from collections.abc import Callable
