@@ -8,7 +8,7 @@ run: $(READY)
 	$(BIN)/tandem serve
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 # mypy needs the checkout under its import name, whatever its folder is called.
 lint: $(READY)

@@ -157,7 +157,6 @@ def test_a_migration_backs_up_first(released, terminal, monkeypatch):
     released.records(TODAY)
     assert contents(terminal.store)["later"] == []
     assert contents(next(terminal.folder.glob("*.backup"))) == before
-    assert ".backup" in terminal("erase", SECRET, "--yes").err
 
 
 def test_restore_brings_back_everything_and_never_overwrites_unasked(released, terminal):
@@ -178,6 +177,7 @@ def test_restore_brings_back_everything_and_never_overwrites_unasked(released, t
     terminal.load(cohort(5))
     ids = [row[0] for row in contents(terminal.store)["consultations"]]
     assert len(set(ids)) == len(ids)
+    assert "before-restore" in terminal("erase", "P00001", "--yes").err
 
 
 def test_erasure_reaches_every_table_the_files_bytes_and_the_models(released, terminal):
