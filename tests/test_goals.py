@@ -164,9 +164,10 @@ def test_an_open_target_counts_as_unfinished_not_failed():
 
 
 def test_the_interval_allows_that_children_whose_records_stop_are_stuck():
-    rows = [(f"c{n}", "d", "t", 400, 370 if n % 2 else None) for n in range(200)]
+    rows = [(f"c{n}", "d", "t", 400, 390 - n // 4 if n % 2 else None) for n in range(200)]
     found = mastery_chances(caseload_of(newcomer(1), programme(*rows))).iloc[0]
     assert (found["mastery_low"] < 0.5, found["mastery_high"] > 0.95) == (True, True)
+    assert found["mastery"] == pytest.approx(0.75)
     assert mastery_text(found).startswith("Uncertain: 43 to ")
 
 

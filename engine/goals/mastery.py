@@ -10,6 +10,8 @@ from tandem.engine.measures.calibration import wilson
 HORIZON_DAYS = np.ceil(3 * DAYS_PER_MONTH)
 # How many children's worth of the domain's chance joins a target's, and of the clinic's a domain's.
 BORROWED = 2
+# The most that a chance may owe to reading silent children as gone, not stuck.
+BENEFIT_OF_DOUBT = 0.25
 
 
 def mastery_chances(caseload: Caseload) -> pd.DataFrame:
@@ -23,6 +25,7 @@ def mastery_chances(caseload: Caseload) -> pd.DataFrame:
     (if_stuck, tried), (likely, _), (if_left, known) = (
         _kaplan_meier(caseload, followed_to) for followed_to in (last, usual, caseload.last_seen)
     )
+    likely = np.minimum(likely, if_stuck + BENEFIT_OF_DOUBT)
     return pd.DataFrame(
         {
             "mastery": likely,
