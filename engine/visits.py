@@ -1,5 +1,6 @@
 """The frame that files, forms and the store all turn into: one row per consultation."""
 
+import numpy as np
 import pandas as pd
 
 from tandem.engine.conditions.schema import DATE, PATIENT, STOP_DATE, Condition
@@ -26,3 +27,8 @@ def as_visits(rows: pd.DataFrame, condition: Condition, in_order: bool = True) -
         }
     )
     return visits.sort_values([PATIENT, DATE] * in_order, na_position="first", ignore_index=True)
+
+
+def day_numbers(dates: pd.Series) -> np.ndarray:
+    """Counted from 1970, with NaN for no date."""
+    return (dates - pd.Timestamp(0)).dt.days.to_numpy(dtype=float, na_value=np.nan)

@@ -9,17 +9,14 @@ from tandem.pages import markup
 from tandem.pages.markup import plain
 from tandem.pages.outcome_form import outcome_form
 from tandem.pages.sitting import Step
-from tandem.pages.workspace import choose_workspace
+from tandem.pages.workspace import choose_for_staff
 
 LISTS = (Status.DUE, Status.LOST, Status.NOT_YET_DUE)
 MOST_LISTED = 1000
 
 
 def render() -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        workspace = choose_workspace()
-        markup.simulated_badge(workspace.clinic.simulated)
-        st.caption("For staff: this page lists patients.")
+    workspace = choose_for_staff("this page lists patients.")
     records = workspace.records()
     condition = records.condition
     workspace.note_view("the follow-up list")

@@ -80,13 +80,17 @@ def progress(label: str) -> Iterator[Progress]:
 
 def method_choice(tool: str, labels: dict[Key, str]) -> Key:
     with st.popover("Method"):
-        return st.radio(
-            "Method",
-            list(labels),
-            format_func=labels.__getitem__,
-            key=f"{tool}:method",
-            persist_state="session",
-        )
+        return method_radio(tool, labels)
+
+
+def method_radio(tool: str, labels: dict[Key, str]) -> Key:
+    return st.radio(
+        "Method",
+        list(labels),
+        format_func=labels.__getitem__,
+        key=f"{tool}:method",
+        persist_state="session",
+    )
 
 
 def go_to(address: str) -> None:

@@ -126,7 +126,16 @@ def choose_patient(tool: Tool) -> tuple[Workspace, Records, Sitting | None]:
     return workspace, records, sitting
 
 
-def choose_workspace(tool: Tool = THERAPY) -> Workspace:
+def choose_for_staff(remark: str) -> Workspace:
+    """Draws the top bar of a page that is about no one patient."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        workspace = choose_workspace(THERAPY)
+        markup.simulated_badge(workspace.clinic.simulated)
+        st.caption(f"For staff: {remark}")
+    return workspace
+
+
+def choose_workspace(tool: Tool) -> Workspace:
     stored = stored_by_name()
     titles = {name: own.title for name, own in stored.items() if tool.serves(own)}
     titles |= {f"{DEMO}:{name}": f"Demo: {DEMOS[name].title} (simulated)" for name in tool.demos}

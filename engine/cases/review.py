@@ -67,8 +67,7 @@ class CaseReview:
         self._method = board.method(method, selection)
         self._ballot, (self.warning,) = board.ask(self._row, method, selection)
         self.voters = int(self._ballot.counts.sum())
-        question = at_latest_visits(visits, self.condition, records.today)
-        self._findings = safety.apply_rules(self.condition, question)[0]
+        self._findings = _findings(records, visits)
 
     @property
     def outcome_headings(self) -> list[str]:
@@ -149,10 +148,7 @@ def earlier_decisions(records: Records, visit: Visit) -> list[str]:
 
 def record_board_decision(clinic: Clinic, records: Records, visit: Visit, option: str) -> None:
     condition = records.condition
-    question = at_latest_visits(
-        visit.with_history(visit.stored_in(records)), condition, records.today
-    )
-    findings = safety.apply_rules(condition, question)[0][option]
+    findings = _findings(records, visit.with_history(visit.stored_in(records)))[option]
     if safety.mark_of(findings) in NEEDS_REASON:
         raise InputError(
             f"{'; '.join(safety.reasons(findings, condition))}. To choose it even so, record the "
@@ -198,6 +194,11 @@ def case_sheet(review: CaseReview, visit: Visit, simulated: bool) -> bytes:
     answer += " (the details below have changed since)" * bool(decided and not visit.is_saved)
     about = [visit.patient or "New case", condition.title, wording.day(visit.day)]
     return sheet("The board’s decision", about, simulated, answer, sections, PRACTICE_NOTE)
+
+
+def _findings(records: Records, visits: pd.DataFrame) -> dict[str, list[safety.Finding]]:
+    question = at_latest_visits(visits, records.condition, records.today)
+    return safety.apply_rules(records.condition, question)[0]
 
 
 def _outcome(aspect: Aspect, outcomes: pd.Series) -> str:

@@ -6,10 +6,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from tandem.engine.conditions.base import DAYS_PER_UNIT
 from tandem.engine.conditions.schema import DATE, PATIENT
 from tandem.engine.goals.tables import AGE, DOMAIN, GOAL, MASTERED, PERSON, SEX, STARTED
+from tandem.engine.visits import day_numbers
 
-DAYS_PER_MONTH = 365.25 / 12
+DAYS_PER_MONTH = DAYS_PER_UNIT["month"]
 # "Next" is the next five targets that a child started, and all that started on the fifth's day.
 NEXT = 5
 
@@ -64,11 +66,11 @@ class Caseload:
         rows = programme[column >= 0]
         started, mastered = np.full((2, len(children), len(goals)), np.nan)
         at = children.get_indexer(rows[PATIENT]), column[column >= 0]
-        started[at], mastered[at] = _days(rows[STARTED]), _days(rows[MASTERED])
+        started[at], mastered[at] = day_numbers(rows[STARTED]), day_numbers(rows[MASTERED])
         names, child, day = (
             [*PERSON, *scores],
             children.get_indexer(assessments[PATIENT]),
-            _days(assessments[DATE]),
+            day_numbers(assessments[DATE]),
         )
         values = assessments.reindex(columns=names).assign(
             **{SEX: PERSON[SEX].as_numbers(assessments[SEX])}
@@ -156,7 +158,3 @@ def standardised(scores: np.ndarray, among: np.ndarray) -> np.ndarray:
     known = pd.DataFrame(among)
     spread = known.std().where(lambda own: own > 1e-9).to_numpy()
     return np.clip(np.nan_to_num((scores - known.mean().to_numpy()) / spread), -5, 5)
-
-
-def _days(dates: pd.Series) -> np.ndarray:
-    return (dates - pd.Timestamp(0)).dt.days.to_numpy(dtype=float, na_value=np.nan)

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from tandem.engine.goals.caseload import Caseload, Moments, standardised
 from tandem.engine.goals.precedents import CONTEXT_SIGNS, Precedents
-from tandem.engine.measures.distance import blocks
+from tandem.engine.measures.distance import blocks, directions
 from tandem.engine.measures.folds import at_most, patient_folds
 
 Level = Literal["target", "domain"]
@@ -93,7 +93,10 @@ class Similar:
 
     def nearest_children(self, asked: Moments) -> np.ndarray:
         """By question and child, the cosine for the three nearest and 0 for the rest."""
-        one, other = (_directions(own.scores, self._stored.scores) for own in (asked, self._stored))
+        one, other = (
+            directions(standardised(own.scores, self._stored.scores))
+            for own in (asked, self._stored)
+        )
         cosines = np.zeros((len(asked), len(self._caseload)))
         for block in blocks(len(asked), len(other)):
             np.maximum.at(cosines[block].T, self._stored.child, (other @ one[block].T).round(12))
@@ -115,8 +118,3 @@ class Popular:
 def _signs(precedents: Precedents, asked: Moments) -> np.ndarray:
     parts = blocks(len(asked), max(len(precedents.moments), 10 * asked.had.shape[1]))
     return np.concatenate([precedents.signs(asked.take(own)) for own in parts])
-
-
-def _directions(scores: np.ndarray, among: np.ndarray) -> np.ndarray:
-    values = standardised(scores, among)
-    return values / np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-12)

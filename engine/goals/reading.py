@@ -62,9 +62,7 @@ class Reader:
             rows, [PATIENT, DATE], "has the same patient and date with other values"
         )
         sheet.cells.raise_faults(ADVICE)
-        absent = [key for key in PERSON if key not in sheet.columns]
-        notes = sheet.ignored("they are not numbers")
-        notes += [f"Not in the file, so unknown: {', '.join(absent)}"] * bool(absent)
+        notes = sheet.ignored("they are not numbers") + sheet.absent(PERSON)
         return rows.astype({SEX: "str"}).sort_values([PATIENT, DATE], ignore_index=True), notes
 
     def programme(self, table: Table) -> tuple[pd.DataFrame, list[str]]:

@@ -108,3 +108,9 @@ def nearest(distances: np.ndarray, count: int) -> np.ndarray:
 def far_outside(values: pd.DataFrame, seen: pd.DataFrame) -> pd.DataFrame:
     """Beyond all that was seen in the column, by over a standard deviation."""
     return (values < seen.min() - seen.std()) | (values > seen.max() + seen.std())
+
+
+def directions(vectors: np.ndarray) -> np.ndarray:
+    """Each row at unit length, so that products are cosines. An unknown value counts as 0."""
+    vectors = np.nan_to_num(vectors)
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

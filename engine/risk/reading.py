@@ -42,10 +42,7 @@ def read_patients(
     rows = rows.reindex(columns=form.column_keys).drop_duplicates()
     sheet.refuse_repeats(rows, [PATIENT, DATE], "has the same patient and date with other values")
     sheet.cells.raise_faults(ADVICE)
-    absent = [key for key in variables if key not in sheet.columns]
-    notes = sheet.ignored("no card uses them") + [
-        f"Not in the file, so unknown: {', '.join(absent)}"
-    ] * bool(absent)
+    notes = sheet.ignored("no card uses them") + sheet.absent(variables)
     latest = rows.sort_values([PATIENT, DATE], na_position="first").drop_duplicates(
         PATIENT, keep="last"
     )

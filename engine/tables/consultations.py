@@ -95,9 +95,8 @@ class _Parser(Sheet):
         self._check_one_row_per_visit(distinct)
         self._check_stops()
         self.cells.raise_faults()
-        absent = [key for key in expected if key not in self.columns]
         notes = self.ignored("the condition does not name them")
-        notes += [f"Not in the file, so unknown: {', '.join(absent)}"] * bool(absent)
+        notes += self.absent(expected)
         visits, aspects = as_visits(distinct, self.condition), list(self.condition.aspects)
         for key, aspect in self.condition.aspects.items():
             worst, best = aspect.ends

@@ -1,6 +1,6 @@
 """A table's columns under their keys. Every kind of file is read through this."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
@@ -68,6 +68,10 @@ class Sheet:
         numbers = rows.index.to_series()
         first = numbers.groupby([rows[key] for key in keys], dropna=False).transform("min")
         self.fault(PATIENT, numbers > first, "row " + first.astype("str") + f" {advice}")
+
+    def absent(self, expected: Iterable[str]) -> list[str]:
+        keys = [key for key in expected if key not in self.columns]
+        return [f"Not in the file, so unknown: {', '.join(keys)}"] * bool(keys)
 
     def ignored(self, why: str) -> list[str]:
         used, headers = set(self.columns.values()), self.table.headers

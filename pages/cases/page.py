@@ -81,13 +81,7 @@ def render() -> None:
 def _settings() -> tuple[Method, Selection]:
     usual = Selection()
     with st.popover("Method"):
-        method = st.radio(
-            "Method",
-            list(METHODS),
-            format_func=METHODS.__getitem__,
-            key="cases:method",
-            persist_state="session",
-        )
+        method = markup.method_radio("cases", METHODS)
         phik = st.slider(
             "Select from a ϕK of",
             0.0,

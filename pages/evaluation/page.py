@@ -9,16 +9,13 @@ from tandem.engine.therapy.methods import DEFAULT, METHODS
 from tandem.engine.therapy.verdict import save_verdict
 from tandem.pages import markup
 from tandem.pages.evaluation import results
-from tandem.pages.workspace import Workspace, choose_workspace
+from tandem.pages.workspace import Workspace, choose_for_staff
 
 PROTOCOLS = {False: "Five folds of patients", True: "The paper’s: one patient out at a time (slow)"}
 
 
 def render() -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        workspace = choose_workspace()
-        markup.simulated_badge(workspace.clinic.simulated)
-        st.caption("For staff: how well the methods predict patients that they have not seen.")
+    workspace = choose_for_staff("how well the methods predict patients that they have not seen.")
     records = workspace.records()
     _verdict(records)
     _controls(workspace, records)

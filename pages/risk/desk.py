@@ -6,6 +6,7 @@ from uuid import UUID, uuid4
 
 from tandem.data.risk import demo
 from tandem.engine.clinic import Clinic, Records
+from tandem.engine.conditions.schema import Condition
 from tandem.engine.conditions.variables import Value
 from tandem.engine.ids import Ids
 from tandem.engine.risk.enquiry import stored_values
@@ -53,9 +54,11 @@ class RiskDesk(ToolDesk[Library]):
 
     def sources(self) -> dict[str, str]:
         """The stored conditions that a card can be fitted to, with their titles."""
+        return {own.name: own.title for own in self._conditions() if flag_aspects(own)}
+
+    def _conditions(self) -> list[Condition]:
         with self.live.store.reading() as connection:
-            conditions = [own.condition for own in stored_conditions(connection).values()]
-        return {own.name: own.title for own in conditions if flag_aspects(own)}
+            return [own.condition for own in stored_conditions(connection).values()]
 
     def records_of(self, name: str) -> Records:
         return self._clinics.setdefault(name, Clinic(self.live.store, name)).records(date.today())
@@ -63,9 +66,7 @@ class RiskDesk(ToolDesk[Library]):
     def records(self) -> Records | None:
         """Those of the condition that has the chosen outcome."""
         if pool := self.pool:
-            with self.live.store.reading() as connection:
-                conditions = [own.condition for own in stored_conditions(connection).values()]
-            for own in conditions:
+            for own in self._conditions():
                 if pool.outcome.identity in (
                     outcome_of(own, key).identity for key in flag_aspects(own)
                 ):

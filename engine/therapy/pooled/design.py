@@ -10,6 +10,7 @@ from tandem.engine.shelf import Arrays
 from tandem.engine.therapy.pooled.likelihood import ROWS_PER_BLOCK
 from tandem.engine.therapy.pooled.regression import Role, Term
 from tandem.engine.therapy.situations import LINE, Situations
+from tandem.engine.visits import day_numbers
 
 MAX_SITES = 200
 # What is shrunk out of a site's effect would be credited to the options that it favours.
@@ -157,7 +158,7 @@ def _raw(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each column's source, whether it is graded (not just 0 or 1), and the columns."""
     rows = situations.rows
-    days = (rows[DATE] - pd.Timestamp(0)).dt.days.to_numpy(dtype=float, na_value=np.nan)
+    days = day_numbers(rows[DATE])
     site = pd.Index(sites).get_indexer(_site_names(rows)).astype(float)
     blocks = [
         (LINE, True, np.log1p(situations.earlier_counts)[None]),

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from tandem.engine.measures.distance import Gaps
+from tandem.engine.measures.distance import Gaps, directions
 from tandem.engine.shelf import Arrays
 from tandem.engine.therapy.published.features import Features
 from tandem.engine.therapy.published.itml import itml_transform
@@ -46,10 +46,10 @@ class HistoryCosine(Similarity):
 
     def __init__(self, ledger: Ledger, learned: Arrays | None = None) -> None:
         super().__init__(ledger)
-        self._directions = _directions(ledger.experience)
+        self._directions = directions(ledger.experience)
 
     def distances(self, queries: Profiles) -> np.ndarray:
-        cosines = _directions(queries.history) @ self._directions.T
+        cosines = directions(queries.history) @ self._directions.T
         return np.where(cosines > 0, 1 - cosines, np.inf)
 
     def from_distances(self, distances: np.ndarray) -> np.ndarray:
@@ -139,11 +139,6 @@ class LargeMargin(Transformed):
 
 class InformationTheoretic(Transformed):
     learn = itml_transform
-
-
-def _directions(results: np.ndarray) -> np.ndarray:
-    vectors = np.nan_to_num(results)
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
 
 def _mean_square(rows: np.ndarray) -> Gaps:
