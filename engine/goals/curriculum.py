@@ -29,11 +29,8 @@ class Curriculum:
 
     def lacking(self, had: np.ndarray, mastered: np.ndarray, target: int) -> list[int]:
         """For one child, the target's prerequisites that are still open."""
-        return [
-            int(own)
-            for own in self._needs[[target]].indices
-            if not self._met(had, mastered)[0, own]
-        ]
+        met = self._met(had, mastered)[0]
+        return [int(own) for own in self._needs[[target]].indices if not met[own]]
 
     def _met(self, had: np.ndarray, mastered: np.ndarray) -> np.ndarray:
         """A target that is still running is open, whatever else implies it."""

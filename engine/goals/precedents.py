@@ -49,13 +49,13 @@ class Precedents:
     def signs(self, asked: Moments) -> np.ndarray:
         """By question, target and sign. None names a target, so all targets teach one ranker."""
         caseload, everything = self._caseload, np.ones(len(self._rates), bool)
+        scores = standardised(asked.scores, self.moments.scores)
         within = np.zeros((2, *asked.had.shape))
         for own in caseload.in_domain.T:
             for place, state_weight in enumerate((0, 1)):
-                within[place][:, own] = self._votes(self._neighbours(asked, own, state_weight))[
-                    :, own
-                ]
-        overall = self._votes(self._neighbours(asked, everything, 1))
+                neighbours = self._neighbours(asked, scores, own, state_weight)
+                within[place][:, own] = self._votes(neighbours)[:, own]
+        overall = self._votes(self._neighbours(asked, scores, everything, 1))
         after = np.zeros((4, *asked.had.shape))
         leading = np.zeros(asked.had.shape, int)  # the child's target that most often leads to it
         for row in range(len(asked)):
@@ -63,15 +63,15 @@ class Precedents:
             newest = self._after[0][asked.latest[row]]
             after[:3, row] = [own.max(axis=0, initial=0) for own in (had, mastered, newest)]
             after[3, row] = had.min(axis=0, initial=1)
-            leading[row] = (self._after[0] * asked.had[row][:, None]).argmax(axis=0)
+            if len(had):
+                likeliest = np.flatnonzero(asked.had[row])[had.argmax(axis=0)]
+                leading[row] = np.where(had.any(axis=0), likeliest, 0)
         running, had = (
             own @ (1.0 * caseload.in_domain) for own in (asked.had & ~asked.mastered, asked.had)
         )
         by_domain = [own[:, caseload.domains] for own in (running, had)]
         rates, total = np.broadcast_arrays(self._rates, had.sum(axis=1, keepdims=True))
-        ahead = (
-            self._stages - (standardised(asked.scores, self.moments.scores) @ self._axis)[:, None]
-        )
+        ahead = self._stages - (scores @ self._axis)[:, None]
         led_for, led_to_end = (
             np.take_along_axis(own, leading, axis=1) for own in (asked.days_had, asked.mastered)
         )
@@ -82,8 +82,10 @@ class Precedents:
     def examples(self, asked: Moments, targets: list[int]) -> list[Example]:
         """For one child. Per target, whichever of the two kinds of group did it more often."""
         child, domains, found = self.moments.child, self._caseload.domains, []
+        scores = standardised(asked.scores, self.moments.scores)
         alike = {
-            own: self._neighbours(asked, domains == own, 1)[0] for own in set(domains[targets])
+            own: self._neighbours(asked, scores, domains == own, 1)[0]
+            for own in set(domains[targets])
         }
         for target in targets:
             group = alike[domains[target]]
@@ -105,11 +107,13 @@ class Precedents:
             found.append(best)
         return found
 
-    def _neighbours(self, asked: Moments, targets: np.ndarray, state_weight: float) -> np.ndarray:
+    def _neighbours(
+        self, asked: Moments, scores: np.ndarray, targets: np.ndarray, state_weight: float
+    ) -> np.ndarray:
         """Marks the most similar children, each at the one moment when they were most so."""
         weights = self._telling[:, targets].sum(axis=1) + 1e-9
         scale = np.sqrt(weights / weights.sum())
-        one, other = standardised(asked.scores, self.moments.scores) * scale, self._scores * scale
+        one, other = scores * scale, self._scores * scale
         distances = np.sum(one**2, axis=1)[:, None] + np.sum(other**2, axis=1) - 2 * one @ other.T
         if state_weight:
             distances += (

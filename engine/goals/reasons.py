@@ -56,7 +56,9 @@ def _group(
 
 
 def _outcome(caseload: Caseload, followers: np.ndarray, target: int) -> str:
-    days = pd.Series((caseload.mastered - caseload.started)[followers, target]).dropna()
+    days = pd.Series(
+        caseload.mastered[followers, target] - caseload.started[followers, target]
+    ).dropna()
     if len(days) < wording.SMALLEST_GROUP:
         return f"; {'some' if len(days) else 'none'} have mastered it so far"
     weeks = round(days.median() / 7)

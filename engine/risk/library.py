@@ -1,6 +1,7 @@
 """The cards in the store."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from tandem.engine.conditions.base import folded
 from tandem.engine.errors import InputError
@@ -21,7 +22,7 @@ class Library:
         rows = run(connection, "select_cards").fetchall()
         return cls({str(key): parse_card(text.encode(), "A stored card") for key, text in rows})
 
-    @property
+    @cached_property
     def pools(self) -> dict[str, Pool]:
         """One per outcome."""
         outcomes = dict.fromkeys(own.outcome.identity for own in self.cards.values())
