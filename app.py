@@ -6,7 +6,7 @@ from importlib import import_module
 import streamlit as st
 
 from tandem.engine.errors import TandemError
-from tandem.pages import access, markup, server
+from tandem.pages import access, markup, refresh, server, unsaved
 
 # By address: the title, and the module under tandem.pages.
 PAGES = {
@@ -26,6 +26,9 @@ def main() -> None:
     markup.set_up_page()
     if not access.admit():
         return
+    with st.container():
+        refresh.start()
+        unsaved.report_lost_session()
     pages = st.session_state["pages"] = {
         address: st.Page(
             partial(_render, module), title=title, url_path=address, default=address == "start"
@@ -38,6 +41,7 @@ def main() -> None:
         st.navigation([*pages.values(), *leaving], position="top").run()
     except TandemError as error:
         markup.error(error)
+    unsaved.mark_address()
 
 
 def _render(module: str) -> None:
@@ -46,4 +50,5 @@ def _render(module: str) -> None:
 
 
 server.keep_values_out_of_logs()
+server.keep_uploads_in_memory()
 app = st.App(main, middleware=server.MIDDLEWARE)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from tandem.cli.options import DateOrder, Decimal, Format
+from tandem.cli.options import DateOrder, Decimal, FileOnly, Format
 from tandem.cli.output import note, print_table
 from tandem.engine.clinic import Clinic
 from tandem.engine.errors import InputError
@@ -30,6 +30,7 @@ def cases(
     form: Format = "table",
     decimal: Decimal = None,
     date_order: DateOrder = None,
+    file_only: FileOnly = False,
 ) -> None:
     """Show what was decided for cases like each one in FILE. Nothing from FILE is stored."""
     # Slow to import, and no other command needs them.
@@ -39,12 +40,13 @@ def cases(
 
     if (file is None) == (show is None):
         raise InputError("Give either FILE or --show.")
-    board, selection = (
-        Board(Clinic(context.obj, name).records(date.today())),
-        Selection(min_phik, min_z),
-    )
+    clinic = Clinic(context.obj, name)
+    records = clinic.records(date.today())
+    board, selection = Board(records), Selection(min_phik, min_z)
     if file:
         questions = read_questions(file, board.condition, Conventions(decimal, date_order))
+        if not file_only:
+            questions = clinic.with_stored_rows(questions, records)
         table = board.table(questions.visits, method, selection)
         note(*questions.notes, PRACTICE_NOTE)
     else:

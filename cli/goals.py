@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import pandas as pd
 import typer
 
-from tandem.cli.options import DateOrder, Decimal, Format, Jobs
+from tandem.cli.options import DateOrder, Decimal, FileOnly, Format, Jobs
 from tandem.cli.output import note, print_table, progress
 from tandem.engine.conditions.schema import PATIENT
 from tandem.engine.errors import listing
@@ -17,6 +17,7 @@ from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.storing import import_goals
 from tandem.engine.goals.tables import empty_programme, scores_of
 from tandem.engine.parallel import Workers
+from tandem.engine.questions import with_stored_rows
 from tandem.engine.tables.cells import Conventions
 from tandem.engine.tables.headers import Form, header_meanings
 from tandem.engine.tables.reader import NoRowsError, Table, read_table
@@ -63,6 +64,7 @@ def suggest(
     missing: Missing = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
+    file_only: FileOnly = False,
 ) -> None:
     """Suggest the next targets for each child. Nothing from the files is stored."""
     from tandem.engine.goals.adviser import Adviser  # slow to import
@@ -71,17 +73,17 @@ def suggest(
     reader = Reader(Conventions(decimal, date_order), date.today(), tuple(missing or ()))
     known = scores_of(records.assessments)
     assessed, notes = reader.assessments(_table(assessments, ASSESSMENT_FORM), known)
-    if programme:
-        targets, more_notes = _programme(reader, programme)
+    absent = [score for score in known if score not in assessed]
+    targets, more_notes = _programme(reader, programme)
+    notes += more_notes
+    if not file_only:
+        assessed, more_notes = with_stored_rows(assessed, records.assessments, date.today())
+        targets = records.with_stored_targets(assessed[PATIENT], targets if programme else None)
         notes += more_notes
-    else:
-        targets = records.programme[
-            records.programme[PATIENT].isin(records.ids.respelled(assessed[PATIENT]))
-        ]
     adviser = Adviser(records)
     table = adviser.suggest(assessed, targets, method, top, level)
     for heading, names in (
-        ("Not in the file, so unknown", [own for own in known if own not in assessed]),
+        ("Not in the file, so unknown", absent),
         (
             "Ignored, as no stored child has them",
             [own for own in scores_of(assessed) if own not in known],

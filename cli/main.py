@@ -59,6 +59,7 @@ for command in (
     records.backup,
     records.restore,
     records.erase,
+    records.readmit,
     records.audit,
 ):
     app.command()(command)

@@ -17,3 +17,6 @@ NextRow = Annotated[
     typer.Option("--outcomes-on-next-row", help="FILE has a treatment's result on the next visit."),
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, help="How many cores to use.")]
+FileOnly = Annotated[
+    bool, typer.Option("--file-only", help="Ignore what the store knows about FILE's patients.")
+]

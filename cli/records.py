@@ -11,7 +11,7 @@ from tandem.cli.options import DateOrder, Decimal, Format, NextRow
 from tandem.cli.output import note, print_table
 from tandem.engine import importing
 from tandem.engine.conditions.loading import parse_condition
-from tandem.engine.errors import InputError
+from tandem.engine.errors import InputError, StoreError, listing
 from tandem.engine.exporting import as_import_file, exported
 from tandem.engine.goals.storing import Part, exported_goals
 from tandem.engine.hearing.storing import exported_hearing
@@ -79,10 +79,17 @@ def restore(context: typer.Context, file: Path, yes: Yes = False) -> None:
     """Make a backup the store."""
     store = context.obj
     agreed = yes or (store.path.exists() and _confirmed(f"Replace all that {store.path} holds?"))
-    kept = backups.restore(store, file, overwrite=agreed)
-    print(f"Restored to {store.path}. Anyone erased since that backup must be erased again.")
-    if kept:
-        note(f"The replaced store, with its audit trail, is kept as {kept}")
+    restored = backups.restore(store, file, overwrite=agreed)
+    print(
+        f"Restored to {store.path}. Patients erased since, and left out: {restored.erased_again}."
+    )
+    if restored.unrepeated:
+        note(
+            f"Erasures that an earlier Tandem made since that backup: {restored.unrepeated}. "
+            "It kept no list of them, so erase those patients again."
+        )
+    if restored.kept:
+        note(f"The replaced store is kept as {restored.kept}")
 
 
 def erase(
@@ -92,19 +99,24 @@ def erase(
     yes: Yes = False,
 ) -> None:
     """Remove a patient from the store for good."""
-    condition, patient = erasure.locate(context.obj, patient, name)
-    if not (yes or _confirmed(f"Erase {patient!r} from {condition} for good?")):
+    found = erasure.locate(context.obj, patient, name)
+    names = " and ".join(found.meant)
+    if found.meant and not (yes or _confirmed(f"Erase {patient!r} from {names} for good?")):
         raise InputError("Nothing was erased. Add --yes to confirm.")
-    erasure.erase(context.obj, condition, patient)
-    print(f"Erased from {condition}. Older backups and exports still hold this patient.")
-    path = context.obj.path
-    note(
-        *(
-            f"One is {own}"
-            for own in sorted(path.parent.glob("*.before-restore-*.backup"))
-            if own.name.startswith(path.name)
-        )
-    )
+    damaged = erasure.erase(context.obj, found.meant, patient) if found.meant else []
+    outcome = f"Erased from {names}." if found.meant else "This patient has been erased already."
+    print(f"{outcome} Older backups and exports still hold this patient.")
+    if found.elsewhere:
+        note(f"The same id is still in {', '.join(found.elsewhere)}. Erase it there with --from.")
+    if damaged:
+        heading = "These copies are too damaged to clear and may hold the patient. Delete them:"
+        raise StoreError(listing(heading, list(map(str, damaged))))
+
+
+def readmit(context: typer.Context, name: str, patient: str) -> None:
+    """Let imports bring back the rows of an id that was erased from NAME."""
+    erasure.readmit(context.obj, patient, name)
+    print("The next import takes this id's rows.")
 
 
 def audit(context: typer.Context, form: Format = "table") -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from tandem.cli.options import DateOrder, Decimal, Format, Jobs, NextRow
+from tandem.cli.options import DateOrder, Decimal, FileOnly, Format, Jobs, NextRow
 from tandem.cli.output import note, print_table, progress
 from tandem.engine.clinic import Clinic
 from tandem.engine.errors import InputError
@@ -34,16 +34,21 @@ def recommend(
     decimal: Decimal = None,
     date_order: DateOrder = None,
     outcomes_on_next_row: NextRow = False,
+    file_only: FileOnly = False,
 ) -> None:
     """Rank the options for each patient in FILE. Nothing from FILE is stored."""
     checked_method(method)
-    records = Clinic(context.obj, name).records(date.today())
+    clinic = Clinic(context.obj, name)
+    records = clinic.records(date.today())
     condition = records.condition
     weights = checked_weights(condition, _parse_weights(weight or []))
     questions = read_questions(
         file, condition, Conventions(decimal, date_order, outcomes_on_next_row)
     )
-    note(*questions.notes)
+    if not file_only:
+        questions = clinic.with_stored_rows(questions, records)
+    note(*questions.notes, *records.condition_warnings)
+    note(*filter(None, [records.recommender.past.pending_note]))
     if condition.rules:
         note(f"{condition.provenance} {RULES_NOTE}".strip())
     if method == DEFAULT:

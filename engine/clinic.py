@@ -9,12 +9,16 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from tandem.engine.conditions.checks import duration_problems
 from tandem.engine.conditions.schema import PATIENT, SITE, Condition
 from tandem.engine.ids import Ids
+from tandem.engine.questions import KEYS, with_stored_rows
 from tandem.engine.shelf import Shelf
+from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import stored_condition
-from tandem.engine.store.consultations import load_visits
+from tandem.engine.store.consultations import load_visits, on_visits_before
 from tandem.engine.store.database import Store
+from tandem.engine.tables.consultations import Consultations
 from tandem.engine.therapy.recommender import Recommender
 from tandem.engine.therapy.verdict import UNCHECKED, Verdict, stored_verdict
 
@@ -51,6 +55,13 @@ class Records:
         is_checked = self.verdict and self.verdict.is_current(self.condition, self.visits)
         return "", "" if is_checked else UNCHECKED
 
+    @property
+    def condition_warnings(self) -> list[str]:
+        return [
+            f"Figures may count results at the wrong time. Correct the condition file: {problem}."
+            for problem in duration_problems(self.condition)
+        ]
+
     def visits_of(self, patient: str) -> pd.DataFrame:
         return self.visits[self.visits[PATIENT] == patient].reset_index(drop=True)
 
@@ -83,3 +94,15 @@ class Clinic:
             shelf = self.store.shelf(stored)
             self._known = Records(stored.condition, stored.revision, today, visits, shelf, verdict)
             return self._known
+
+    def with_stored_rows(self, asked: Consultations, records: Records) -> Consultations:
+        """A file's questions with their patients' stored rows, which counts as viewing those."""
+        stored = records.visits
+        if (results := asked.earlier_results) is not None and len(results):
+            results = on_visits_before(results, stored, records.condition)
+            results[PATIENT] = records.ids.respelled(results[PATIENT])
+            stored = stored.set_index(KEYS).fillna(results.set_index(KEYS)).reset_index()
+        visits, notes = with_stored_rows(asked.visits, stored, records.today)
+        if visits is not asked.visits:
+            self.store.note(Event("viewed the stored rows of a file's patients", self.name))
+        return Consultations(visits, [*asked.notes, *notes])

@@ -1,21 +1,33 @@
 """A visit in progress: the patient as they are today, before and after it is saved."""
 
 from datetime import date
+from functools import partial
+from typing import Protocol, cast
 
 import pandas as pd
 
 from tandem.engine import wording
-from tandem.engine.clinic import Records
-from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, SITE, Condition
-from tandem.engine.conditions.variables import Attribute, Score, Value
+from tandem.engine.carry_forward import carried_values
+from tandem.engine.conditions.schema import (
+    DATE,
+    OPTION,
+    PATIENT,
+    SITE,
+    STOP_DATE,
+    STOP_REASON,
+    Condition,
+)
+from tandem.engine.conditions.variables import Score, Value
 from tandem.engine.editing import (
     Values,
     edit_consultation,
     field_label,
     field_text,
+    known_values,
     value_problems,
     values_on,
 )
+from tandem.engine.ids import Ids
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import patient_ids
 from tandem.engine.store.database import Store
@@ -24,93 +36,136 @@ from tandem.engine.therapy.safety import applies
 from tandem.engine.visits import as_visits
 
 
+class PatientRecords(Protocol):
+    """What a form needs of any tool's records."""
+
+    @property
+    def condition(self) -> Condition: ...
+
+    @property
+    def ids(self) -> Ids: ...
+
+    def visits_of(self, patient: str) -> pd.DataFrame: ...
+
+
 class Visit:
-    def __init__(self, condition: Condition, patient: str, day: date, visits: pd.DataFrame) -> None:
+    """The draft of one consultation, hearing examination or child's assessment."""
+
+    def __init__(
+        self, condition: Condition, patient: str, day: date | None, visits: pd.DataFrame
+    ) -> None:
         """`visits` are the patient's stored ones: none for a new patient."""
         self.condition, self.patient, self.day = condition, patient, day
         self.is_new = visits.empty
         self.saved = values_on(visits, day)
         earlier = self.earlier(visits)
+        self._carried = _carried(condition, earlier, day)
         self.carried_from = ""
-        self.overruled: list[str] = []
-        self.values: dict[str, Value | None] = dict.fromkeys([SITE, *condition.attributes])
-        if self.saved is None and len(earlier):
+        if self.saved is None and self._carried:
             last = earlier[DATE].iloc[-1]
             self.carried_from = "the record" if pd.isna(last) else wording.day(last)
-            self.values |= _carried(condition, earlier, day)
-        for key, value in (self.saved or {}).items():
-            if key in self.values and not isinstance(value, date):
-                self.values[key] = value
+        known: dict = self._carried | (self.saved or {})
+        self.values: dict[str, Value | None] = {
+            key: known.get(key) for key in (SITE, *condition.attributes)
+        }
         self._opened_with = dict(self.values)
+        # Sentences on what was stored elsewhere while this was open.
+        self.updates: list[str] = []
 
-    def start_from(self, earlier: Records) -> None:
+    @classmethod
+    def of(cls, records: PatientRecords, patient: str, day: date | None) -> "Visit":
+        visit = cls(records.condition, patient, day, records.visits_of(patient))
+        visit.is_new = records.ids.matching(patient) is None
+        return visit
+
+    def start_from(self, earlier: PatientRecords) -> None:
         """Takes a new patient's values from the condition that this one follows."""
         visits, follows = earlier.visits_of(self.patient), self.condition.follows
-        values = _carried(earlier.condition, visits, self.day)
+        values, changes = _carried(earlier.condition, visits, self.day), self.changes
         if follows and follows.option_as and (decided := last_known(visits, OPTION)):
             values[follows.option_as] = decided[0]
-        for key, own in self.condition.attributes.items():
-            is_alike = earlier.condition.attributes.get(key, own).unit == own.unit
+        for key, attribute in self.condition.attributes.items():
+            is_alike = earlier.condition.attributes.get(key, attribute).unit == attribute.unit
             if is_alike and not value_problems(self.condition, {key: values.get(key)}):
-                self.values[key] = values.get(key)
-        self.carried_from, self._opened_with = f"“{earlier.condition.title}”", dict(self.values)
+                self._opened_with[key] = values.get(key)
+        self.carried_from, self.values = f"“{earlier.condition.title}”", self._opened_with | changes
 
     @property
     def changes(self) -> dict[str, Value | None]:
-        return {key: own for key, own in self.values.items() if own != self._opened_with[key]}
+        return {key: new for key, new in self.values.items() if new != self._opened_with.get(key)}
 
     @property
     def is_saved(self) -> bool:
-        saved = self.saved
-        return saved is not None and all(saved.get(key) == own for key, own in self.values.items())
+        return self.saved is not None and not self.changes
 
-    def stored_in(self, records: Records) -> pd.DataFrame:
+    def stored_in(self, records: PatientRecords) -> pd.DataFrame:
         # A new patient's id may turn out to be somebody else's.
         return records.visits_of("" if self.is_new else self.patient)
 
     def earlier(self, visits: pd.DataFrame) -> pd.DataFrame:
-        return visits[~(visits[DATE] >= pd.Timestamp(self.day))]
+        return visits[~(visits[DATE] >= pd.Timestamp(self.day))] if self.day else visits[:0]
 
     def with_history(self, visits: pd.DataFrame) -> pd.DataFrame:
         """The stored visits before this one, and this one as it stands on the screen."""
         earlier = self.earlier(visits).assign(**{PATIENT: self.patient})
-        rows = pd.concat([earlier, self._row()], ignore_index=True)
+        rows = pd.concat([earlier, self.row()], ignore_index=True)
         return as_visits(rows, self.condition)
 
     def write(self, connection: Connection, choice: dict[str, str | None] | None = None) -> Values:
         """Stores the visit. Pass the result to `mark_saved` once the transaction has ended."""
         patient_ids(connection, self.condition).check(self.patient, self.is_new)
         changes = {**self.values, **(choice or {})}
+        stored = self.saved or {}
+        if choice and stored.get(STOP_DATE) == self.day:
+            # The day's earlier choice was stopped at once. Its end is not that of the new one.
+            is_another = choice[OPTION] != stored.get(OPTION)
+            results = self.condition.aspects if is_another else ()
+            changes |= dict.fromkeys([STOP_DATE, STOP_REASON, *results])
         return edit_consultation(
             connection, self.condition, self.patient, self.day, changes, self.saved
         )
 
     def mark_saved(self, stored: Values) -> None:
         self.saved, self.is_new, self._opened_with = stored, False, dict(self.values)
-        self.overruled = []
+        self.updates = []
 
-    def save(self, store: Store) -> None:
-        with store.writing(Event("saved a visit", self.condition.name, self.patient)) as connection:
+    def save(self, store: Store, action: str = "saved a visit") -> None:
+        with store.writing(Event(action, self.condition.name, self.patient)) as connection:
             stored = self.write(connection)
         self.mark_saved(stored)
 
-    def reopened(self, condition: Condition, visits: pd.DataFrame, day: date) -> "Visit":
+    def reopened(self, records: PatientRecords, day: date | None) -> "Visit":
         """The visit as stored, with the unsaved changes on top; not on another stored day's.
 
-        Where somebody else has changed the same value, theirs stands, and `overruled` says so.
+        Where somebody else has changed the same value, theirs stands, and `updates` says so.
         """
-        visit = Visit(condition, self.patient, day, visits)
+        visit = Visit(records.condition, self.patient, day, self.stored_in(records))
+        visit.is_new = self.is_new
         if day != self.day and visit.saved is not None:
             return visit
-        for key, own in self.changes.items():
-            theirs = visit.values.get(key)
-            if day == self.day and theirs not in (own, self._opened_with[key]):
-                label, kept = field_label(condition, key), field_text(condition, key, theirs)
-                visit.overruled.append(
-                    f"{label} is {kept}; you had {field_text(condition, key, own)}."
+        changes, is_same_day = self.changes, day == self.day
+        for key, opened in self._opened_with.items():
+            # A carried value that was emptied and saved so stays empty while it is the same.
+            is_emptied = is_same_day and opened is None and key not in (visit.saved or {})
+            if key in visit.values and (
+                self.is_new or (is_emptied and visit._carried.get(key) == self._carried.get(key))
+            ):
+                visit.values[key] = visit._opened_with[key] = opened
+        visit.carried_from = self.carried_from if self.is_new else visit.carried_from
+        theirs, mine = (
+            {**values, OPTION: (saved or {}).get(OPTION)}
+            for values, saved in ((visit.values, visit.saved), (self.values, self.saved))
+        )
+        opened_with = {**self._opened_with, OPTION: mine[OPTION]}
+        for key, value in theirs.items():
+            if is_same_day and value not in (opened_with.get(key), mine.get(key)):
+                label, text = (
+                    field_label(visit.condition, key),
+                    partial(field_text, visit.condition, key),
                 )
-            elif key in visit.values:
-                visit.values[key] = own
+                had = f"; you had {text(changes.pop(key))}" if key in changes else ""
+                visit.updates.append(f"{label} is now {text(value)}{had}.")
+        visit.values |= {key: value for key, value in changes.items() if key in visit.values}
         return visit
 
     def summary(self, keys: list[str]) -> str:
@@ -137,9 +192,9 @@ class Visit:
         """False for a question that makes no sense for this patient and has no answer."""
         if self.values[key] is not None or not self.condition.attributes[key].only_if:
             return True
-        return bool(applies(self.condition, key, self._row())[0])
+        return bool(applies(self.condition, key, self.row())[0])
 
-    def _row(self) -> pd.DataFrame:
+    def row(self) -> pd.DataFrame:
         faulty = value_problems(self.condition, self.values)
         values = {key: own for key, own in self.values.items() if key not in faulty}
         own = pd.DataFrame(
@@ -161,22 +216,8 @@ def score_total(score: Score, grades: dict[str, list[int]], extents: dict[str, i
     )
 
 
-def _carried(condition: Condition, earlier: pd.DataFrame, day: date) -> dict[str, Value | None]:
-    # An old score passed off as today's would become a result: no change at all.
-    measured = {aspect.derived.attribute for aspect in condition.aspects.values() if aspect.derived}
-    site = last_known(earlier, SITE)
-    return {SITE: site and site[0]} | {
-        key: _carry(attribute, *last, day)
-        for key, attribute in condition.attributes.items()
-        if key not in measured and (last := last_known(earlier, key))
-    }
-
-
-def _carry(attribute: Attribute, value: Value, since: pd.Timestamp, day: date) -> Value | None:
-    if attribute.carry == "ask":
-        # "Not pregnant" lapses, but "pregnant" must hold until somebody says otherwise.
-        return value if attribute.absent and value != attribute.absent else None
-    if isinstance(value, str):
-        return value
-    years = 0 if pd.isna(since) or attribute.carry != "ages" else (day - since.date()).days / 365.25
-    return float(min(value + round(years), attribute.range[1] if attribute.range else float("inf")))
+def _carried(condition: Condition, earlier: pd.DataFrame, day: date | None) -> dict[str, Value]:
+    if earlier.empty:
+        return {}
+    days = pd.Series(pd.Timestamp(day), index=earlier[PATIENT].unique())
+    return cast(dict[str, Value], known_values(carried_values(earlier, days, condition).iloc[0]))

@@ -12,7 +12,7 @@ from tandem.engine.errors import InputError, TandemError
 from tandem.engine.store.consultations import load_visits, save_visits
 from tandem.engine.store.database import Store
 from tandem.engine.store.sql import Connection, run
-from tandem.engine.visits import as_visits
+from tandem.engine.visits import as_visits, is_on
 
 # A consultation's known values.
 Values = dict[str, Value | date]
@@ -36,7 +36,7 @@ def known_values(row: Mapping) -> Values:
 
 def values_on(visits: pd.DataFrame, day: date | None) -> Values | None:
     """Of one patient's visits, that day's. None if there is none."""
-    rows = visits[visits[DATE] == pd.Timestamp(day) if day else visits[DATE].isna()]
+    rows = visits[is_on(visits, day)]
     return known_values(rows.iloc[0]) if len(rows) else None
 
 
@@ -73,6 +73,8 @@ def edit_consultation(
     }
     if stored == result:
         return result
+    if stored is None and seen is not None:
+        raise ConflictError("This visit was moved or removed meanwhile, so nothing was saved.")
     if stored != seen:
         raise ConflictError(_what_changed(condition, seen or {}, stored or {}))
     row = as_visits(pd.DataFrame([{PATIENT: patient, DATE: day, **changes}]), condition)
@@ -89,7 +91,7 @@ def corrections(store: Store, condition: Condition, patient: str) -> pd.DataFram
     return pd.DataFrame(
         [
             (
-                wording.day(day) if day else "undated",
+                wording.day(day),
                 field_label(condition, key),
                 field_text(condition, key, text or number),
                 *map(wording.moment, times),

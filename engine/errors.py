@@ -18,6 +18,10 @@ class StoreError(TandemError):
     """The store cannot be opened or written."""
 
 
+class DamagedStoreError(StoreError):
+    """The file's bytes are not what was written."""
+
+
 def listing(heading: str, problems: Sequence[str], total: int | None = None) -> str:
     """A heading and a screenful of problems; `total` counts those the caller left out too."""
     lines = [heading, *(f"  {problem}" for problem in problems[:SCREENFUL])]

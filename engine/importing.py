@@ -16,8 +16,14 @@ from tandem.engine.editing import field_label
 from tandem.engine.errors import InputError, listing, unknown_name
 from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import save_condition, stored_conditions
-from tandem.engine.store.consultations import Saved, on_visits_before, save_visits
+from tandem.engine.store.consultations import (
+    Saved,
+    consultation_days,
+    on_visits_before,
+    save_visits,
+)
 from tandem.engine.store.database import FileStore, Store
+from tandem.engine.store.removal import importable
 from tandem.engine.tables.consultations import Consultations
 from tandem.engine.therapy.courses import unused_outcomes
 
@@ -66,9 +72,10 @@ def import_table(
     event = Event(f"imported {len(table.visits):,} consultations", condition.name)
     with store.rehearsing() if rehearse else store.writing(event) as connection:
         save_condition(connection, source)
-        visits, notes = table.visits, list(table.notes)
+        allowed, left_out = importable(connection, condition.name, table.visits)
+        visits, notes = table.visits[allowed], [*table.notes, *left_out]
         if (results := table.earlier_results) is not None and len(results):
-            placed = on_visits_before(connection, condition, results)
+            placed = on_visits_before(results, consultation_days(connection, condition), condition)
             visits = pd.concat([visits, placed], ignore_index=True)
             if lost := len(results) - len(placed):
                 notes.append(f"Results left out, as the patient has no visit before them: {lost:,}")

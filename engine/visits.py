@@ -1,5 +1,7 @@
 """The frame that files, forms and the store all turn into: one row per consultation."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
 
@@ -32,3 +34,11 @@ def as_visits(rows: pd.DataFrame, condition: Condition, in_order: bool = True) -
 def day_numbers(dates: pd.Series) -> np.ndarray:
     """Counted from 1970, with NaN for no date."""
     return (dates - pd.Timestamp(0)).dt.days.to_numpy(dtype=float, na_value=np.nan)
+
+
+def is_on(rows: pd.DataFrame, day: date | None) -> pd.Series:
+    return rows[DATE] == pd.Timestamp(day) if day else rows[DATE].isna()
+
+
+def day_of(stamp: pd.Timestamp) -> date | None:
+    return None if pd.isna(stamp) else stamp.date()

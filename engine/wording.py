@@ -72,8 +72,8 @@ def head_count(count: int) -> str:
     return f"{people(count)} patients"
 
 
-def day(when: date) -> str:
-    return f"{when.day} {when:%b %Y}"
+def day(when: date | None) -> str:
+    return f"{when.day} {when:%b %Y}" if when else "undated"
 
 
 def moment(utc: datetime) -> str:

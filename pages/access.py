@@ -1,51 +1,53 @@
 """Who may see stored patients: whoever sits at this machine, or a listed account that signed in."""
 
 import os
-from collections.abc import Mapping
-from typing import Any
-from urllib.parse import urlsplit
 
 import streamlit as st
 
 from tandem.engine.errors import StoreError
 from tandem.engine.store.audit import local_account
 from tandem.engine.store.database import FileStore, store_path
+from tandem.pages.login_settings import Login, LoginError, login_settings
 
 
 def is_demo_only() -> bool:
     return os.environ.get("TANDEM_DEMO_ONLY", "").lower() not in ("", "0", "false", "no")
 
 
+def login() -> Login | None:
+    return None if is_demo_only() else login_settings()
+
+
 def needs_login() -> bool:
-    return not is_demo_only() and st.secrets.load_if_toml_exists() and "auth" in st.secrets
+    return login() is not None
 
 
-def public_host() -> str | None:
-    """The name under which people sign in."""
-    return urlsplit(st.secrets["auth"].get("redirect_uri", "")).hostname
-
-
-def is_allowed(user: Mapping[str, Any]) -> bool:
-    listed = st.secrets.get("tandem", {}).get("allowed_accounts", [])
-    allowed = {account.casefold() for account in ([listed] if isinstance(listed, str) else listed)}
-    # Some providers let people enter any address, and then say that it is not verified.
-    is_verified = str(user.get("email_verified", True)).lower() == "true"
-    return (
-        bool(user.get("is_logged_in"))
-        and is_verified
-        and str(user.get("email", "")).casefold() in allowed
-    )
+def is_admitted() -> bool:
+    try:
+        settings = login()
+    except LoginError:
+        return False
+    return settings is None or settings.admits(st.user)
 
 
 def admit() -> bool:
     """Draws the way in for anyone who may not go on."""
-    if not needs_login() or is_allowed(st.user):
+    try:
+        settings = login()
+    except LoginError as error:
+        st.error(str(error))
+        return False
+    if settings is None or settings.admits(st.user):
         return True
-    if st.user.get("is_logged_in"):
-        st.error("This account is not on the clinic’s list.")
+    if settings.is_current(st.user):
+        is_vouched_for = settings.vouches_for(st.user)
+        cause = "" if is_vouched_for else ", or the provider has not verified its address"
+        st.error(f"This account is not on the clinic’s list{cause}.")
         st.button("Sign out", on_click=st.logout)
     else:
         st.header("Sign in to see the clinic’s records", anchor=False)
+        if st.user.get("is_logged_in"):
+            st.text("Your sign-in has ended. Unsaved entries are kept for your account.")
         st.button("Sign in", type="primary", on_click=st.login)
     return False
 
@@ -54,13 +56,13 @@ def user_store() -> FileStore:
     """The one way from a page to the store."""
     if is_demo_only():
         raise StoreError("This server shows the demo only.")
-    return FileStore(store_path(), _account)
+    return FileStore(store_path(), account)
 
 
-def _account() -> str:
+def account() -> str:
     if not needs_login():
         return local_account()
     # A button's callback runs before the gate does, so each write checks again.
-    if not is_allowed(st.user):
-        raise StoreError("This account is not on the clinic’s list.")
+    if not is_admitted():
+        raise StoreError("Nothing was saved. Sign in again with an account on the clinic’s list.")
     return str(st.user["email"])

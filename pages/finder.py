@@ -1,40 +1,47 @@
 """Finding a patient, alike in every tool. No other id is listed while one is on the screen."""
 
-from typing import Protocol
+from typing import Any
 
 import streamlit as st
 
 from tandem.engine.ids import Ids
+from tandem.pages import refresh, unsaved, visit_dates
 from tandem.pages.binding import bound
 from tandem.pages.markup import plain
+from tandem.pages.patient_session import RecordsT
+from tandem.pages.workspace import Workspace
 
 MOST_MATCHES = 24
 
 
-class Desk(Protocol):
-    """One browser session's work in one tool."""
-
-    search: str
-    examples: dict[str, str]
-
-    @property
-    def patient(self) -> str | None:
-        """Who is on the screen; empty for a new patient with no id yet."""
-
-    def open(self, patient: str | None) -> None:
-        """Turns to a stored patient or, with None, to an empty form."""
-
-    def close(self) -> None: ...
+def top_bar(workspace: Workspace[RecordsT, Any]) -> RecordsT:
+    """The search, the unsaved entries and the examples. The patient on screen follows the store."""
+    records = current_records(workspace)
+    if not workspace.simulated:
+        refresh.watch(workspace.watched(), workspace.session and workspace.session.stored_as)
+    if workspace.follow(records):
+        st.rerun()  # drops a click that was aimed at the details as they were
+    _search_bar(workspace, workspace.ids(records))
+    unsaved.offer(workspace)
+    _examples(workspace)
+    return records
 
 
-def search_bar(desk: Desk, ids: Ids, person: str = "patient") -> None:
+def current_records(workspace: Workspace[RecordsT, Any]) -> RecordsT:
+    unsaved.take_over(workspace)
+    return workspace.records()
+
+
+def _search_bar(workspace: Workspace, ids: Ids) -> None:
+    person = workspace.person
+
     def search(text: str) -> None:
         # Only the whole id opens a record: a part of one may be a new patient's id.
         if patient := ids.matching(text):
-            desk.open(patient)
+            workspace.open(patient)
         elif text.strip():
-            desk.close()
-        desk.search = text if desk.patient is None else ""
+            workspace.close()
+        workspace.search = text if workspace.patient is None else ""
 
     st.text_input(
         f"Find a {person}",
@@ -43,44 +50,46 @@ def search_bar(desk: Desk, ids: Ids, person: str = "patient") -> None:
         label_visibility="collapsed",
         autocomplete="off",
         width=200,
-        **bound("search", desk.search, search),
+        **bound("search", workspace.search, search),
     )
-    st.button(f"New {person}", icon=":material/person_add:", on_click=desk.open, args=[None])
+    st.button(f"New {person}", icon=":material/person_add:", on_click=workspace.open, args=[None])
 
 
-def examples(desk: Desk) -> None:
+def _examples(workspace: Workspace) -> None:
     def turn_to(name: str | None) -> None:
         if name:
-            desk.open(name)
+            workspace.open(name)
 
-    if not desk.examples:
+    if not workspace.examples:
         return
-    shown = desk.patient if desk.patient in desk.examples else None
+    shown = workspace.patient if workspace.patient in workspace.examples else None
     st.space("stretch")
     with st.container(horizontal=True, vertical_alignment="center", width="content"):
         st.caption("Try", width="content")
         st.pills(
             "Examples",
-            list(desk.examples),
+            list(workspace.examples),
             label_visibility="collapsed",
-            **bound(f"example:{id(desk)}", shown, turn_to, "default"),
+            **bound(f"example:{id(workspace)}", shown, turn_to, "default"),
         )
 
 
-def matches(desk: Desk, ids: Ids, person: str = "patient") -> None:
+def matches(workspace: Workspace, ids: Ids) -> None:
+    person = workspace.person
     st.header(f"Who is the {person}?", anchor=False)
-    found = ids.containing(desk.search)
-    if not desk.search.strip():
+    found = ids.containing(workspace.search)
+    if not workspace.search.strip():
         st.text(f"Search the {len(found):,} records by id above, or start with a new {person}.")
     elif not found:
-        st.info(plain(f"No {person}’s id contains “{desk.search}”."))
+        st.info(plain(f"No {person}’s id contains “{workspace.search}”."))
+        visit_dates.removed_visits(workspace, workspace.search.strip())
     if not found:
         return
-    with st.expander("Ids (for staff)", expanded=bool(desk.search.strip())):
+    with st.expander("Ids (for staff)", expanded=bool(workspace.search.strip())):
         with st.container(horizontal=True):
             for patient in found[:MOST_MATCHES]:
                 st.button(
-                    plain(patient), key=f"match:{patient}", on_click=desk.open, args=[patient]
+                    plain(patient), key=f"match:{patient}", on_click=workspace.open, args=[patient]
                 )
         if len(found) > MOST_MATCHES:
             st.caption(

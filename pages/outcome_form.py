@@ -22,9 +22,8 @@ def outcome_form(
 ) -> None:
     """`drafts` holds this patient's unsaved entries, by the day their course began."""
     condition = records.condition
-    draft = drafts.get(course.started)
-    if draft is None or not draft.edits:
-        draft = drafts[course.started] = OutcomeDraft(course)
+    draft = drafts.setdefault(course.started, OutcomeDraft(course))
+    draft.follow(course)
     name = f"outcome:{id(clinic)}:{course.patient}:{course.started}"
     values = draft.values
 

@@ -15,7 +15,7 @@ from tandem.engine.conditions.variables import (
     list_items,
     list_value,
 )
-from tandem.engine.draft import score_total
+from tandem.engine.draft import Visit, score_total
 from tandem.engine.ids import MAX_ID_LENGTH
 from tandem.engine.tables.numbers import typed_number
 from tandem.pages.binding import Start, bound
@@ -23,6 +23,7 @@ from tandem.pages.markup import plain
 
 NOT_KNOWN = "@not known"
 MOST_LETTERS_ON_BUTTONS = 15
+MOST_UPDATES = 8
 
 Write = Callable[[Value | None], object]
 
@@ -82,6 +83,17 @@ def value_input(
             )
         else:
             st.selectbox(label, states, format_func=shown, **binding(states))
+
+
+def updates(visit: Visit | None) -> None:
+    """What was changed elsewhere. It always takes its place, so that what follows keeps its own."""
+    with st.container():
+        if visit and visit.updates:
+            mine = " Your own changes are not saved yet." * bool(visit.changes)
+            news = " ".join(visit.updates[-MOST_UPDATES:])
+            st.warning(
+                plain(f"Someone else changed this record while you had it open. {news}{mine}")
+            )
 
 
 def id_input(key: str, patient: str, write: Callable[[str], object]) -> None:

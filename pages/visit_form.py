@@ -9,17 +9,16 @@ from tandem.engine import wording
 from tandem.engine.clinic import Records
 from tandem.engine.conditions.variables import Score
 from tandem.engine.draft import last_known
-from tandem.engine.editing import ConflictError, value_problems
-from tandem.engine.errors import TandemError
+from tandem.engine.editing import value_problems
 from tandem.pages import markup, patient_form
+from tandem.pages.condition_workspace import ConditionWorkspace
+from tandem.pages.consultation.session import ConsultationSession
 from tandem.pages.markup import plain
 from tandem.pages.patient_form import score_calculator, value_input
-from tandem.pages.sitting import Sitting
-from tandem.pages.workspace import Workspace
 
 
-def heading(workspace: Workspace, sitting: Sitting, remark: str = "") -> None:
-    visit = sitting.visit
+def heading(workspace: ConditionWorkspace, session: ConsultationSession, remark: str = "") -> None:
+    visit = session.visit
     state = "" if visit.is_saved else "not saved yet"
     if visit.saved is None and visit.carried_from and not visit.changes:
         state = f"details from {visit.carried_from}, to be confirmed"
@@ -28,18 +27,17 @@ def heading(workspace: Workspace, sitting: Sitting, remark: str = "") -> None:
     markup.draw("patient", name=name, notes=filter(None, notes), simulated=simulated)
 
 
-def id_input(sitting: Sitting) -> None:
+def id_input(session: ConsultationSession) -> None:
     """For a new patient only."""
-    if sitting.visit.is_new:
-        write = partial(setattr, sitting.visit, "patient")
-        patient_form.id_input(sitting.key("id"), sitting.visit.patient, write)
+    if session.visit.is_new:
+        write = partial(setattr, session.visit, "patient")
+        patient_form.id_input(session.key("id"), session.visit.patient, write)
 
 
-def cards(records: Records, sitting: Sitting, columns: int = 3, all_open: bool = False) -> None:
-    visit = sitting.visit
-    if visit.overruled:
-        clashes = " ".join(visit.overruled)
-        st.warning(plain(f"You both changed these, and their entry stands. {clashes}"))
+def cards(
+    records: Records, session: ConsultationSession, columns: int = 3, all_open: bool = False
+) -> None:
+    visit = session.visit
     groups: dict[str, list[str]] = {}
     for key, attribute in records.condition.attributes.items():
         if visit.applies(key):
@@ -52,34 +50,27 @@ def cards(records: Records, sitting: Sitting, columns: int = 3, all_open: bool =
         )
         label = f"**{plain(group)}**&ensp;{plain(visit.summary(keys))}"
         card = st.expander(
-            label, is_open or len(groups) == 1, key=sitting.key(f"card:{group}:{all_open}")
+            label, is_open or len(groups) == 1, key=session.key(f"card:{group}:{all_open}")
         )
         with card, st.grid(columns, min_column_width=225):
             for key in keys:
-                _field(sitting, key, earlier)
+                _field(session, key, earlier)
 
 
-def report(error: TandemError, records: Records, sitting: Sitting) -> None:
-    """Shows why a visit was not saved, and the way on after a clash."""
-    markup.error(error)
-    if isinstance(error, ConflictError):
-        st.button("Load their version and review", on_click=sitting.review_clash, args=[records])
-
-
-def _field(sitting: Sitting, key: str, earlier: pd.DataFrame) -> None:
-    visit = sitting.visit
+def _field(session: ConsultationSession, key: str, earlier: pd.DataFrame) -> None:
+    visit = session.visit
     attribute, write = visit.condition.attributes[key], partial(visit.values.__setitem__, key)
     last = last_known(earlier, key) if attribute.type == "number" else None
     hint = f"Last time {wording.value_text(last[0], attribute)}" if last else ""
     with st.container(gap=None):
-        value_input(attribute, sitting.key(f"value:{key}"), visit.values[key], write, hint=hint)
+        value_input(attribute, session.key(f"value:{key}"), visit.values[key], write, hint=hint)
         for problem in value_problems(visit.condition, {key: visit.values[key]}).values():
             markup.error(problem)
         title = plain(f"{attribute.label} calculator")
         if attribute.score and st.button(title, icon=":material/calculate:", type="tertiary"):
-            st.dialog(title, width="medium")(_calculator)(sitting, key, attribute.score)
+            st.dialog(title, width="medium")(_calculator)(session, key, attribute.score)
 
 
-def _calculator(sitting: Sitting, key: str, score: Score) -> None:
-    label = sitting.visit.condition.attributes[key].label
-    score_calculator(label, score, sitting.input, partial(sitting.visit.values.__setitem__, key))
+def _calculator(session: ConsultationSession, key: str, score: Score) -> None:
+    label = session.visit.condition.attributes[key].label
+    score_calculator(label, score, session.input, partial(session.visit.values.__setitem__, key))

@@ -1,178 +1,132 @@
-"""Whose records a page works on: a condition in the store, or a demo."""
+"""One browser tab's work in one tool: whose records, who is on the screen, and who is set aside."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
 from datetime import date
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import Generic, TypeVar
+from weakref import ref
 
 import streamlit as st
 
-from tandem.engine.clinic import Clinic, Records
-from tandem.engine.conditions.schema import Condition
 from tandem.engine.ids import Ids
 from tandem.engine.store.audit import Event
-from tandem.engine.store.conditions import stored_conditions
-from tandem.pages import finder, markup
-from tandem.pages.access import is_demo_only, user_store
-from tandem.pages.demos import DEMOS, demo_of
-from tandem.pages.records_choice import DEMO, choose_records, in_session, note_once
-from tandem.pages.sitting import Sitting, Step
+from tandem.engine.store.database import Store
+from tandem.pages.binding import bound
+from tandem.pages.patient_session import PatientSession, RecordsT
+from tandem.pages.records_choice import note_once
 
-if TYPE_CHECKING:
-    from tandem.engine.therapy.evaluation.report import Evaluation
+SessionT = TypeVar("SessionT", bound=PatientSession)
 
 
-@dataclass(frozen=True)
-class Tool:
-    name: str
-    serves: Callable[[Condition], object]
-    demos: tuple[str, ...]
+class Workspace(ABC, Generic[RecordsT, SessionT]):
+    person = "patient"
+    view = ""
 
+    def __init__(self, store: Store, name: str, simulated: bool, examples: dict[str, str]) -> None:
+        self.store, self.name, self.simulated, self.examples = store, name, simulated, examples
+        self.search = ""
+        self.session: SessionT | None = None
+        # The latest last. Looking at another patient loses nothing that was entered.
+        self.sessions: list[SessionT] = []
+        self._followed: object = None
 
-THERAPY = Tool("therapy", lambda own: own.options and own.aspects, ("psoriasis",))
-CASES = Tool(
-    "cases", lambda own: own.options and own.predictors, ("oropharynx", "oropharynx_adjuvant")
-)
+    @abstractmethod
+    def load(self) -> RecordsT: ...
 
+    @abstractmethod
+    def ids(self, records: RecordsT) -> Ids: ...
 
-@dataclass
-class Workspace:
-    """One browser session's work on one clinic."""
+    @abstractmethod
+    def begin(self, records: RecordsT, patient: str, day: date | None) -> SessionT:
+        """A session for a stored patient or, with an empty id, for a new one."""
 
-    clinic: Clinic
-    examples: dict[str, str] = field(default_factory=dict)
-    predecessor: Clinic | None = None
-    search: str = ""
-    evaluation: "Evaluation | None" = None
-    sitting: Sitting | None = None
-    # Earlier sittings, so that looking at another patient loses nothing that was typed.
-    set_aside: list[Sitting] = field(default_factory=list)
+    @abstractmethod
+    def choose_first_view(self, session: SessionT) -> None: ...
+
+    def usual_day(self, records: RecordsT, patient: str) -> date | None:
+        return date.today()
+
+    def watched(self) -> list[str]:
+        """The conditions and tools whose changes the screen must follow."""
+        return [self.name]
 
     @property
     def patient(self) -> str | None:
-        return self.sitting.visit.patient if self.sitting else None
-
-    def records(self) -> Records:
-        with st.spinner("Reading the records…"):
-            records = self.clinic.records(date.today())
-        self.set_aside = [old for old in self.set_aside if old.outlives(records)]
-        if self.sitting and not self.sitting.outlives(records):
-            self.sitting = None
-        return records
-
-    def ids(self, records: Records) -> Ids:
-        if self.predecessor is None:
-            return records.ids
-        earlier = self.predecessor.records(records.today).ids
-        return Ids([*earlier.containing(""), *records.ids.containing("")])
-
-    def note_view(self, what: str, patient: str | None = None) -> None:
-        note_once(self.clinic.store, Event(f"viewed {what}", self.clinic.name, patient))
-
-    def open(self, patient: str | None, step: Step | None = None) -> None:
-        """Turns to a stored patient or, with None, to an empty form."""
-        self.close()
-        records = self.clinic.records(date.today())
-        earlier = (old for old in reversed(self.set_aside) if old.resumes(patient, records.today))
-        self.sitting = next(earlier, None) or Sitting.begin(records, patient, records.today)
-        if patient and self.sitting.visit.is_new and self.predecessor:
-            note_once(
-                self.predecessor.store, Event("viewed a patient", self.predecessor.name, patient)
-            )
-            self.sitting.visit.start_from(self.predecessor.records(records.today))
-        elif not self.sitting.visit.changes:
-            self.sitting.catch_up(records)
-        self.sitting.step = step or (Step.RECORD if self.sitting.visit.is_new else Step.OPTIONS)
-        self.search = ""
+        """Who is on the screen; empty for a new patient with no id yet."""
+        return self.session.patient if self.session else None
 
     @property
-    def unsaved_new(self) -> Sitting | None:
-        """The latest new patient who was left with details entered and not saved."""
-        others = (old for old in reversed(self.set_aside) if old is not self.sitting)
-        return next((old for old in others if old.visit.is_new and old.visit.changes), None)
+    def unsaved(self) -> list[SessionT]:
+        return [s for s in self.sessions if s.has_unsaved_work and not s.is_discarded]
 
-    def resume(self, sitting: Sitting) -> None:
+    def records(self) -> RecordsT:
+        """As they are now. Whoever has been erased leaves the screen and the unsaved entries."""
+        with st.spinner("Reading the records…"):
+            records = self.load()
+        ids, shown = self.ids(records), self.session
+        for session in list(self.sessions):
+            is_erased = bool(session.stored_as) and not ids.matching(session.stored_as)
+            is_old = session.opened_on != date.today() and not session.has_unsaved_work
+            if is_erased or is_old or session.is_discarded:
+                self.discard(session)
+                if session is shown and is_erased:
+                    st.toast(f"This {self.person} is no longer in the records.")
+                elif session is shown and is_old:
+                    self.open(session.stored_as or None)  # or today's values would go to that day
+        return records
+
+    def follow(self, records: RecordsT) -> bool:
+        """True if somebody else has changed the details of the patient on the screen."""
+        before, self._followed = self._followed, (self.session, ref(records))
+        return bool(self.session and before != self._followed and self.session.follow(records))
+
+    def open(self, patient: str | None) -> None:
+        """Turns to a stored patient or, with None, to an empty form."""
+        self.resume(self.session_of(patient or ""))
+
+    def open_day(self, patient: str, day: date | None) -> None:
+        self.resume(self._session_on(self.load(), patient, day))
+
+    def session_of(self, patient: str) -> SessionT:
+        """The one with their unsaved entries, if there are any."""
+        records = self.load()
+        unsaved = (s for s in reversed(self.unsaved) if patient and s.stored_as == patient)
+        return next(unsaved, None) or self._session_on(
+            records, patient, self.usual_day(records, patient)
+        )
+
+    def resume(self, session: SessionT) -> None:
         self.close()
-        self.sitting = sitting
+        self.sessions = [*(other for other in self.sessions if other is not session), session]
+        self.session, self.search = session, ""
+        session.follow(self.load())
+        self.choose_first_view(session)
 
     def close(self) -> None:
-        if self.sitting:
-            self.sitting.drop_outlook()
-            self.set_aside = [
-                *(old for old in self.set_aside if old is not self.sitting),
-                self.sitting,
-            ]
-        self.sitting = None
+        if self.session:
+            self.session.on_set_aside()
+        self.session = None
 
+    def discard(self, session: SessionT) -> None:
+        session.is_discarded = True  # another tab may hold it too
+        self.sessions = [other for other in self.sessions if other is not session]
+        if session is self.session:
+            self.close()
 
-def choose_patient(tool: Tool) -> tuple[Workspace, Records, Sitting | None]:
-    """Draws the top bar and, while nobody is chosen, the way to somebody."""
-    with st.container(horizontal=True, vertical_alignment="center"):
-        workspace = choose_workspace(tool)
-        records = workspace.records()
-        finder.search_bar(workspace, workspace.ids(records))
-        if unsaved := workspace.unsaved_new:
-            st.button("Back to the unsaved patient", on_click=workspace.resume, args=[unsaved])
-        finder.examples(workspace)
-    sitting = workspace.sitting
-    if sitting is None:
-        markup.simulated_badge(workspace.clinic.simulated)
-        finder.matches(workspace, workspace.ids(records))
-        return workspace, records, None
-    if sitting.visit.condition != records.condition:
-        sitting.catch_up(records)
-    if not sitting.visit.is_new:
-        workspace.note_view("a patient", sitting.visit.patient)
-    return workspace, records, sitting
+    def note_view(self, what: str, patient: str | None = None) -> None:
+        note_once(self.store, Event(f"viewed {what}", self.name, patient))
 
+    def choose_view(self, views: list[str]) -> None:
+        binding = bound(f"{self.name}:view", self.view, partial(setattr, self, "view"), "default")
+        st.segmented_control("View", views, required=True, label_visibility="collapsed", **binding)
 
-def choose_for_staff(remark: str) -> Workspace:
-    """Draws the top bar of a page that is about no one patient."""
-    with st.container(horizontal=True, vertical_alignment="center"):
-        workspace = choose_workspace(THERAPY)
-        markup.simulated_badge(workspace.clinic.simulated)
-        st.caption(f"For staff: {remark}")
-    return workspace
-
-
-def choose_workspace(tool: Tool) -> Workspace:
-    stored = stored_by_name()
-    titles = {name: own.title for name, own in stored.items() if tool.serves(own)}
-    titles |= {f"{DEMO}:{name}": f"Demo: {DEMOS[name].title} (simulated)" for name in tool.demos}
-    name = choose_records(f"records:{tool.name}", titles)
-    if name not in stored:
-        return in_session(f"workspace:{name}", lambda: _demo_workspace(name.partition(":")[2]))
-    workspace, follows = (
-        in_session(f"workspace:{name}", lambda: Workspace(stored_clinic(name))),
-        stored[name].follows,
-    )
-    workspace.predecessor = (
-        stored_clinic(follows.condition) if follows and follows.condition in stored else None
-    )
-    return workspace
-
-
-def stored_by_name() -> dict[str, Condition]:
-    if is_demo_only():
-        return {}
-    # An error stops the page. Falling back on the demo would let a real visit be typed into it.
-    with user_store().reading() as connection:
-        return {name: own.condition for name, own in stored_conditions(connection).items()}
-
-
-@st.cache_resource(show_spinner=False)
-def stored_clinic(name: str) -> Clinic:
-    return Clinic(user_store(), name)
-
-
-def _demo_workspace(name: str) -> Workspace:
-    demo, today = DEMOS[name], date.today()
-    clinics = in_session(
-        f"clinics:{demo.family}", lambda: demo_of(demo.family, today).visitor_clinics()
-    )
-    follows = clinics[name].records(today).condition.follows
-    workspace = Workspace(
-        clinics[name], demo.examples, clinics[follows.condition] if follows else None
-    )
-    workspace.open(next(iter(demo.examples)))
-    return workspace
+    def _session_on(self, records: RecordsT, patient: str, day: date | None) -> SessionT:
+        for session in self.sessions:
+            if (
+                patient
+                and (session.stored_as, session.day) == (patient, day)
+                and not session.is_discarded
+            ):
+                return session
+        self.sessions.append(self.begin(records, patient, day))
+        return self.sessions[-1]

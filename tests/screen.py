@@ -8,12 +8,13 @@ expect.set_options(timeout=30_000)
 
 
 class Screen:
-    def __init__(self, browser, address, ready=re.compile("^New ")):
+    def __init__(self, browser, address, ready=re.compile("^New "), script=""):
         self.page = browser.new_page(viewport={"width": 1366, "height": 768})
         self.page.set_default_timeout(60_000)
         self.requests, self.dialogs = [], []
         self.page.on("request", lambda request: self.requests.append(request.url))
         self.page.on("dialog", lambda dialog: self.dialogs.append(dialog.message))
+        self.page.add_init_script(script)
         self.page.goto(address)
         self.button(ready).wait_for()
         self.settle()
@@ -43,6 +44,13 @@ class Screen:
         field = self.page.get_by_role("textbox", name=label).last
         field.fill(text)
         field.blur()
+        self.settle()
+
+    def enter_date(self, label, day):
+        field = self.page.get_by_test_id("stDateInput").filter(has_text=label)
+        field.get_by_role("spinbutton").first.click()
+        self.page.keyboard.type(f"{day:%Y%m%d}")
+        field.get_by_text(label).first.click()
         self.settle()
 
     def choose(self, label, text):

@@ -156,3 +156,22 @@ def test_only_listed_accounts_get_past_the_login(browser, terminal):
         ["exported all records", ""],
         ["viewed a patient", "P00003"],
     ]
+
+
+def test_downloads_are_not_cached_and_uploads_never_reach_the_disk(browser, terminal):
+    watched = (
+        "import tempfile\n"
+        "tempfile.SpooledTemporaryFile.rollover = lambda self: print('SPOOLED', flush=True)\n"
+        "from tandem.cli.main import main; main()"
+    )
+    table = terminal.folder / terminal.file(cohort(40_000))
+    assert table.stat().st_size > 2**20
+    with serving([sys.executable, "-c", watched, "serve", "--port"], terminal.folder) as address:
+        screen = Screen(browser, f"{address}/data", ready="Stored records")
+        screen.page.locator("input[type=file]").set_input_files(table)
+        screen.sees("40,000 rows")
+        screen.tap("Stored records")
+        with screen.page.expect_download() as download:
+            screen.tap("Empty template")
+        assert httpx.get(download.value.url).headers["cache-control"] == "no-store"
+    assert "SPOOLED" not in (terminal.folder / "server.log").read_text()

@@ -166,10 +166,9 @@ def test_the_second_of_two_editors_is_told(clinic, app, tmp_path):
         screen.tap("Record")
         screen.type("PASI", pasi)
     first.tap("Confirm and see options")
+    second.sees("Someone else changed this record")
+    second.sees("PASI is now 5; you had 9.")
     second.tap("Confirm and see options")
-    second.sees("Someone else changed this consultation")
-    second.tap("Load their version and review")
-    second.sees("PASI is 5; you had 9.")
     assert (
         stored_visits(tmp_path / "store.duckdb", "psoriasis")
         .query("patient == 'Eve'")["pasi"]

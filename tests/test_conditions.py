@@ -61,3 +61,30 @@ def test_a_file_saved_by_notepad_loads(tmp_path):
 @pytest.mark.parametrize("name", ["actg175", "ist", "heart", "radcure"])
 def test_real_condition_files_load_as_they_are(trial_data, name):
     assert parse_condition(read_source(trial_data / name / "condition.toml")).name == name
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a = " + "[" * 5000 + "]" * 5000, "limit of 20 levels"),
+        ("a = " + "{b = " * 5000 + "1" + "}" * 5000, "limit of 20 levels"),
+        ("a" + ".a" * 30_000 + " = 1", "limit of 20 levels"),
+        ("[a" + '."a"' * 30_000 + "]", "limit of 20 levels"),
+        ("a = " + "9" * 5000, "not valid TOML"),
+    ],
+    ids=["arrays", "tables", "a dotted key", "a dotted header", "a long number"],
+)
+def test_toml_past_the_limits_is_refused(terminal, content, message):
+    name, table = terminal.file(content, "deep.toml"), terminal.file("patient\nx\n")
+    for ran in (
+        terminal("import", name, table),
+        terminal("hearing", "import", table, "--mapping", name),
+    ):
+        assert (ran.code, message in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("quote", ['"', "'", '"""', "'" * 3])
+def test_brackets_and_dots_in_text_do_not_count_as_depth(quote):
+    text = "[{." * 50
+    source = ASTHMA.replace('"Asthma"', f"{quote}{text}{quote}  # {text}")
+    assert parse_condition(source).title == text

@@ -3,6 +3,7 @@ import pytest
 
 from helpers import CONDITION, PSORIASIS, TODAY, ago, visits
 from tandem.engine.therapy.courses import find_courses
+from tandem.engine.therapy.past import Past
 from tandem.engine.therapy.situations import at_latest_visits, at_starts
 
 
@@ -143,3 +144,66 @@ def test_stops_wait_for_the_successes_of_their_time_in_an_old_export():
     evidence = found.evidence("effectiveness")
     assert evidence[found.starts["date"].dt.date > ago(510)].isna().all()
     assert evidence.mean() == pytest.approx(0.75, abs=0.01)
+
+
+def test_an_option_chosen_on_the_day_of_its_stop_starts_one_new_course():
+    again = {"option": "mtx"}
+    found = courses((0, {**again, "stop_date": 200}), (200, again), (300, again))
+    assert list(found.starts["date"].dt.date) == [ago(1000), ago(800)]
+    last_visit = {**again, "stop_date": 200}
+    assert len(courses((0, last_visit), (200, last_visit)).starts) == 1
+
+
+def with_backlog(*rows):
+    """A clinic whose older courses all have results, and whose due ones have none."""
+    known = {"effectiveness": "good", "adverse_event": "no"}
+    background = [
+        {"patient": f"B{began}", "date": ago(began), "option": "mtx"}
+        | (known if began > 200 else {})
+        for began in range(90, 600, 3)
+    ]
+    return Past(PSORIASIS, visits([*background, *rows], PSORIASIS), TODAY)
+
+
+def stopped(name, began, option="mtx"):
+    stop = {"stop_date": ago(began - 30), "stop_reason": "side effects"}
+    return {"patient": name, "date": ago(began), "option": option, **stop}
+
+
+@pytest.mark.parametrize(("began", "option"), [(121, "mtx"), (121, "ada"), (120, "mtx")])
+def test_a_stop_counts_when_the_success_beside_it_does(began, option):
+    success = {"patient": "Good", "date": ago(began), "option": "mtx"}
+    past = with_backlog(
+        success | {"effectiveness": "good", "adverse_event": "no"}, stopped("Bad", began, option)
+    )
+    counted = past.evidence.set_index(past.courses.starts["patient"]).loc[["Good", "Bad"]]
+    assert counted[["effectiveness", "adverse_event"]].values.tolist() == [[1, 0], [0, 1]]
+
+
+@pytest.mark.parametrize("one_in", [3, 5, 10])
+def test_while_results_lag_stops_count_in_the_same_share(one_in):
+    rows = []
+    for number in range(3000):
+        row = {"patient": str(number), "date": ago(100 + number // 5), "option": "mtx"}
+        if number % 5 == 0:
+            row = stopped(str(number), 100 + number // 5)
+        elif number >= 1000 or (number // 5 * 4 + number % 5) % one_in == 0:
+            row["effectiveness"] = "good"
+        rows.append(row)
+    past = Past(PSORIASIS, visits(rows, PSORIASIS), TODAY)
+    recent = past.evidence["effectiveness"][past.courses.starts["date"].dt.date > ago(290)]
+    assert recent.mean() == pytest.approx(0.8, abs=0.03)
+
+
+def test_what_is_held_back_is_counted_and_explained():
+    assert with_backlog().pending_note == ""
+    before = with_backlog().unknown_outcomes["effectiveness"].sum()
+    past = with_backlog(
+        *(stopped(f"W{n}", 100 + 3 * n + 1) for n in range(6)),
+        *(stopped(f"E{n}", 40 + n) for n in range(5)),
+    )
+    assert past.pending_note == (
+        "Results not counted yet: 5 patients began too recently for a good result to be known; "
+        "6 patients stopped early and wait for the results of those who went on."
+    )
+    assert past.unknown_outcomes["effectiveness"].sum() == before + 6

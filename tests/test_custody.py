@@ -177,7 +177,6 @@ def test_restore_brings_back_everything_and_never_overwrites_unasked(released, t
     terminal.load(cohort(5))
     ids = [row[0] for row in contents(terminal.store)["consultations"]]
     assert len(set(ids)) == len(ids)
-    assert "before-restore" in terminal("erase", "P00001", "--yes").err
 
 
 def test_erasure_reaches_every_table_the_files_bytes_and_the_models(released, terminal):
@@ -201,6 +200,7 @@ def test_erasure_reaches_every_table_the_files_bytes_and_the_models(released, te
     assert len(upgraded_from["migrations"]) == 1
     assert upgraded_from["consultations"] == contents(terminal.store)["consultations"]
     tables = contents(terminal.store)
+    assert len(tables["erasures"]) == 1
     assert tables["decisions"] == tables["corrections"] == tables["later"] == []
     assert {row[0] for row in tables["entries"]} == {row[0] for row in tables["consultations"]}
     assert SECRET not in terminal("audit").out

@@ -118,9 +118,9 @@ def test_a_label_made_in_the_app_is_kept_from_imports_and_from_a_stale_screen(te
     stale.measure("age", 20.0)
     with pytest.raises(ConflictError):
         stale.save_tests(store)
-    ran = load(terminal, f"patient,date,expert,finding_central\nDemo 061,{one.day},AB,0\n")
+    ran = load(terminal, f"patient,date,expert,finding_central\nDemo 061,{one.visit.day},AB,0\n")
     assert "Demo 061, by AB" in ran.err
-    assert list(one.labels(stored(terminal))["finding_central"]) == [True]
+    assert list(one.labels(stored(terminal).labels)["finding_central"]) == [True]
 
 
 def test_an_audiologist_corrects_a_case_and_the_label_is_stored(terminal, app):
@@ -185,3 +185,19 @@ def test_an_empty_store_offers_entering_cafpas_and_never_the_demos_model(termina
     screen.type("Your name or initials", "AB")
     screen.tap("Save the label")
     assert list(stored(terminal).labels.loc[0, ["CA2", "impaired", "implant"]]) == [0.8, 1, 0]
+
+
+def test_two_tabs_that_start_from_one_label_do_not_replace_each_other(terminal):
+    load(terminal, LABELS)
+    store, day = FileStore(terminal.store), stored(terminal).days_of("Demo 061")[0]
+
+    def opened(finding):
+        review = Review.open(stored(terminal), "Demo 061", day, "AB")
+        review.findings, review.treatments = [finding], ["treatment_other"]
+        return review
+
+    opened("finding_central").save_label(store, stored(terminal), Settings(), "AB")
+    first, second = opened("finding_broadband"), opened("finding_fluctuating")
+    first.save_label(store, stored(terminal), Settings(), "AB")
+    with pytest.raises(InputError, match="labelled this already"):
+        second.save_label(store, stored(terminal), Settings(), "AB")

@@ -163,13 +163,13 @@ def test_spellings_and_combinations_of_a_drug_become_one_option():
 
 
 def test_only_the_unknown_part_of_a_cell_is_asked_about():
-    table = parse_table(b"patient,option,medication\n1,MTX + Humira,NSAID; ramipril\n", "x")
+    table = parse_table(b"patient,option,medication\n1,MTX + Amgevita,NSAID; ramipril\n", "x")
     found = columns.columns_of(table, [])
     asked = [
         drafting.unmatched_values(PSORIASIS, key, found[key]) for key in ("option", "medication")
     ]
-    assert asked == [["Humira"], ["ramipril"]]
-    meanings = {"option": {"Humira": "ada"}, "medication": {"ramipril": "something else"}}
+    assert asked == [["Amgevita"], ["ramipril"]]
+    meanings = {"option": {"Amgevita": "ada"}, "medication": {"ramipril": "something else"}}
     condition = parse_condition(
         drafting.mapped_source(built_in_source("psoriasis"), PSORIASIS, [], {}, meanings)
     )

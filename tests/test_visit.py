@@ -8,13 +8,14 @@ from pypdf import PdfReader
 from helpers import HOSTILE, PSORIASIS, TODAY, ago, clinic_with, cohort, visits
 from tandem.data.psoriasis import demo
 from tandem.data.psoriasis.simulate import simulate
+from tandem.engine import wording
 from tandem.engine.draft import Visit, score_total
 from tandem.engine.editing import ConflictError, corrections
 from tandem.engine.errors import InputError
 from tandem.engine.therapy.courses import Status
 from tandem.engine.therapy.decisions import MAX_TEXT_LENGTH, decisions_of, record_decision
 from tandem.engine.therapy.follow_up import OutcomeDraft, awaited, courses_of, treatment_alerts
-from tandem.engine.therapy.handout import handout
+from tandem.engine.therapy.handout import current_handout, handout
 from tandem.engine.therapy.outlook import Outlook
 from tandem.engine.therapy.ranking import starting_weights
 
@@ -48,7 +49,7 @@ def assess(clinic, course, **values):
     draft.save(clinic.store, clinic.records(TODAY).condition, TODAY)
 
 
-def decide(clinic, visit, option, note="", reason="", form_id=None):
+def decide(clinic, visit, option, note="", reason="", form_id=None, replaces=None):
     records = clinic.records(TODAY)
     outlook = Outlook(records.recommender, visit.with_history(records.visits_of(visit.patient)))
     shown = outlook.compare(starting_weights(PSORIASIS))
@@ -58,6 +59,7 @@ def decide(clinic, visit, option, note="", reason="", form_id=None):
         visit,
         shown,
         form_id=form_id or uuid4(),
+        replaces=replaces,
         option=option,
         note=note,
         reason=reason,
@@ -104,7 +106,7 @@ def test_the_second_editor_is_told_and_overwrites_nothing(clinic):
     with pytest.raises(ConflictError, match="PASI is now 5"):
         second.save(clinic.store)
     assert opened(clinic).values["dlqi"] is None
-    second.reopened(PSORIASIS, clinic.records(TODAY).visits_of("Eve"), TODAY).save(clinic.store)
+    second.reopened(clinic.records(TODAY), TODAY).save(clinic.store)
     assert (opened(clinic).values["pasi"], opened(clinic).values["dlqi"]) == (5, 7)
 
 
@@ -224,9 +226,9 @@ def test_one_visitors_demo_writes_reach_nobody_else(psoriasis_demo, tmp_path):
 def test_where_both_changed_a_value_the_stored_one_stands(clinic):
     first, second = opened(clinic, pregnant="yes"), opened(clinic, pregnant="no", pasi=4.0)
     first.save(clinic.store)
-    merged = second.reopened(PSORIASIS, clinic.records(TODAY).visits_of("Eve"), TODAY)
+    merged = second.reopened(clinic.records(TODAY), TODAY)
     assert (merged.values["pregnant"], merged.values["pasi"]) == ("yes", 4)
-    assert merged.overruled == ["Pregnant is yes; you had no."]
+    assert merged.updates == ["Pregnant is now yes; you had no."]
 
 
 def test_a_running_treatment_that_is_now_ruled_out_is_pointed_out(clinic):
@@ -238,3 +240,113 @@ def test_a_running_treatment_that_is_now_ruled_out_is_pointed_out(clinic):
     assert alerts(live_vaccine="yes") == [
         "The current treatment, Adalimumab, is ruled out: Live vaccine."
     ]
+
+
+def printed(clinic, draft=None):
+    decision = decisions_of(clinic, "Eve")[0]
+    (page,) = PdfReader(io.BytesIO(current_handout(clinic, decision, draft))).pages
+    return "".join(page.extract_text().split())
+
+
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_the_handout_withholds_dosing_that_a_correction_rules_out(clinic, is_saved):
+    dosing = "".join(PSORIASIS.options["mtx"].dosing.split())
+    decide(clinic, opened(clinic, pregnant="no"), "mtx", reason="Other answers to follow")
+    assert (dosing in printed(clinic), "changedsince" in printed(clinic)) == (True, False)
+
+    corrected = opened(clinic, pregnant="yes")
+    if is_saved:
+        corrected.save(clinic.store)
+    text = printed(clinic, None if is_saved else corrected)
+    assert dosing not in text
+    assert "Yourrecordhaschangedsincethisdecision" in text
+    assert "Excluded:Pregnant" in text
+
+
+def test_an_old_handout_warns_of_a_later_pregnancy_and_not_of_a_lapsed_answer(clinic):
+    earlier = Visit.of(clinic.records(TODAY), "Eve", ago(30))
+    earlier.values["pregnant"] = "no"
+    decide(clinic, earlier, "mtx", reason="Other answers to follow")
+    assert "changedsince" not in printed(clinic)
+    opened(clinic, pregnant="yes").save(clinic.store)
+    assert "Excluded:Pregnant" in printed(clinic)
+
+
+def test_a_decision_is_refused_if_its_warnings_changed_unseen(clinic):
+    records, visit = clinic.records(TODAY), opened(clinic)
+    outlook = Outlook(records.recommender, visit.with_history(records.visits_of("Eve")))
+    shown = outlook.compare(starting_weights(PSORIASIS))
+    corrected = Visit.of(records, "Eve", ago(120))
+    corrected.values["allergies"] = "Secukinumab"
+    corrected.save(clinic.store)
+    visit = visit.reopened(clinic.records(TODAY), TODAY)
+    with pytest.raises(ConflictError, match="warnings for this option"):
+        record_decision(
+            clinic, records, visit, shown, form_id=uuid4(), option="sec", note="", reason="Asked"
+        )
+
+
+@pytest.mark.parametrize("option", ["top", "other"])
+def test_a_decision_never_replaces_one_that_was_not_seen(clinic, option):
+    first, second = opened(clinic), opened(clinic)
+    decide(clinic, first, option, note="First", reason="x")
+    with pytest.raises(ConflictError, match="Another decision was recorded"):
+        decide(clinic, second, option, note="Second", reason="x")
+    (standing,) = decisions_of(clinic, "Eve")
+    decide(clinic, second, option, note="Second", reason="x", replaces=standing.id)
+    assert [decision.note for decision in decisions_of(clinic, "Eve")] == ["Second", "First"]
+
+
+def test_a_decision_replaced_the_same_day_is_no_earlier_treatment(clinic):
+    visit = opened(clinic)
+    decide(clinic, visit, "sec", reason="x")
+    decide(clinic, visit, "ada", reason="x", replaces=decisions_of(clinic, "Eve")[0].id)
+    (line,) = decisions_of(clinic, "Eve")[0].history
+    assert line.startswith(f"Adalimumab, from {wording.day(ago(120))}. ")
+
+
+def stop_today(clinic):
+    assess(clinic, running(clinic), stop_date=TODAY, stop_reason="side effects")
+
+
+@pytest.mark.parametrize("chosen_before_the_stop", [None, "ada", "sec"])
+def test_a_drug_chosen_again_on_the_day_of_its_stop_is_followed_up(clinic, chosen_before_the_stop):
+    option = chosen_before_the_stop or "ada"
+    if chosen_before_the_stop:
+        decide(clinic, opened(clinic), option, reason="x")
+    stop_today(clinic)
+    assert running(clinic).ended == TODAY
+
+    replaces = next((decision.id for decision in decisions_of(clinic, "Eve")), None)
+    decide(clinic, opened(clinic, live_vaccine="yes"), option, reason="x", replaces=replaces)
+    records = clinic.records(TODAY)
+    assert (running(clinic).started, running(clinic).ended) == (TODAY, None)
+    waiting = awaited(records.recommender.past.courses, PSORIASIS, Status.NOT_YET_DUE)
+    assert list(waiting.query("Patient == 'Eve'")["Started"].dt.date) == [TODAY]
+    assert "Live vaccine" in treatment_alerts(PSORIASIS, records.visits_of("Eve"), TODAY)[0]
+
+
+def test_a_change_with_no_first_score_is_not_due_and_says_why(clinic):
+    first = Visit.of(clinic.records(TODAY), "Eve", ago(120))
+    first.values["pasi"] = None
+    first.save(clinic.store)
+    assess(clinic, running(clinic), effectiveness="good", adverse_event="no")
+    courses = clinic.records(TODAY).recommender.past.courses
+    listed = [s for s in Status if "Eve" in set(awaited(courses, PSORIASIS, s)["Patient"])]
+    assert listed == [Status.KNOWN, Status.NO_BASELINE]
+    assert "as PASI at the start is not recorded" in running(clinic).outcome(PSORIASIS)
+
+
+def test_a_row_imported_for_today_does_not_hide_an_earlier_pregnancy():
+    rows = [
+        {"patient": "x", "date": ago(30), "pregnant": "yes"},
+        {"patient": "x", "date": TODAY, "pasi": 12},
+    ]
+    assert Visit(PSORIASIS, "x", TODAY, visits(rows, PSORIASIS)).values["pregnant"] == "yes"
+
+
+def test_a_carried_value_that_was_emptied_stays_empty_on_that_screen(clinic):
+    visit = opened(clinic, sex=None)
+    visit.save(clinic.store)
+    again = visit.reopened(clinic.records(TODAY), TODAY)
+    assert (again.values["sex"], again.updates, again.is_saved) == (None, [], True)

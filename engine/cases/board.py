@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from tandem.engine.carry_forward import carried_forward
 from tandem.engine.cases.association import Association, Selection, associations
 from tandem.engine.cases.casebook import Casebook, attribute_values
 from tandem.engine.cases.matching import Matching
@@ -19,7 +20,9 @@ from tandem.engine.conditions.schema import DATE, OPTION, PATIENT
 from tandem.engine.draft import Visit
 from tandem.engine.errors import InputError
 from tandem.engine.measures.distance import blocks
+from tandem.engine.therapy import safety
 from tandem.engine.therapy.ranking import ranks
+from tandem.engine.therapy.situations import at_latest_visits
 from tandem.engine.wording import SMALLEST_GROUP, in_100
 
 Method = Literal["vote", "paper"]
@@ -93,15 +96,17 @@ class Board:
 
     def table(self, visits: pd.DataFrame, name: Method, selection: Selection) -> pd.DataFrame:
         """A row per patient and option, for each patient's latest row."""
-        rows, options, parts = (
-            visits.drop_duplicates(PATIENT, keep="last"),
-            list(self.condition.options),
-            [],
+        condition, parts = self.condition, []
+        questions = at_latest_visits(
+            carried_forward(visits, condition), condition, self._records.today
         )
+        rows, options = questions.rows, list(condition.options)
         for block in blocks(len(rows), len(self.cases)):
             ballot, warnings = self.ask(rows[block], name, selection)
             shares, others = np.split(ballot.shares, [len(options)], axis=1)
             rank = ranks(shares, np.zeros(shares.shape, bool), options)
+            by_patient = safety.apply_rules(condition, questions.take(rows.index[block].to_numpy()))
+            findings = [found for by_option in by_patient for found in by_option.values()]
             columns = {
                 PATIENT: rows[block][PATIENT].repeat(len(options)).to_numpy(),
                 OPTION: options * len(rank),
@@ -111,9 +116,12 @@ class Board:
                 "got": ballot.counts[:, : len(options)].ravel(),
                 "share_other": others.sum(axis=1).round(12).repeat(len(options)),
                 "warning": np.repeat(warnings, len(options)),
+                "rules": [safety.mark_of(found).value for found in findings],
+                "reasons": ["; ".join(safety.reasons(found, condition)) for found in findings],
             }
             parts.append(pd.DataFrame(columns))
-        return pd.concat(parts).sort_values([PATIENT, "rank", OPTION], ignore_index=True)
+        table = pd.concat(parts).sort_values([PATIENT, "rank", OPTION], ignore_index=True)
+        return table if condition.rules else table.drop(columns=["rules", "reasons"])
 
     def paper_score(self, selection: Selection) -> str:
         inputs = (

@@ -16,11 +16,11 @@ from tandem.engine.draft import Visit
 from tandem.engine.errors import InputError
 from tandem.engine.printing.sheets import Section, sheet
 from tandem.engine.store.audit import Event
+from tandem.engine.store.consultations import load_visits
 from tandem.engine.therapy import safety
 from tandem.engine.therapy.bands import quoted_band
 from tandem.engine.therapy.decisions import NEEDS_REASON
 from tandem.engine.therapy.figures import band_heading, when
-from tandem.engine.therapy.situations import at_latest_visits
 
 CLOSEST = 6
 PRACTICE_NOTE = "This shows what was decided before, not what works best."
@@ -67,7 +67,10 @@ class CaseReview:
         self._method = board.method(method, selection)
         self._ballot, (self.warning,) = board.ask(self._row, method, selection)
         self.voters = int(self._ballot.counts.sum())
-        self._findings = _findings(records, visits)
+        self._findings = safety.findings_for(self.condition, visits, records.today)
+
+    def warnings_for(self, option: str) -> list[str]:
+        return safety.reasons(self._findings.get(option, []), self.condition)
 
     @property
     def outcome_headings(self) -> list[str]:
@@ -148,14 +151,15 @@ def earlier_decisions(records: Records, visit: Visit) -> list[str]:
 
 def record_board_decision(clinic: Clinic, records: Records, visit: Visit, option: str) -> None:
     condition = records.condition
-    findings = _findings(records, visit.with_history(visit.stored_in(records)))[option]
-    if safety.mark_of(findings) in NEEDS_REASON:
-        raise InputError(
-            f"{'; '.join(safety.reasons(findings, condition))}. To choose it even so, record the "
-            "decision on the Consultation page, which asks for the reason."
-        )
     event = Event("recorded a board's decision", condition.name, visit.patient)
     with clinic.store.writing(event) as connection:
+        visits = load_visits(connection, condition, "" if visit.is_new else visit.patient)
+        findings = safety.findings_for(condition, visit.with_history(visits), records.today)[option]
+        if safety.mark_of(findings) in NEEDS_REASON:
+            raise InputError(
+                f"{'; '.join(safety.reasons(findings, condition))}. To choose it even so, record "
+                "the decision on the Consultation page, which asks for the reason."
+            )
         stored = visit.write(connection, {OPTION: option})
     visit.mark_saved(stored)
 
@@ -179,7 +183,9 @@ def case_sheet(review: CaseReview, visit: Visit, simulated: bool) -> bytes:
         for own in review.shares
         if is_enough and own.count
     ]
+    warnings = review.warnings_for(str(decided))
     sections = [
+        *[Section("Warnings for this decision", lines=warnings)] * bool(warnings),
         Section("The case", lines=[" · ".join(known)]),
         Section(
             f"What was decided for {review.voters:,} similar cases"
@@ -194,11 +200,6 @@ def case_sheet(review: CaseReview, visit: Visit, simulated: bool) -> bytes:
     answer += " (the details below have changed since)" * bool(decided and not visit.is_saved)
     about = [visit.patient or "New case", condition.title, wording.day(visit.day)]
     return sheet("The board’s decision", about, simulated, answer, sections, PRACTICE_NOTE)
-
-
-def _findings(records: Records, visits: pd.DataFrame) -> dict[str, list[safety.Finding]]:
-    question = at_latest_visits(visits, records.condition, records.today)
-    return safety.apply_rules(records.condition, question)[0]
 
 
 def _outcome(aspect: Aspect, outcomes: pd.Series) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from tandem.engine.conditions.base import folded
+from tandem.engine.conditions.durations import duration_problem, whole_days
 from tandem.engine.conditions.rules import Bounds, Rule, Test, tested_states
 from tandem.engine.conditions.schema import EVERY_OPTION, OTHER, Condition
 from tandem.engine.errors import unknown_name
@@ -28,6 +29,21 @@ def problems(condition: Condition) -> Iterator[str]:
         yield from _unknown(f"groups.{key}", "option", names, _option_names(condition))
     for key, rule in condition.rules.items():
         yield from _rule_problems(f"rules.{key}", rule, condition)
+
+
+def duration_problems(condition: Condition) -> Iterator[str]:
+    """These bar a file from the store. A condition that is stored with one still opens."""
+    for key, aspect in condition.aspects.items():
+        if problem := duration_problem(aspect.period):
+            yield f"aspects.{key}.period: {problem}"
+        elif aspect.window and (
+            duration_problem(aspect.window) or not 0 < aspect.window_days < aspect.period_days
+        ):
+            yield f'aspects.{key}: window is a length such as "4 weeks", shorter than the period'
+    for key, rule in condition.rules.items():
+        text = rule.history.longer_than
+        if text and (duration_problem(text) or not whole_days(text)):
+            yield f'rules.{key}.history: longer_than is a length such as "1 year"'
 
 
 def _key_problems(condition: Condition) -> Iterator[str]:
@@ -90,8 +106,8 @@ def _option_names(condition: Condition) -> list[str]:
     return [*condition.options, *classes, EVERY_OPTION]
 
 
-def _unknown(place: str, kind: str, names: Iterable[str], known: Collection[str]) -> list[str]:
-    return [f"{place}: {unknown_name(kind, name, known)}" for name in names if name not in known]
+def _unknown(place: str, kind: str, names: Iterable[str], known: Collection[str]) -> Iterator[str]:
+    return (f"{place}: {unknown_name(kind, name, known)}" for name in names if name not in known)
 
 
 def _repeated(names: Iterable[str]) -> list[str]:

@@ -1,16 +1,18 @@
 """Reading condition files, the built-in ones included."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from tandem.engine.conditions import checks
-from tandem.engine.conditions.schema import Condition
-from tandem.engine.errors import InputError, listing, unknown_name
+from tandem.engine.conditions.schema import EVERY_OPTION, OPTION, Condition, brand_form
+from tandem.engine.conditions.toml import parse_toml
+from tandem.engine.errors import SCREENFUL, InputError, listing, unknown_name
 from tandem.engine.files import decoded, read_bytes
 
 BUILT_IN_FOLDER = Path(__file__).parents[2] / "data"
@@ -35,25 +37,54 @@ def read_source(path: Path) -> str:
 @lru_cache(maxsize=32)
 def parse_condition(source: str) -> Condition:
     try:
-        condition = Condition.model_validate(_with_base(tomllib.loads(source)))
-        problems = list(checks.problems(condition))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"The condition file is not valid TOML: {error}") from None
+        content = parse_toml(source, "The condition file")
+        base = _base_of(content)
+        condition = Condition.model_validate(merged(base, content))
+        problems = list(islice(checks.problems(condition), SCREENFUL))
     except ValidationError as error:
         problems = [describe_problem(problem) for problem in error.errors()]
     if problems:
         raise InputError(listing("The condition file has problems:", problems))
-    return condition
+    return _with_review_marks(condition, base.get("options"))
 
 
-def _with_base(own: dict[str, Any]) -> dict[str, Any]:
-    if "extends" not in own:
-        return own
-    name = str(own["extends"])
+def _base_of(content: dict[str, Any]) -> dict[str, Any]:
+    if "extends" not in content:
+        return {}
+    name = str(content["extends"])
     if name not in built_in_names():
         raise InputError(f"extends: {unknown_name('built-in condition', name, built_in_names())}")
-    base = (BUILT_IN_FOLDER / name / "condition.toml").read_text(encoding="utf-8")
-    return merged(tomllib.loads(base), own)
+    return tomllib.loads((BUILT_IN_FOLDER / name / "condition.toml").read_text(encoding="utf-8"))
+
+
+def _with_review_marks(condition: Condition, built_in: Collection[str] | None) -> Condition:
+    """An option that came after the rules counts as reviewed only if a rule names it."""
+    names = {
+        name
+        for rule in condition.rules.values()
+        for *_, targets in rule.targets()
+        for name in (*targets, *rule.spares)
+    }
+    named = condition.options_named(names - {EVERY_OPTION})
+
+    def is_reviewed(key: str) -> bool:
+        option = condition.options[key]
+        if option.reviewed is not None:
+            return option.reviewed
+        # The Data page adds an option together with a code from its label to its key.
+        is_added = condition.codes.get(OPTION, {}).get(option.label) == key
+        is_added |= built_in is not None and key not in built_in
+        parts = [part.strip() for part in key.split("+")]
+        if len(parts) > 1 and set(parts) <= condition.options.keys():
+            return all(map(is_reviewed, parts))
+        is_brand = condition.brand_owners.get(brand_form(option.label), key) != key
+        return not is_added or key in named or is_brand
+
+    options = {
+        key: option.model_copy(update={"reviewed": not condition.rules or is_reviewed(key)})
+        for key, option in condition.options.items()
+    }
+    return condition.model_copy(update={"options": options})
 
 
 def merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from tandem.engine.conditions.base import Section, Text, days_in
+from tandem.engine.conditions.base import Section, Text
 
 Category = Literal["approval", "comorbidity", "interaction", "sequence"]
 Source = Literal["label", "guideline", "local"]
@@ -57,8 +57,8 @@ class HistoryTest(Section):
 
     @model_validator(mode="after")
     def _check_duration(self) -> Self:
-        if self.longer_than and not (self.tried and days_in(self.longer_than)):
-            raise ValueError('longer_than is a length such as "1 year", and goes with tried')
+        if self.longer_than and not self.tried:
+            raise ValueError("longer_than goes with tried")
         return self
 
 

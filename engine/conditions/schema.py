@@ -1,12 +1,14 @@
 """A whole condition."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from tandem.engine.conditions.base import Section, Text
+from tandem.engine.conditions.base import Section, Text, folded
 from tandem.engine.conditions.rules import Rule
 from tandem.engine.conditions.variables import Aspect, Attribute, Variable
 
@@ -16,9 +18,14 @@ FIXED_COLUMNS = (PATIENT, DATE, SITE, OPTION, STOP_DATE, STOP_REASON)
 OTHER, EVERY_OPTION = "other", "*"
 # In the date column: the patient's first row, from before dates were kept.
 UNDATED = "undated"
+AGE_KEYS = ("age", "age_years", "age_in_years", "age_months", "alter")
 
 Key = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 OptionKey = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]*$")]
+
+
+def brand_form(name: str) -> str:
+    return folded(name.strip("®™ "))
 
 
 class Fact(Section):
@@ -41,6 +48,8 @@ class Option(Section):
     monitoring: str = ""
     side_effects: str = ""
     facts: dict[str, str] = {}
+    # It changes no estimate, so it stays out of the digest.
+    reviewed: bool | None = Field(default=None, exclude=True)
 
 
 class Predecessor(Section):
@@ -96,6 +105,20 @@ class Condition(Section):
         """What a patient can give weight to."""
         return {**self.aspects, **self.facts}
 
+    def advances(self, key: str) -> bool:
+        """Whether a carried value grows with the time passed."""
+        attribute = self.attributes[key]
+        if "carry" in attribute.model_fields_set:
+            return attribute.carry == "ages"
+        return attribute.type == "number" and folded(key) in AGE_KEYS
+
+    @cached_property
+    def brand_owners(self) -> dict[str, str]:
+        """The option that each brand names. A word that several options list names none."""
+        pairs = {(brand_form(b), key) for key, o in self.options.items() for b in o.brands}
+        listed = Counter(brand for brand, _ in pairs)
+        return {brand: key for brand, key in pairs if listed[brand] == 1}
+
     def options_named(self, names: Iterable[str]) -> set[str]:
         """The keys of the options meant by option keys, classes and groups."""
         meant = {member for name in names for member in self.groups.get(name, [name])}
@@ -109,9 +132,10 @@ class Condition(Section):
         return {key for key in self.options if named.intersection(self.parts_of(key))}
 
     def parts_of(self, option: str) -> list[str]:
-        """The declared options that a recorded one involves: itself, or a combination's parts."""
-        names = dict.fromkeys([option, *map(str.strip, option.split("+"))])
-        return [key for key in names if key in self.options]
+        """The declared options involved: itself, a combination's parts, and a brand's drug."""
+        keys = [key for key in (option, *map(str.strip, option.split("+"))) if key in self.options]
+        drugs = (self.brand_owners.get(brand_form(self.options[key].label)) for key in keys)
+        return list(dict.fromkeys([*keys, *filter(None, drugs)]))
 
     def option_label(self, option: str) -> str:
         if option in self.options:

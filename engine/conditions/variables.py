@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from tandem.engine.conditions.base import Section, Text, days_in, folded
+from tandem.engine.conditions.base import Section, Text, folded
+from tandem.engine.conditions.durations import whole_days
 from tandem.engine.conditions.rules import Test
 
 NO, YES = "no", "yes"
@@ -71,7 +72,7 @@ class Score(Section):
 class Attribute(Variable):
     group: Text = "Patient"
     predictor: bool = True
-    carry: Literal["keep", "ages", "ask"] = "keep"
+    carry: Literal["keep", "ages", "ask", "never"] = "keep"
     only_if: dict[str, Test] = {}
     chart: bool = False
     score: Score | None = None
@@ -124,8 +125,6 @@ class Aspect(Variable):
                 raise ValueError("a number needs worst and best, and they must differ")
         elif self.worst is not None or self.best is not None:
             raise ValueError("worst and best are for a number only")
-        if self.window and not 0 < self.window_days < self.period_days:
-            raise ValueError('window is a length such as "4 weeks", shorter than the period')
         if self.derived and (self.type != "number" or not self.window):
             raise ValueError("a derived aspect is a number and needs a window")
         if self.stop and not self.admits(self.stop.counts_as):
@@ -134,12 +133,16 @@ class Aspect(Variable):
 
     @property
     def period_days(self) -> int:
-        return days_in(self.period) or 0
+        return whole_days(self.period)
 
     @property
     def window_days(self) -> int:
         """How far from the period's end a result may lie and still be the period's."""
-        return (days_in(self.window) or 0) if self.window else self.period_days // 10
+        return (
+            min(whole_days(self.window), self.period_days)
+            if self.window
+            else self.period_days // 10
+        )
 
     @property
     def ends(self) -> tuple[float, float]:

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from tandem.engine.conditions.base import DAYS_PER_UNIT
+from tandem.engine.conditions.durations import UNITS
 from tandem.engine.conditions.schema import DATE, PATIENT
 from tandem.engine.goals.tables import AGE, DOMAIN, GOAL, MASTERED, PERSON, SEX, STARTED
 from tandem.engine.visits import day_numbers
 
-DAYS_PER_MONTH = DAYS_PER_UNIT["month"]
+DAYS_PER_MONTH = UNITS["month"]
 # "Next" is the next five targets that a child started, and all that started on the fifth's day.
 NEXT = 5
 

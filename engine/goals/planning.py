@@ -1,28 +1,23 @@
 """What a therapist and a family change in a child's plan, and the plan on paper."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import pandas as pd
 
 from tandem.engine import wording
 from tandem.engine.conditions.schema import DATE, FIXED_COLUMNS, PATIENT
-from tandem.engine.conditions.variables import Attribute, Value
-from tandem.engine.draft import last_known
-from tandem.engine.editing import Values, edit_consultation, values_on
+from tandem.engine.draft import Visit, last_known
 from tandem.engine.errors import InputError
-from tandem.engine.goals.caseload import DAYS_PER_MONTH
 from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.storing import write_programme
 from tandem.engine.goals.tables import (
-    AGE,
     DOMAIN,
     GOAL,
     MASTERED,
     PERSON,
-    SEX,
     STARTED,
     TARGET,
     Goal,
@@ -80,22 +75,16 @@ class Plan:
                 run(connection, "insert_goal_wish", **whose, weight=weight)
             renew(connection, GOALS)
 
-    def assess(
-        self, day: date, values: dict[str, Value | None], seen: Values | None, is_new: bool
-    ) -> None:
-        if all(own is None for own in values.values()):
+    def assess(self, visit: Visit) -> None:
+        if all(value is None for value in visit.values.values()):
             raise InputError("Enter the age or a score first.")
-        with self._writing("saved an assessment", is_new) as (connection, records):
-            condition = assessment_condition([*scores_of(records.assessments), *values])
-            edit_consultation(connection, condition, self.patient, day, values, seen)
+        visit.save(self.store, "saved an assessment")
 
     @contextmanager
-    def _writing(
-        self, action: str, is_new: bool = False
-    ) -> Iterator[tuple[Connection, GoalRecords]]:
+    def _writing(self, action: str) -> Iterator[tuple[Connection, GoalRecords]]:
         with self.store.writing(Event(action, GOALS, self.patient)) as connection:
             records = GoalRecords.load(connection)
-            records.ids.check(self.patient, is_new)
+            records.ids.check(self.patient, is_new=False)
             yield connection, records
 
     @contextmanager
@@ -109,30 +98,15 @@ class Plan:
             yield connection, row.assign(**{PATIENT: self.patient}, origin="app")
 
 
-def assessment_form(
-    records: GoalRecords, patient: str, day: date, further: list[str]
-) -> tuple[dict[str, Attribute], dict[str, Value | None], Values | None]:
-    """The form's fields, the values that it starts with, and what is stored for the day."""
-    known = {header_form(own): own for own in scores_of(records.assessments)}
-    taken = {
-        "",
-        *map(header_form, [*FIXED_COLUMNS, *PERSON, *(own.label for own in PERSON.values())]),
-    }
-    added = {header_form(own): own.strip() for own in further if header_form(own) not in taken}
-    variables = assessment_condition(
-        [*known.values(), *(added[own] for own in added if own not in known)]
-    ).attributes
-    assessments = records.of(patient)[0]
-    seen, start = values_on(assessments, day), dict[str, Value | None]()
-    if sex := last_known(assessments, SEX):
-        start[SEX] = sex[0]
-    if age := last_known(assessments, AGE):
-        start[AGE] = float(round(float(age[0]) + (day - age[1].date()).days / DAYS_PER_MONTH))
-    return (
-        variables,
-        start | {key: own for key, own in (seen or {}).items() if not isinstance(own, date)},
-        seen,
-    )
+def with_scores(records: GoalRecords, further: Iterable[str]) -> GoalRecords:
+    """With an empty column for each further score, so that a form has a field for it."""
+    labels = (attribute.label for attribute in PERSON.values())
+    taken = {"", *map(header_form, [*FIXED_COLUMNS, *labels, *records.assessments])}
+    added = {header_form(name): name.strip() for name in further if header_form(name) not in taken}
+    if not added:
+        return records
+    empty = dict.fromkeys(added.values(), float("nan"))
+    return replace(records, assessments=records.assessments.assign(**empty))
 
 
 def profile(records: GoalRecords, patient: str) -> list[str]:

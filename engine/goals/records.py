@@ -5,7 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from tandem.engine.conditions.schema import DATE, PATIENT
+from tandem.engine.conditions.schema import DATE, PATIENT, Condition
 from tandem.engine.goals.tables import (
     DOMAIN,
     GOAL,
@@ -14,6 +14,8 @@ from tandem.engine.goals.tables import (
     TARGET,
     Goal,
     assessment_condition,
+    placed_among,
+    scores_of,
 )
 from tandem.engine.ids import Ids
 from tandem.engine.store.consultations import load_visits
@@ -65,3 +67,21 @@ class GoalRecords:
             own[own[PATIENT] == patient] for own in (self.assessments, self.programme)
         )
         return assessments, programme
+
+    def with_stored_targets(self, children: pd.Series, given: pd.DataFrame | None) -> pd.DataFrame:
+        """The children's stored programmes or, beside a given one, what was entered in the app."""
+        stored = self.programme[self.programme[PATIENT].isin(self.ids.respelled(children))]
+        if given is None:
+            return stored
+        given = placed_among(
+            given.assign(**{PATIENT: self.ids.respelled(given[PATIENT])}), self.goals
+        )
+        both = pd.concat([stored[stored["origin"] == "app"], given])
+        return both.drop_duplicates([PATIENT, *GOAL], ignore_index=True)[list(PROGRAMME)]
+
+    @cached_property
+    def condition(self) -> Condition:
+        return assessment_condition(scores_of(self.assessments))
+
+    def visits_of(self, patient: str) -> pd.DataFrame:
+        return self.of(patient)[0]

@@ -25,6 +25,7 @@ from tandem.engine.importing import Report, clash_notes
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import save_visits
 from tandem.engine.store.database import Store
+from tandem.engine.store.removal import importable
 from tandem.engine.store.revisions import GOALS, renew
 from tandem.engine.store.sql import Connection, run
 from tandem.engine.visits import as_visits
@@ -44,6 +45,12 @@ def import_goals(
         f"imported {len(assessments):,} assessments and {len(programme):,} targets", GOALS
     )
     with store.writing(event) as connection:
+        allowed, left_out = importable(connection, GOALS, assessments)
+        began = programme[STARTED].fillna(programme[MASTERED])
+        allowed_targets, erased = importable(
+            connection, GOALS, programme.assign(**{DATE: began}), are_visits=False
+        )
+        assessments, programme = assessments[allowed], programme[allowed_targets]
         stored = GoalRecords.load(connection)
         ids = Ids([*assessments[PATIENT], *stored.ids.containing("")])
         assessments, programme = (
@@ -66,6 +73,7 @@ def import_goals(
         changed, kept_out = _merge_programme(connection, programme, stored.programme)
     unassessed = len(set(programme[PATIENT]) - set(ids.containing("")))
     notes = [f"Scores: {', '.join(scores_of(assessments)) or 'none'}", *clash_notes(saved)]
+    notes += dict.fromkeys([*left_out, *erased])
     notes += [f"Children with a programme and no assessment: {unassessed:,}"] * bool(unassessed)
     notes += [listing("Entered in the app, so not overwritten:", kept_out)] * bool(kept_out)
     return Report(

@@ -15,7 +15,7 @@ AGE, SEX = "age_months", "sex"
 GOAL, NEEDS = [DOMAIN, TARGET], ["needs_domain", "needs_target"]
 PROGRAMME = {PATIENT: "str", DOMAIN: "str", TARGET: "str", STARTED: DAY, MASTERED: DAY}
 PERSON = {
-    AGE: Attribute(label="Age", type="number", unit="months", range=(0, 1200)),
+    AGE: Attribute(label="Age", type="number", unit="months", range=(0, 1200), carry="ages"),
     SEX: Attribute(label="Sex", type="category", levels=("female", "male")),
 }
 Goal = tuple[str, str]
@@ -24,7 +24,9 @@ Goal = tuple[str, str]
 def assessment_condition(scores: Iterable[str]) -> Condition:
     """Assessments are stored as consultations of this. A score's key is its header, as written."""
     attributes = PERSON | {
-        own: Attribute(label=own, type="number") for own in scores if own not in PERSON
+        own: Attribute(label=own, type="number", carry="never")
+        for own in scores
+        if own not in PERSON
     }
     return Condition(name=GOALS, title="Goals").model_copy(update={"attributes": attributes})
 

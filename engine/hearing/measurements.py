@@ -65,14 +65,18 @@ MEASUREMENTS: dict[str, Attribute] = {
     "socio_economic": _number("Socio-economic index, SWI", 3, 21, PERSON),
 }
 MAY_BE_SILENT = [*THRESHOLDS, "goesa_srt"]
+_SILENT_FLAGS = {
+    silent_key(key): Attribute(label=f"{MEASUREMENTS[key].label}: {NO_RESPONSE}", type="flag")
+    for key in MAY_BE_SILENT
+}
+
 # Examinations are stored as consultations of this.
 EXAMINATION = Condition(
     name=HEARING,
     title="Hearing",
-    attributes=MEASUREMENTS
-    | {
-        silent_key(key): Attribute(label=f"{MEASUREMENTS[key].label}: {NO_RESPONSE}", type="flag")
-        for key in MAY_BE_SILENT
+    attributes={
+        key: attribute.model_copy(update={"carry": "never"})
+        for key, attribute in (MEASUREMENTS | _SILENT_FLAGS).items()
     },
 )
 

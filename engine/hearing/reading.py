@@ -1,6 +1,5 @@
 """A hearing file: measurements, experts' labels, CAFPAs predicted elsewhere, or a mix."""
 
-import tomllib
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -11,6 +10,7 @@ from pydantic import ValidationError
 from tandem.engine.conditions.base import Section, Text
 from tandem.engine.conditions.loading import describe_problem, read_source
 from tandem.engine.conditions.schema import DATE, PATIENT
+from tandem.engine.conditions.toml import parse_toml
 from tandem.engine.conditions.variables import NO, YES, Variable
 from tandem.engine.errors import InputError, listing, unknown_name
 from tandem.engine.hearing.measurements import (
@@ -75,9 +75,9 @@ class HearingFile:
 
 def read_mapping(path: Path | None) -> Mapping:
     try:
-        mapping = Mapping.model_validate(tomllib.loads(read_source(path)) if path else {})
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"The mapping is not valid TOML: {error}") from None
+        mapping = Mapping.model_validate(
+            parse_toml(read_source(path), "The mapping") if path else {}
+        )
     except ValidationError as error:
         problems = list(map(describe_problem, error.errors()))
         raise InputError(listing("The mapping has problems:", problems)) from None

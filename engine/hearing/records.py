@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 
 import pandas as pd
 
-from tandem.engine.conditions.schema import DATE, PATIENT
+from tandem.engine.conditions.schema import DATE, PATIENT, Condition
 from tandem.engine.hearing.classifiers import Classifiers
 from tandem.engine.hearing.features import features, has_hearing_test
 from tandem.engine.hearing.measurements import EXAMINATION
@@ -18,6 +18,7 @@ from tandem.engine.hearing.storing import load_labels, load_predictions
 from tandem.engine.ids import Ids
 from tandem.engine.store.consultations import load_visits
 from tandem.engine.store.sql import Connection
+from tandem.engine.visits import day_of
 
 KEYS = [PATIENT, DATE]
 
@@ -56,8 +57,15 @@ class HearingRecords:
             f"({FEWEST_PATIENTS} in all). Until then, enter the CAFPAs directly."
         )
 
+    @property
+    def condition(self) -> Condition:
+        return EXAMINATION
+
+    def visits_of(self, patient: str) -> pd.DataFrame:
+        return self.examinations[self.examinations[PATIENT] == patient]
+
     def days_of(self, patient: str) -> list[date | None]:
-        return days(self.examinations[self.examinations[PATIENT] == patient])
+        return days(self.visits_of(patient))
 
     def predictor(self, kind: str) -> Predictor | None:
         if kind not in self._predictors and not self.shortfall:
@@ -80,4 +88,4 @@ class HearingRecords:
 
 
 def days(examinations: pd.DataFrame) -> list[date | None]:
-    return [None if pd.isna(own) else own.date() for own in examinations[DATE]]
+    return list(map(day_of, examinations[DATE]))

@@ -3,7 +3,6 @@
 import json
 from dataclasses import dataclass, field
 from datetime import date
-from uuid import UUID, uuid4
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,8 @@ import pandas as pd
 from tandem.engine.conditions.base import folded
 from tandem.engine.conditions.schema import DATE, PATIENT
 from tandem.engine.conditions.variables import NO, YES, Value
-from tandem.engine.editing import edit_consultation, value_problems, values_on
+from tandem.engine.draft import Visit
+from tandem.engine.editing import value_problems
 from tandem.engine.errors import InputError
 from tandem.engine.hearing.alerts import contradictions, is_sloping
 from tandem.engine.hearing.assessing import (
@@ -42,15 +42,13 @@ from tandem.engine.hearing.scheme import (
     TREATMENTS,
     TREES,
 )
-from tandem.engine.hearing.storing import add_labels
+from tandem.engine.hearing.storing import add_labels, load_labels
 from tandem.engine.ids import Ids
 from tandem.engine.store.audit import Event
-from tandem.engine.store.consultations import consultation_ids, patient_ids
+from tandem.engine.store.consultations import consultation_ids
 from tandem.engine.store.database import Store
 from tandem.engine.store.revisions import HEARING
-from tandem.engine.store.sql import Connection
 from tandem.engine.tables.numbers import typed_number
-from tandem.engine.visits import as_visits
 
 MAX_NAME_LENGTH = 80
 
@@ -96,44 +94,29 @@ class Opinion:
 
 @dataclass(eq=False)
 class Review:
-    patient: str
-    day: date | None
-    is_new: bool
-    saved: dict | None
-    values: dict[str, Value | None]
+    visit: Visit
     changed_cafpas: dict[str, float] = field(default_factory=dict)
     typed: dict[str, str] = field(default_factory=dict)  # CAFPAs that could not be read
     # None until the audiologist touches them, so that they follow the model until then.
     findings: list[str] | None = None
     treatments: list[str] | None = None
     started_from: str = ""  # the expert whose label was taken up
-    id: UUID = field(default_factory=uuid4)
+    _taken_up: tuple = ({}, None, None)
+    _label_time: pd.Timestamp | None = None
 
     @classmethod
     def open(
         cls, records: HearingRecords, patient: str, day: date | None, expert: str = ""
     ) -> "Review":
         """It starts from the expert's own label, never from another's."""
-        visits = records.examinations[records.examinations[PATIENT] == patient]
-        saved = values_on(visits, day)
-        values: dict = dict.fromkeys(EXAMINATION.attributes) | (saved or {})
-        review = cls(patient, day, visits.empty, saved, values)
-        if (own := review._label_by(expert, records)) is not None:
-            review.take_up(own)
+        review = cls(Visit.of(records, patient, day))
+        if (label := review._label_by(expert, records.labels)) is not None:
+            review.take_up(label)
         return review
 
     @property
-    def is_saved(self) -> bool:
-        return self.saved == {key: own for key, own in self.values.items() if own is not None}
-
-    @property
-    def has_unsaved_work(self) -> bool:
-        has_tests = any(own is not None for own in self.values.values()) and not self.is_saved
-        return has_tests or any([self.changed_cafpas, self.findings, self.treatments])
-
-    def reload(self, records: HearingRecords) -> None:
-        stored = Review.open(records, self.patient, self.day)
-        self.saved, self.values = stored.saved, stored.values
+    def has_unsaved_label(self) -> bool:
+        return bool(self.typed) or self._taken_up != self._label()
 
     def set_cafpa(self, key: str, text: str) -> None:
         """An empty field goes back to the model's value."""
@@ -147,37 +130,37 @@ class Review:
 
     @property
     def problems(self) -> list[str]:
-        return list(value_problems(EXAMINATION, self.values).values())
+        return list(value_problems(EXAMINATION, self.visit.values).values())
 
     def measurement(self, key: str) -> Value | None:
-        return NO_RESPONSE if self.values.get(silent_key(key)) == YES else self.values[key]
+        return (
+            NO_RESPONSE if self.visit.values.get(silent_key(key)) == YES else self.visit.values[key]
+        )
 
     def measure(self, key: str, value: Value | None) -> None:
         is_silent = key in MAY_BE_SILENT and str(value).strip().lower() in NO_RESPONSE_SPELLINGS
-        self.values[key] = None if is_silent else value
+        self.visit.values[key] = None if is_silent else value
         if key in MAY_BE_SILENT:
-            self.values[silent_key(key)] = None if value is None else YES if is_silent else NO
+            self.visit.values[silent_key(key)] = None if value is None else YES if is_silent else NO
 
     @property
     def examination(self) -> pd.DataFrame:
-        faulty = value_problems(EXAMINATION, self.values)
-        values = {key: own for key, own in self.values.items() if key not in faulty}
-        return as_visits(
-            pd.DataFrame([{PATIENT: self.patient, DATE: self.day, **values}]), EXAMINATION
-        )
+        return self.visit.row()
 
-    def labels(self, records: HearingRecords) -> pd.DataFrame:
-        return records.labels.merge(self.examination[[PATIENT, DATE]])[: 0 if self.is_new else None]
+    def labels(self, labels: pd.DataFrame) -> pd.DataFrame:
+        """Those of this examination."""
+        return labels.merge(self.examination[[PATIENT, DATE]])[: 0 if self.visit.is_new else None]
 
     def take_up(self, label: pd.Series) -> None:
         """Starts from a stored label."""
         self.typed.clear()
-        self.started_from = label[EXPERT]
+        self.started_from, self._label_time = label[EXPERT], label["recorded_at"]
         self.changed_cafpas = label[list(CAFPAS)].dropna().astype(float).to_dict()
         self.findings, self.treatments = (ticked(label, own) for own in (FINDINGS, TREATMENTS))
+        self._taken_up = self._label()
 
     def opinion(self, records: HearingRecords, settings: Settings) -> Opinion:
-        examination = self.examination.assign(**{PATIENT: ""} if self.is_new else {})
+        examination = self.examination.assign(**{PATIENT: ""} if self.visit.is_new else {})
         profile = stored_profiles(records, examination, settings.regression)
         cafpas = profile.cafpas.clip(0, 1).round(2).assign(**self.changed_cafpas)
         return Opinion(
@@ -200,9 +183,7 @@ class Review:
         )
 
     def save_tests(self, store: Store) -> None:
-        with store.writing(Event("saved an examination", HEARING, self.patient)) as connection:
-            stored = self._write(connection)
-        self.saved, self.is_new = stored, False
+        self.visit.save(store, "saved an examination")
 
     def save_label(
         self, store: Store, records: HearingRecords, settings: Settings, expert: str
@@ -214,38 +195,32 @@ class Review:
         _check_label(expert.strip(), findings, treatments)
         if not are_enough(opinion.cafpas, audibility=1).all():
             raise InputError("Enter the CAFPAs first. The classifiers learn from them.")
-        if (own := self._label_by(expert, records)) is not None and own[
-            EXPERT
-        ] != self.started_from:
-            raise InputError(
-                "You have labelled this already. Choose “Start from this” at the top first."
-            )
         label = opinion.cafpas.assign(
             **{key: key in (*findings, *treatments) for key in TICKS},
             **{EXPERT: Ids(records.labels[EXPERT].unique()).matching(expert) or expert.strip()},
             shown=_model_output(records, opinion, settings),
         )
-        with store.writing(Event("saved a label", HEARING, self.patient)) as connection:
-            stored = self._write(connection)
+        with store.writing(Event("saved a label", HEARING, self.visit.patient)) as connection:
+            earlier = self._label_by(expert, load_labels(connection))
+            if earlier is not None and not self.is_based_on(earlier):
+                raise InputError(
+                    "You have labelled this already. Choose “Start from this” at the top first."
+                )
+            stored = self.visit.write(connection)
             ids = consultation_ids(connection, EXAMINATION, self.examination)
             add_labels(connection, label.assign(consultation=ids), "app")
-        self.saved, self.is_new = stored, False
+        self.visit.mark_saved(stored)
+        self._taken_up = self._label()
 
-    def _label_by(self, expert: str, records: HearingRecords) -> pd.Series | None:
-        return next(
-            (
-                own
-                for _, own in self.labels(records).iterrows()
-                if folded(own[EXPERT]) == folded(expert)
-            ),
-            None,
-        )
+    def is_based_on(self, label: pd.Series) -> bool:
+        return (label[EXPERT], label["recorded_at"]) == (self.started_from, self._label_time)
 
-    def _write(self, connection: Connection) -> dict:
-        patient_ids(connection, EXAMINATION).check(self.patient, self.is_new)
-        return edit_consultation(
-            connection, EXAMINATION, self.patient, self.day, self.values, self.saved
-        )
+    def _label(self) -> tuple:
+        return dict(self.changed_cafpas), self.findings, self.treatments
+
+    def _label_by(self, expert: str, labels: pd.DataFrame) -> pd.Series | None:
+        rows = (label for _, label in self.labels(labels).iterrows())
+        return next((label for label in rows if folded(label[EXPERT]) == folded(expert)), None)
 
 
 def ticked(label: pd.Series, keys: dict[str, str]) -> list[str]:

@@ -14,6 +14,7 @@ from tandem.engine.importing import Report, clash_notes
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import consultation_ids, load_visits, save_visits
 from tandem.engine.store.database import Store
+from tandem.engine.store.removal import importable
 from tandem.engine.store.revisions import HEARING, renew
 from tandem.engine.store.sql import Connection, now, run
 from tandem.engine.visits import DAY, as_visits
@@ -45,8 +46,10 @@ def import_hearing(store: Store, file: HearingFile) -> Report:
     if is_off_scale.any():
         heading = "An expert's CAFPAs run from 0 to 1. For predicted ones, add a column `model`:"
         raise InputError(listing(heading, [f"row {own}" for own in rows.index[is_off_scale]]))
-    merged = examinations.groupby([PATIENT, DATE], dropna=False, as_index=False).first()
     with store.writing(Event(f"imported {len(rows):,} rows", HEARING)) as connection:
+        allowed, left_out = importable(connection, HEARING, rows)
+        rows, examinations = rows[allowed], examinations[allowed]
+        merged = examinations.groupby([PATIENT, DATE], dropna=False, as_index=False).first()
         saved = save_visits(connection, EXAMINATION, as_visits(merged, EXAMINATION), "import")
         rows = _with_stored_names(connection, rows)
         has_values = rows[[*CAFPAS, *TICKS]].notna().any(axis=1)
@@ -54,7 +57,7 @@ def import_hearing(store: Store, file: HearingFile) -> Report:
         _replace_predictions(connection, predicted)
         labels = rows[has_values & rows[MODEL].isna()]
         changed, kept_out = _merge_labels(connection, labels, file.unmarked)
-    notes = [*file.notes, *clash_notes(saved)]
+    notes = [*file.notes, *left_out, *clash_notes(saved)]
     notes += [listing("Labelled in the app, so not overwritten:", kept_out)] * bool(kept_out)
     return Report(
         f"{len(file.rows):,} rows read, with {len(merged):,} examinations. "

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import tomli_w
@@ -141,6 +142,13 @@ def unmatched_values(condition: Condition, key: str, column: Column) -> list[str
     return unmatched[: 3 * MOST_LEVELS]
 
 
+def options_mentioned(condition: Condition, text: str) -> list[str]:
+    """The options whose key, label or brand stands in a longer text, as in "Metoject 15 mg"."""
+    meaning, words = option_meaning(condition), re.findall(r"[^\W\d]+", text)
+    found = (meaning(phrase) for phrase in (*words, *map(" ".join, pairwise(words))))
+    return [key for key in dict.fromkeys(found) if key and key in condition.options]
+
+
 def mapped_source(
     source: str,
     condition: Condition,
@@ -163,6 +171,8 @@ def mapped_source(
                     value, [*condition.options, *added["options"], *condition.groups, OTHER]
                 )
                 added["options"][meaning] = {"label": value}
+                if condition.rules:
+                    added["options"][meaning]["reviewed"] = False
             added["codes"].setdefault(key, {})[value] = meaning
     if new_words := [
         word for word in missing if folded(word) not in map(folded, condition.missing)

@@ -10,7 +10,8 @@ from pydantic import Field, ValidationError, model_validator
 from scipy.special import expit
 
 from tandem.engine import wording
-from tandem.engine.conditions.base import Section, Text, folded, length_in_days
+from tandem.engine.conditions.base import Section, Text, folded
+from tandem.engine.conditions.durations import duration_problem, length_in_days
 from tandem.engine.conditions.loading import describe_problem
 from tandem.engine.conditions.schema import DATE, PATIENT, Key
 from tandem.engine.conditions.variables import Variable
@@ -35,7 +36,7 @@ class Outcome(Section):
     def identity(self) -> tuple[str, str, object]:
         """Equal for two cards that predict the same thing."""
         # Only a bare length is read as days: "a week after surgery" says from when, too.
-        is_length = len(self.period.split()) <= 2
+        is_length = len(self.period.split()) <= 2 and not duration_problem(self.period)
         period = (is_length and length_in_days(self.period)) or folded(self.period)
         return folded(self.key), folded(self.label), period
 

@@ -2,6 +2,7 @@
 
 import getpass
 from dataclasses import dataclass
+from datetime import datetime
 
 import pandas as pd
 
@@ -25,3 +26,10 @@ def record(connection: Connection, account: str, event: Event) -> None:
 
 def trail(connection: Connection, most: int | None = None) -> pd.DataFrame:
     return run(connection, "select_audit", most=most).df().astype("str")
+
+
+def has_changes(
+    connection: Connection, since: datetime, names: list[str], patient: str | None
+) -> bool:
+    found = run(connection, "select_change_count", since=since, conditions=names, patient=patient)
+    return bool(found.fetchall()[0][0])

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tandem.engine.conditions.checks import duration_problems
+from tandem.engine.conditions.durations import duration_problem
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.conditions.schema import FIXED_COLUMNS, OPTION, OTHER, Condition
 from tandem.engine.conditions.variables import Aspect, Variable, list_items
@@ -41,6 +43,9 @@ def save_condition(connection: Connection, source: str) -> None:
     if new.name in TOOLS:
         raise InputError(f"The name {new.name!r} is that of one of Tandem's tools. Choose another.")
     old = stored_conditions(connection).get(new.name)
+    known = set(duration_problems(old.condition)) if old else set()
+    if problems := [problem for problem in duration_problems(new) if problem not in known]:
+        raise InputError(listing("The condition file has problems:", problems))
     if old and old.source != source and (harms := list(_harms(connection, old.condition, new))):
         heading = f"This condition file does not fit the values stored for {new.name!r}:"
         advice = "Undo the change, use a new key, or give the condition a new name."
@@ -75,6 +80,7 @@ def _changes(old: Variable, new: Variable, values: list) -> Iterator[str]:
             isinstance(old, Aspect)
             and isinstance(new, Aspect)
             and old.period_days != new.period_days
+            and not duration_problem(old.period)
         ):
             yield f"its period changed from {old.period!r} to {new.period!r}"
         kept = [level for level in new.levels if level in old.levels]

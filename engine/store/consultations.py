@@ -39,7 +39,7 @@ class Saved:
 def load_visits(
     connection: Connection, condition: Condition, patient: str | None = None
 ) -> pd.DataFrame:
-    rows = _consultations(connection, condition, patient)
+    rows = consultation_days(connection, condition, patient)
     columns = {PATIENT: rows[PATIENT], DATE: rows[DATE]}
     for fields in _batches(condition, len(rows)):
         entries = run(
@@ -59,7 +59,7 @@ def save_visits(
     clear: frozenset[str] = frozenset(),
 ) -> Saved:
     """Adds or updates consultations. An empty cell wipes a value only in the fields `clear`."""
-    visits = _with_stored_ids(visits, _consultations(connection, condition))
+    visits = _with_stored_ids(visits, consultation_days(connection, condition))
     connection.register("incoming", visits[[PATIENT, DATE]])
     saved = Saved(changed_rows(connection, "insert_consultations", condition=condition.name))
     ids = consultation_ids(connection, condition, visits)
@@ -79,10 +79,10 @@ def save_visits(
 
 
 def on_visits_before(
-    connection: Connection, condition: Condition, rows: pd.DataFrame
+    rows: pd.DataFrame, stored: pd.DataFrame, condition: Condition
 ) -> pd.DataFrame:
     """Moves each row to its patient's last stored visit before it. A row with none is dropped."""
-    stored = _consultations(connection, condition).dropna().rename(columns={DATE: "@before"})
+    stored = stored[[PATIENT, DATE]].dropna().rename(columns={DATE: "@before"})
     stored[PATIENT] = stored[PATIENT].map(folded).astype("str")
     pairs = rows.merge(
         stored.rename(columns={PATIENT: "@id"}),
@@ -98,19 +98,20 @@ def on_visits_before(
 
 
 def patient_ids(connection: Connection, condition: Condition) -> Ids:
-    return Ids(_consultations(connection, condition)[PATIENT].unique())
+    rows = run(connection, "select_patients", condition=condition.name).fetchall()
+    return Ids(patient for (patient,) in rows)
 
 
 def consultation_ids(
     connection: Connection, condition: Condition, rows: pd.DataFrame
 ) -> np.ndarray:
     """For rows whose patient and date are stored."""
-    stored = _consultations(connection, condition).reset_index()
+    stored = consultation_days(connection, condition).reset_index()
     keys = rows[[DATE]].assign(**{PATIENT: Ids(stored[PATIENT].unique()).respelled(rows[PATIENT])})
     return keys.merge(stored, how="left")["id"].to_numpy()
 
 
-def _consultations(
+def consultation_days(
     connection: Connection, condition: Condition, patient: str | None = None
 ) -> pd.DataFrame:
     rows = run(connection, "select_consultations", condition=condition.name, patient=patient).df()

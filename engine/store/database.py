@@ -1,15 +1,18 @@
 """Connections and transactions."""
 
+import glob
 import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 
 import duckdb
 from platformdirs import user_data_path
 
+from tandem.engine.errors import DamagedStoreError, StoreError
 from tandem.engine.shelf import Shelf
 from tandem.engine.store import audit, files, migrations
 from tandem.engine.store.audit import Event
@@ -73,6 +76,29 @@ class FileStore(Store):
 
     def shelf(self, source: StoredCondition) -> Shelf:
         return FileShelf(self.path, source)
+
+    def own_copies(self) -> list[Path]:
+        """Those that an upgrade or a restore left beside the store."""
+        return sorted(self.path.parent.glob(f"{glob.escape(self.path.name)}.before-*.backup"))
+
+    def stamp(self) -> object:
+        """Differs after any write. It takes no turn at the store."""
+        stamps = []
+        for path in (self.path, files.beside(self.path, "wal")):
+            with suppress(FileNotFoundError):
+                status = path.stat()
+                stamps.append((status.st_ino, status.st_mtime_ns, status.st_size))
+        return stamps
+
+    def has_changed(self, since: datetime, names: list[str], patient: str | None) -> bool | None:
+        """For one patient's screen or, with None, for a list. None while the store is busy."""
+        try:
+            with files.turn_at(self.path, wait=0), files.connect(self.path, True) as connection:
+                return audit.has_changes(connection, since, names, patient)
+        except DamagedStoreError:
+            return True
+        except StoreError:
+            return None
 
     def copy_from_before(self, migration: int) -> Path:
         return files.beside(self.path, f"before-{migration}.backup")

@@ -4,81 +4,170 @@ A deleted row stays in a DuckDB file, so the store is written anew without the p
 found by their columns, which covers those of later features too.
 """
 
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
+import duckdb
+import pandas as pd
+
 from tandem.engine.conditions.base import folded
 from tandem.engine.errors import InputError, StoreError
-from tandem.engine.store import audit, files
+from tandem.engine.store import files
 from tandem.engine.store.audit import Event
+from tandem.engine.store.conditions import stored_conditions
 from tandem.engine.store.database import FileStore
+from tandem.engine.store.erasure_list import Erasure, add_erasures, id_digest, stored_erasures
 from tandem.engine.store.files import quoted
-from tandem.engine.store.migrations import MIGRATIONS
 from tandem.engine.store.models import discard_models
 from tandem.engine.store.revisions import renew
-from tandem.engine.store.sql import Connection, run
+from tandem.engine.store.sql import Connection, now, run
 
-WITHOUT_PATIENTS = {"cards", "conditions", "curriculum", "migrations", "tool_revisions", "verdicts"}
-IS_THEIRS = "coalesce(condition = $condition AND patient = $patient, false)"
+WITHOUT_PATIENTS = {
+    "cards",
+    "conditions",
+    "curriculum",
+    "erasures",
+    "migrations",
+    "tool_revisions",
+    "verdicts",
+}
 
 
-def locate(store: FileStore, patient: str, name: str | None) -> tuple[str, str]:
-    """The condition and the stored spelling of the one patient meant."""
+@dataclass(frozen=True)
+class Whereabouts:
+    """Where an id occurs, by the names of conditions and tools."""
+
+    meant: list[str]
+    elsewhere: list[str]  # there it may be somebody else's
+
+
+def locate(store: FileStore, patient: str, name: str | None) -> Whereabouts:
+    """Conditions that follow each other have the same patients, so they are meant together."""
     with store.reading() as connection:
-        places = {
-            (condition, own)
-            for table, columns in _tables(connection).items()
-            if {"condition", "patient"} <= columns and table != "audit"
-            for condition, own in connection.execute(
-                f"SELECT DISTINCT condition, patient FROM {quoted(table)}"
-            ).fetchall()
-            if own and folded(own) == folded(patient) and name in (None, condition)
+        places = _places_of(patient, connection)
+        erased = {
+            erasure.condition
+            for erasure in stored_erasures(connection)
+            if erasure.digest == id_digest(erasure.condition, patient)
         }
-    if not places:
+        families = _families(connection)
+        for copy in store.own_copies():
+            with suppress(duckdb.Error), files.connect(copy, read_only=True) as older:
+                places |= _places_of(patient, older)
+    family = families.get(name, {name}) if name else None
+    meant = {place for place in places if not family or place in family}
+    if not meant and not (erased & family if family else erased):
         raise InputError(f"No patient {patient!r} is stored{f' for {name!r}' if name else ''}.")
-    if len(places) > 1:
-        names = ", ".join(sorted(condition for condition, _ in places))
-        raise InputError(f"This id occurs in {names}. Say which with --from.")
-    return places.pop()
+    if len({min(families.get(place, {place})) for place in meant}) > 1:
+        raise InputError(f"This id occurs in {', '.join(sorted(meant))}. Say which with --from.")
+    return Whereabouts(sorted(meant), sorted(places - meant))
 
 
-def erase(store: FileStore, condition: str, patient: str) -> None:
+def erase(store: FileStore, names: list[str], patient: str) -> list[Path]:
+    """Returns the copies beside the store that are too damaged to be cleared."""
     # The trail keeps who did what, under a name that leads back to nobody.
-    stand_in = f"erased {uuid4().hex[:8]}"
-    whose = {"condition": condition, "patient": patient, "stand_in": stand_in}
+    stand_in, account = f"erased {uuid4().hex[:8]}", store.account()
+    erasures = [Erasure(id_digest(name, patient), name, stand_in, now(), account) for name in names]
     with files.turn_at(store.path), files.staged(store.path) as draft:
         discard_models(store.path)
         with store.open_for_writing() as connection:
-            _copy_without(connection, draft, whose)
+            copy_without(connection, draft, erasures)
         with files.connect(draft) as rewritten:
-            renew(rewritten, condition)
-            audit.record(rewritten, store.account(), Event("erased a patient", condition, stand_in))
-        # Nobody asked for the copies from before an upgrade, so nobody would think to clear them.
-        for copy in filter(Path.exists, map(store.copy_from_before, MIGRATIONS)):
-            with files.staged(copy) as cleared, files.connect(copy, read_only=True) as connection:
-                _copy_without(connection, cleared, whose)
+            for name in names:
+                renew(rewritten, name)
+            add_erasures(rewritten, store.path, erasures)
+        # Nobody asked for these copies, so nobody would think to clear them.
+        return [copy for copy in store.own_copies() if not _clear(copy, erasures)]
 
 
-def _copy_without(connection: Connection, target: Path, whose: dict[str, str]) -> None:
+def readmit(store: FileStore, patient: str, name: str) -> None:
+    """Lets imports bring an erased id's rows again."""
+    with store.writing(Event("readmitted an erased id to imports", name)) as connection:
+        digests = {id_digest(member, patient) for member in _families(connection).get(name, {name})}
+        if not any(erasure.digest in digests for erasure in stored_erasures(connection)):
+            raise InputError(f"No patient {patient!r} has been erased from {name!r}.")
+        for digest in digests:
+            run(connection, "update_readmitted", digest=digest)
+        add_erasures(connection, store.path, [])
+
+
+def copy_without(connection: Connection, target: Path, erasures: Collection[Erasure]) -> int:
+    """Returns how many of the erased patients it left out."""
+    stand_ins = {erasure.digest: erasure.stand_in for erasure in erasures}
+    names = {erasure.condition for erasure in erasures}
+    erased = [
+        (name, patient, stand_ins[digest])
+        for name, patient in _patients(connection)
+        if name in names and (digest := id_digest(name, patient)) in stand_ins
+    ]
+    connection.register(
+        "erased", pd.DataFrame(erased, columns=["condition", "patient", "stand_in"], dtype="str")
+    )
     files.copy_database(connection, target, schema_only=True)
-    for table, columns in _tables(connection).items():
-        rows = _remaining_rows(table, columns)
-        parameters = {key: own for key, own in whose.items() if f"${key}" in rows}
-        connection.execute(f'INSERT INTO "@target".{quoted(table)} {rows}', parameters)
+    tables = _tables(connection)
+    for table in tables:
+        connection.execute(f'INSERT INTO "@target".{quoted(table)} {_remaining(table, tables)}')
+    return len({stand_in for *_, stand_in in erased})
+
+
+def _clear(copy: Path, erasures: list[Erasure]) -> bool:
+    try:
+        with files.staged(copy) as cleared, files.connect(copy, read_only=True) as connection:
+            copy_without(connection, cleared, erasures)
+    except (duckdb.Error, StoreError) as error:
+        if isinstance(error, duckdb.Error) and not files.is_damage(error):
+            raise
+        return False
+    return True
+
+
+def _families(connection: Connection) -> dict[str, set[str]]:
+    families: dict[str, set[str]] = {}
+    for name, stored in stored_conditions(connection).items():
+        if follows := stored.condition.follows:
+            pair = (name, follows.condition)
+            family = set(pair).union(*(families.get(member, ()) for member in pair))
+            families |= dict.fromkeys(family, family)
+    return families
+
+
+def _places_of(patient: str, connection: Connection) -> set[str]:
+    return {name for name, stored in _patients(connection) if folded(stored) == folded(patient)}
+
+
+def _patients(connection: Connection) -> set[tuple[str, str]]:
+    return {
+        pair
+        for table, columns in _tables(connection).items()
+        if {"condition", "patient"} <= columns
+        for pair in connection.execute(
+            f"SELECT DISTINCT condition, patient FROM {quoted(table)} WHERE patient IS NOT NULL"
+        ).fetchall()
+    }
 
 
 def _tables(connection: Connection) -> dict[str, set[str]]:
     return {table: set(columns) for table, columns in run(connection, "select_columns").fetchall()}
 
 
-def _remaining_rows(table: str, columns: set[str]) -> str:
-    rows = f"SELECT * FROM {quoted(table)}"
+def _remaining(table: str, tables: dict[str, set[str]]) -> str:
+    rows, columns = f"SELECT * FROM {quoted(table)}", tables[table]
     if table == "audit":
-        return f"SELECT * REPLACE (if({IS_THEIRS}, $stand_in, patient) AS patient) FROM audit"
+        return (
+            "SELECT audit.* REPLACE (coalesce(stand_in, audit.patient) AS patient) "
+            "FROM audit LEFT JOIN erased USING (condition, patient) ORDER BY audit.rowid"
+        )
     if {"condition", "patient"} <= columns:
-        return f"{rows} WHERE NOT {IS_THEIRS}"
+        return f"{rows} ANTI JOIN erased USING (condition, patient) ORDER BY rowid"
     if "consultation" in columns:
-        theirs = f"SELECT id FROM consultations WHERE {IS_THEIRS}"
+        theirs = " UNION ".join(
+            f"SELECT id FROM {name} SEMI JOIN erased USING (condition, patient)"
+            for name in ("consultations", "removed_consultations")
+            if name in tables
+        )
         return f"{rows} WHERE NOT coalesce(consultation IN ({theirs}), false)"
     if table in WITHOUT_PATIENTS:
         return rows

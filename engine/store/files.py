@@ -11,10 +11,13 @@ import duckdb
 from filelock import FileLock, Timeout
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
-from tandem.engine.errors import StoreError
+from tandem.engine.errors import DamagedStoreError, StoreError
 from tandem.engine.store.sql import Connection
 
+# A later DuckDB must not write files that this one cannot open.
+STORAGE_VERSION = "v2.0.0"
 CONFIG: dict[str, Any] = {
+    "storage_compatibility_version": STORAGE_VERSION,
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,  # else SQL could read Python variables
@@ -24,6 +27,15 @@ LIMITS: dict[str, Any] = {"memory_limit": "1GB", "threads": 4}
 WAIT_SECONDS, POLL_SECONDS = 120.0, 0.02
 # DuckDB has no error class for a file that another program holds.
 BUSY_WORDINGS = ("Could not set lock", "already open in", "used by another process")
+# Nor has it one for a damaged file.
+DAMAGE_WORDINGS = (
+    "Corrupt",
+    "not a valid DuckDB",
+    "Could not read enough bytes",
+    "Could not read all bytes",
+    "Serialization Error",
+    "Failure while replaying WAL",
+)
 FILE_ERRORS = (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
 
 
@@ -32,15 +44,22 @@ def beside(path: Path, suffix: str) -> Path:
 
 
 @contextmanager
-def turn_at(path: Path) -> Iterator[None]:
+def turn_at(path: Path, wait: float = WAIT_SECONDS) -> Iterator[None]:
     """DuckDB's own lock would not do: it ends with the connection, and a file can be replaced."""
     # DuckDB makes the store, its log and its spill files itself; this keeps them all private.
     os.umask(0o077)
     try:
-        with FileLock(beside(path, "lock")).acquire(WAIT_SECONDS, POLL_SECONDS):
+        with FileLock(beside(path, "lock")).acquire(wait, POLL_SECONDS):
             discard_draft(path)
             yield
-    except FILE_ERRORS as error:
+    except (OSError, duckdb.Error) as error:
+        if is_damage(error):
+            raise DamagedStoreError(
+                f"The store {path} is damaged, or is not a store. Nothing was changed. Bring back "
+                "the latest backup with `tandem restore FILE`, which keeps this file beside it."
+            ) from None
+        if not isinstance(error, FILE_ERRORS):
+            raise
         busy = isinstance(error, Timeout) or _is_busy(error)
         cause = "another program is holding it" if busy else error
         raise StoreError(f"Cannot use the store {path}: {cause}") from None
@@ -86,7 +105,10 @@ def copy_database(connection: Connection, target: Path, schema_only: bool = Fals
     """Copies every table, whichever there are. The copy stays attached as `target`."""
     source = connection.execute("SELECT current_database()").fetchall()[0][0]
     address = duckdb.ConstantExpression(str(target))  # ATTACH takes no parameter
-    connection.execute(f'ATTACH {address} AS "@target" (TYPE duckdb, READ_WRITE)')
+    connection.execute(
+        f'ATTACH {address} AS "@target" (TYPE duckdb, READ_WRITE, '
+        f"STORAGE_VERSION '{STORAGE_VERSION}')"
+    )
     connection.execute(
         f'COPY FROM DATABASE {quoted(source)} TO "@target" {"(SCHEMA)" * schema_only}'
     )
@@ -100,6 +122,10 @@ def write_copy(connection: Connection, target: Path) -> None:
 
 def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def is_damage(error: BaseException) -> bool:
+    return isinstance(error, duckdb.Error) and any(text in str(error) for text in DAMAGE_WORDINGS)
 
 
 def _is_busy(error: BaseException) -> bool:

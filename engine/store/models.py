@@ -3,7 +3,6 @@
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from zipfile import BadZipFile
 
 import joblib
 import numpy as np
@@ -13,6 +12,8 @@ from tandem.engine.shelf import Arrays, Shelf
 from tandem.engine.store import files
 from tandem.engine.store.conditions import StoredCondition, stored_conditions
 
+NAMES = "@names"
+
 
 class FileShelf(Shelf):
     """Holds plain arrays, never pickles. A file that cannot be read or written costs a refit."""
@@ -21,11 +22,11 @@ class FileShelf(Shelf):
         self._store, self._source = store, source
 
     def _take(self, slot: str) -> Arrays:
-        with (
-            suppress(OSError, ValueError, EOFError, BadZipFile),
-            self._path(slot).open("rb") as file,
-        ):
-            return dict(np.load(file))
+        # A damaged zip directory can raise nearly anything, or drop an array in silence.
+        with suppress(Exception), self._path(slot).open("rb") as file:
+            arrays = dict(np.load(file))
+            if arrays.pop(NAMES).tolist() == list(arrays):
+                return arrays
         return {}
 
     def _put(self, slot: str, arrays: Arrays) -> None:
@@ -36,7 +37,7 @@ class FileShelf(Shelf):
                     return
             self._path(slot).parent.mkdir(exist_ok=True)
             with files.staged(self._path(slot)) as draft, draft.open("wb") as file:
-                np.savez(file, allow_pickle=False, **arrays)
+                np.savez(file, allow_pickle=False, **arrays, **{NAMES: np.array(list(arrays))})
 
     def _path(self, slot: str) -> Path:
         return _folder(self._store) / f"{joblib.hash((self._source.name, slot))}.npz"

@@ -18,6 +18,7 @@ from tandem.engine.conditions.schema import (
     STOP_REASON,
     UNDATED,
     Condition,
+    brand_form,
 )
 from tandem.engine.tables.cells import LIST_MARKS, Conventions
 from tandem.engine.tables.headers import header_meanings
@@ -151,14 +152,15 @@ def part_marks(condition: Condition, key: str) -> str:
 
 def option_meaning(condition: Condition) -> Callable[[str], str | None]:
     options = condition.options
-    known = {OTHER: OTHER} | {folded(option.label): key for key, option in options.items()}
+    known = condition.brand_owners | {OTHER: OTHER}
+    known |= {folded(option.label): key for key, option in options.items()}
     known |= {folded(key): key for key in options}
     declared = {frozenset(folded(part) for part in key.split("+")): key for key in options}
 
     def meaning(text: str) -> str | None:
         if folded(text) in known:
             return known[folded(text)]
-        names = frozenset(folded(part) for part in text.split("+"))
+        names = frozenset(map(brand_form, text.split("+")))
         if names in declared or not names <= known.keys():
             return declared.get(names)
         parts = sorted({known[name] for name in names})

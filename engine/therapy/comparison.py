@@ -82,6 +82,7 @@ class Comparison:
     turning_point: str
     not_personal: str = ""
     unchecked: str = ""
+    not_counted: str = ""
 
     def choice(self, key: str) -> Choice:
         return next(choice for choice in self.choices if choice.key == key)

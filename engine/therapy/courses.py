@@ -1,5 +1,6 @@
 """From visits to courses: each start of an option counts once, with its outcome per aspect."""
 
+import math
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -21,6 +22,7 @@ class Status(StrEnum):
     NOT_YET_DUE = "not yet due"
     DUE = "due"
     LOST = "lost"  # the window closed with no result and no stop
+    NO_BASELINE = "no baseline"  # a change cannot be worked out without the score at the start
 
 
 @dataclass(frozen=True)
@@ -104,11 +106,16 @@ def _own_outcomes(visits: pd.DataFrame, condition: Condition) -> tuple[pd.DataFr
 
 
 def _is_start(treated: pd.DataFrame) -> pd.Series:
-    before = treated[[PATIENT, OPTION, DATE]].shift()
+    before = treated[[PATIENT, OPTION, DATE, STOP_DATE]].shift()
     changed = (treated[PATIENT] != before[PATIENT]) | (treated[OPTION] != before[OPTION])
     run = changed.cumsum()
     stop = treated[STOP_DATE].groupby(run).ffill().groupby(run).shift()
-    return changed | ((before[DATE] <= stop) & (stop < treated[DATE]))
+
+    def is_after_stop(rows: pd.DataFrame) -> pd.Series:
+        # On the day of the stop, a row takes the option up again unless it records that stop too.
+        return (stop < rows[DATE]) | ((stop == rows[DATE]) & (stop != rows[STOP_DATE]))
+
+    return changed | (is_after_stop(treated) & ~is_after_stop(before))
 
 
 def _follow_up(
@@ -128,8 +135,12 @@ def _follow_up(
     if rule:
         counts &= (reason.isin(rule.only) if rule.only else True) & ~reason.isin(rule.unless)
     outcome = pd.Series(aspect.as_outcomes(starts[key]), index=starts.index)
-    known_on = opens
+    known_on, lacks_baseline = opens, pd.Series(False, index=starts.index)
     if aspect.derived:
+        if aspect.derived.measure != "value":
+            baseline = starts[aspect.derived.attribute]
+            is_relative = aspect.derived.measure.startswith("percent_")
+            lacks_baseline = baseline.isna() | ((baseline == 0) & is_relative)
         measured = _measured(
             aspect, aspect.derived, starts, stopped_on.where(counts), visits, during
         )
@@ -149,30 +160,46 @@ def _follow_up(
         [
             settled | (outcome.isna() & (ended < opens)),
             outcome.notna(),
+            lacks_baseline,
             today < opens,
             today <= closes,
         ],
-        [Status.STOPPED, Status.KNOWN, Status.NOT_YET_DUE, Status.DUE],
+        [Status.STOPPED, Status.KNOWN, Status.NO_BASELINE, Status.NOT_YET_DUE, Status.DUE],
         Status.LOST,
     )
-    matured = ~(today < opens) & (
-        ~settled | _has_caught_up(starts[DATE], outcome.notna()[~settled])
+    is_open = ~(today < opens)
+    matured = is_open & ~_waiting_stops(
+        starts, settled & is_open, (outcome.notna() & is_open)[~settled]
     )
     return outcome, known_on, pd.Series(status, index=starts.index, dtype="str"), matured
 
 
-def _has_caught_up(started: pd.Series, has_result: pd.Series) -> pd.Series:
-    """Whether the results are in for the courses that began about when each one did.
+def _waiting_stops(starts: pd.DataFrame, is_stop: pd.Series, has_result: pd.Series) -> pd.Series:
+    """The stops that do not count yet. `has_result` covers the courses that ran on.
 
-    `has_result` covers the courses that ran on. A stop is known months before a success, so the
-    newest courses of any export would otherwise look like nothing but failures.
+    A stop is known months before a success, so the newest courses of any export would look like
+    nothing but failures. Where results lag, an option's stops count in the same share as its
+    results have come in, rounded up, and those begun nearest to a result come first.
     """
-    dated = has_result.groupby(started).mean()
-    if dated.empty:
-        return pd.Series(True, index=started.index)
-    nearby = dated.rolling(NEARBY_DAYS, center=True, min_periods=1).mean()
-    share = nearby.reindex(started.dropna().unique(), method="nearest").reindex(started)
-    return pd.Series(~(share.to_numpy() <= nearby.quantile(0.75) / 2), index=started.index)
+    waiting, started = pd.Series(False, index=starts.index), starts[DATE]
+    by_day = has_result.groupby(started).mean()
+    if by_day.empty or not is_stop.any():
+        return waiting
+    nearby = by_day.rolling(NEARBY_DAYS, center=True, min_periods=1).mean()
+    usual = nearby.quantile(0.75)
+    days = started.dropna().unique()
+    share = np.fmax(nearby.reindex(days, method="nearest"), by_day.reindex(days))
+    lags = share.reindex(started).to_numpy() <= usual / 2
+    for _, lagging in started[lags].groupby(starts[OPTION]):
+        stops, results = lagging[is_stop], has_result.reindex(lagging.index).dropna().astype(bool)
+        result_days = pd.Series(np.unique(lagging[results.index[results]]))
+        counted = 0
+        if len(result_days) and len(stops):
+            counted = math.ceil(len(stops) * results.mean() / usual)
+            nearest = result_days.set_axis(result_days).reindex(stops, method="nearest")
+            stops = (stops - nearest.to_numpy()).abs().sort_values(kind="stable")
+        waiting[stops.index[counted:]] = True
+    return waiting
 
 
 def _measured(

@@ -10,18 +10,21 @@ import pandas as pd
 from tandem.engine import wording
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, STOP_DATE, STOP_REASON, Condition
 from tandem.engine.conditions.variables import YES, Aspect, Value
-from tandem.engine.editing import ConflictError, Values, edit_consultation, known_values
+from tandem.engine.editing import ConflictError, Values, edit_consultation, known_values, values_on
 from tandem.engine.errors import InputError
 from tandem.engine.store.audit import Event
+from tandem.engine.store.consultations import load_visits, patient_ids
 from tandem.engine.store.database import Store
+from tandem.engine.store.sql import Connection
 from tandem.engine.therapy.courses import Courses, Status, find_courses, result_window
-from tandem.engine.therapy.safety import Mark, apply_rules
-from tandem.engine.therapy.situations import at_latest_visits
+from tandem.engine.therapy.safety import Mark, findings_for
+from tandem.engine.visits import day_of
 
 STATUS_WORDS = {
     Status.NOT_YET_DUE: "not yet due",
     Status.DUE: "due",
     Status.LOST: "lost to follow-up",
+    Status.NO_BASELINE: "no first score",
 }
 
 
@@ -42,6 +45,7 @@ class Course:
     stop_reason: str | None
     results: dict[str, Result]
     stored: Values  # the consultation that chose it
+    next_started: date | None
 
     def title(self, condition: Condition) -> str:
         since = f", from {wording.day(self.started)}" if self.started else ""
@@ -61,6 +65,10 @@ class Course:
             )
             if result.status is Status.STOPPED:
                 text = f"counts as {text}" if value is not None else "stopped before it was known"
+            elif result.status is Status.NO_BASELINE and aspect.derived:
+                score = condition.attributes[aspect.derived.attribute].label
+                lack = "was 0" if aspect.derived.attribute in self.stored else "is not recorded"
+                text = f"cannot be worked out, as {score} at the start {lack}"
             elif result.status is not Status.KNOWN:
                 text = STATUS_WORDS[result.status]
             texts.append(f"{aspect.label}: {text}")
@@ -77,28 +85,26 @@ def courses_of(condition: Condition, visits: pd.DataFrame, today: date) -> list[
         Course(
             patient=start[PATIENT],
             option=start[OPTION],
-            started=_day(start[DATE]),
-            ended=_day(courses.ends.at[row, STOP_DATE]),
+            started=day_of(start[DATE]),
+            ended=day_of(courses.ends.at[row, STOP_DATE]),
             stop_reason=courses.ends[STOP_REASON].dropna().get(row),
             results={
                 key: Result(
                     Status(courses.status.at[row, key]),
                     aspect.value_of(courses.outcomes.at[row, key]),
-                    *(_day(days[row]) for days in windows[key][:2]),
+                    *(day_of(days[row]) for days in windows[key][:2]),
                 )
                 for key, aspect in condition.aspects.items()
             },
             stored=known_values(start),
+            next_started=day_of(courses.starts[DATE].get(row + 1)),
         )
         for row, start in courses.starts.iterrows()
     ]
 
 
 def awaited(courses: Courses, condition: Condition, status: Status) -> pd.DataFrame:
-    """The courses with a result in this state, the longest waiting first.
-
-    The index is each one's position among its patient's courses.
-    """
+    """The courses with a result in this state, the longest waiting first."""
     waiting = courses.status == status
     starts = courses.starts[waiting.any(axis=1)]
     waiting = waiting.loc[starts.index]
@@ -116,8 +122,7 @@ def awaited(courses: Courses, condition: Condition, status: Status) -> pd.DataFr
             "Waiting for": [", ".join(labels[row]) for row in waiting.to_numpy()],
         }
     )
-    number = courses.starts.groupby(PATIENT).cumcount()[starts.index]
-    return table.set_axis(number.rename("Course")).sort_values(["Due", "Patient"])
+    return table.sort_values(["Due", "Patient"], ignore_index=True)
 
 
 def treatment_alerts(condition: Condition, visits: pd.DataFrame, today: date) -> list[str]:
@@ -125,7 +130,7 @@ def treatment_alerts(condition: Condition, visits: pd.DataFrame, today: date) ->
     courses = courses_of(condition, visits, today) if condition.rules else []
     if not courses or courses[-1].ended:
         return []
-    findings = apply_rules(condition, at_latest_visits(visits, condition, today))[0]
+    findings = findings_for(condition, visits, today)
     return [
         f"The current treatment, {condition.options[part].label}, is ruled out: {'; '.join(texts)}."
         for part in condition.parts_of(courses[-1].option)
@@ -137,21 +142,26 @@ class OutcomeDraft:
     """Results and a stop as they are being entered, with the course as it was when that began."""
 
     def __init__(self, course: Course) -> None:
-        self._course = course
+        self.course = course
         self.edits: dict[str, Any] = {}
 
     @property
     def values(self) -> dict[str, Any]:
-        return self._course.stored | self.edits
+        return self.course.stored | self.edits
+
+    def follow(self, course: Course) -> None:
+        """Takes up the course as it is stored now, unless that would hide a clash."""
+        if all(course.stored.get(key) == self.course.stored.get(key) for key in self.edits):
+            self.course = course
 
     def edit(self, key: str, value: object) -> None:
         self.edits[key] = value
-        if value == self._course.stored.get(key):
+        if value == self.course.stored.get(key):
             del self.edits[key]
 
     def save(self, store: Store, condition: Condition, today: date) -> None:
         """Stores them with the consultation that chose the treatment."""
-        course = self._course
+        course = self.course
         if self.edits.keys() & {STOP_DATE, STOP_REASON}:
             _check_stop(course, self.values, today)
         for key in self.edits.keys() & course.results.keys():
@@ -160,15 +170,35 @@ class OutcomeDraft:
             with store.writing(
                 Event("saved an outcome", condition.name, course.patient)
             ) as connection:
+                patient_ids(connection, condition).check(course.patient, is_new=False)
                 edit_consultation(
                     connection, condition, course.patient, course.started, self.edits, course.stored
                 )
+                self._stop_on_later_visit(connection, condition)
         except ConflictError as conflict:
             self.edits = {}
             raise ConflictError(
                 f"{conflict} Enter yours again if it should replace theirs."
             ) from None
         self.edits = {}
+
+    def _stop_on_later_visit(self, connection: Connection, condition: Condition) -> None:
+        """A visit that went on with the course on the day of its stop is not a restart."""
+        course, before, after = (
+            self.course,
+            self.course.stored.get(STOP_DATE),
+            self.values.get(STOP_DATE),
+        )
+        if before == after:
+            return
+        visits = load_visits(connection, condition, course.patient)
+        for day, stop in ((before, None), (after, after)):
+            if not isinstance(day, date) or day in (course.started, course.next_started):
+                continue
+            if (stored := values_on(visits, day)) and stored.get(OPTION) == course.option:
+                edit_consultation(
+                    connection, condition, course.patient, day, {STOP_DATE: stop}, stored
+                )
 
 
 def _check_timing(aspect: Aspect, result: Result, value: Value | None, today: date) -> None:
@@ -186,7 +216,3 @@ def _check_stop(course: Course, values: Mapping[str, object], today: date) -> No
         raise InputError("A stop needs both its date and its reason.")
     if isinstance(stopped, date) and not (course.started or date.min) <= stopped <= today:
         raise InputError("The stop must lie between the start of the treatment and today.")
-
-
-def _day(stamp: pd.Timestamp) -> date | None:
-    return None if pd.isna(stamp) else stamp.date()

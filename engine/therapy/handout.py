@@ -1,16 +1,29 @@
-"""The page that the patient takes home, made from the stored decision alone."""
+"""The page that the patient takes home: the stored decision, and any warning since."""
+
+from collections.abc import Sequence
+from datetime import date
 
 from tandem.engine import wording
+from tandem.engine.clinic import Clinic
+from tandem.engine.draft import Visit
 from tandem.engine.icon_array import icon_array
 from tandem.engine.printing.sheets import one_line, pdf
 from tandem.engine.therapy.comparison import Choice, Comparison, Criterion
-from tandem.engine.therapy.decisions import Decision
+from tandem.engine.therapy.decisions import Decision, later_warnings
 
 COLUMNS = 3
+CHANGED_SINCE = (
+    "Your record has changed since this decision. Speak to your clinician before you follow it."
+)
 
 
-def handout(decision: Decision) -> bytes:
-    """Always one page."""
+def current_handout(clinic: Clinic, decision: Decision, draft: Visit | None = None) -> bytes:
+    """Checked against the record as it is at the moment of printing."""
+    return handout(decision, later_warnings(clinic.records(date.today()), decision, draft))
+
+
+def handout(decision: Decision, changed: Sequence[str] = ()) -> bytes:
+    """Always one page. With `changed` warnings it gives no instructions for taking the option."""
     comparison = decision.comparison
     chosen = [choice for choice in comparison.choices if choice.key == decision.option]
     others = [choice for choice in comparison.ranked if choice.key != decision.option]
@@ -23,8 +36,9 @@ def handout(decision: Decision) -> bytes:
         "about": [one_line(decision.patient), decision.title, wording.day(decision.day)],
         "simulated": decision.simulated,
         "decision": decision.option_label,
-        "instructions": decision.instructions,
-        "warnings": chosen[0].reasons if chosen else [],
+        "instructions": [] if changed else decision.instructions,
+        "warnings": [CHANGED_SINCE, *changed] * bool(changed)
+        + (chosen[0].reasons if chosen else []),
         "reason": one_line(decision.reason),
         "note": "\n".join(filter(None, map(one_line, decision.note.splitlines()))),
         "priorities": [f"{own.label} ({own.weight:g})" for own in weighed],
@@ -40,6 +54,7 @@ def handout(decision: Decision) -> bytes:
                 None,
                 [
                     wording.RECORDS_NOTE,
+                    comparison.not_counted,
                     comparison.unchecked,
                     decision.provenance,
                     wording.RULES_NOTE,

@@ -106,7 +106,12 @@ class Outlook:
             )
         )
         return Comparison(
-            criteria, [choices[place] for place in order], verdict, turn, *self._cautions
+            criteria,
+            [choices[place] for place in order],
+            verdict,
+            turn,
+            *self._cautions,
+            self.recommender.past.pending_note,
         )
 
     def _no_ranking(self, weights: Weights) -> str:

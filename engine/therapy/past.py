@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from tandem.engine import wording
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, Condition
 from tandem.engine.errors import InputError
 from tandem.engine.therapy.courses import find_courses, result_window
@@ -51,6 +52,33 @@ class Past:
         return {key: self._count_unknown(key) for key in self.condition.aspects}
 
     @cached_property
+    def pending_note(self) -> str:
+        """How many patients' recorded results do not count yet, and why."""
+        starts, today = self.courses.starts, pd.Timestamp(self.today)
+        is_early = pd.DataFrame(
+            {
+                key: today < result_window(starts[DATE], aspect)[0]
+                for key, aspect in self.condition.aspects.items()
+            }
+        )
+        causes = {
+            "began too recently for a good result to be known": self._pending & is_early,
+            "stopped early and wait for the results of those who went on": self._pending
+            & ~is_early,
+        }
+        parts = [
+            f"{wording.head_count(count)} {cause}"
+            for cause, pending in causes.items()
+            if (count := starts.loc[pending.any(axis=1), PATIENT].nunique())
+        ]
+        return f"Results not counted yet: {'; '.join(parts)}." if parts else ""
+
+    @cached_property
+    def _pending(self) -> pd.DataFrame:
+        declared = self.courses.starts[OPTION].isin(self.condition.options)
+        return (self.courses.outcomes.notna() & self.evidence.isna()).where(declared, False, axis=0)
+
+    @cached_property
     def visit_outcomes(self) -> pd.DataFrame:
         """A row per visit: its course's outcome if it began one, and else what it records."""
         later = self.courses.later_outcomes.where(
@@ -89,10 +117,10 @@ class Past:
 
     def _count_unknown(self, key: str) -> np.ndarray:
         rows = self.courses.starts
-        due_on = result_window(rows[DATE], self.condition.aspects[key])[1]
-        state = rows[[OPTION, PATIENT]].assign(
-            due=~(due_on > pd.Timestamp(self.today)), known=self.evidence[key].notna()
-        )
+        opens, due_on, _ = result_window(rows[DATE], self.condition.aspects[key])
+        today = pd.Timestamp(self.today)
+        is_due = ~(due_on > today) | (self._pending[key] & (opens <= today))
+        state = rows[[OPTION, PATIENT]].assign(due=is_due, known=self.evidence[key].notna())
         people = state.groupby([OPTION, PATIENT]).any()
         counts = (people["due"] & ~people["known"]).groupby(OPTION).sum()
         return counts.reindex(list(self.condition.options), fill_value=0).to_numpy(dtype=int)

@@ -3,13 +3,15 @@
 import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import date
 from enum import StrEnum
 
 import numpy as np
 import pandas as pd
 
 from tandem.engine import wording
-from tandem.engine.conditions.base import days_in, folded
+from tandem.engine.conditions.base import folded
+from tandem.engine.conditions.durations import whole_days
 from tandem.engine.conditions.rules import (
     Bounds,
     Category,
@@ -19,9 +21,9 @@ from tandem.engine.conditions.rules import (
     Test,
     tested_states,
 )
-from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, STOP_DATE, STOP_REASON, Condition
+from tandem.engine.conditions.schema import DATE, OPTION, STOP_DATE, STOP_REASON, Condition
 from tandem.engine.conditions.variables import Attribute, list_items
-from tandem.engine.therapy.situations import Situations
+from tandem.engine.therapy.situations import Situations, at_latest_visits
 
 # In this order, "and" is the minimum.
 FALSE, UNKNOWN, TRUE = 0.0, 0.5, 1.0
@@ -31,6 +33,8 @@ COMPARISONS = {
     "below": operator.lt,
     "at_most": operator.le,
 }
+# In place of a rule's key, which cannot start with @.
+UNREVIEWED = "@unreviewed"
 
 
 class Mark(StrEnum):
@@ -51,9 +55,14 @@ class Finding:
 
     @property
     def mark(self) -> Mark:
-        if self.open_inputs:
+        if self.open_inputs or self.rule == UNREVIEWED:
             return Mark.CHECK if self.absolute else Mark.NONE
         return Mark.EXCLUDED if self.absolute else Mark.CAUTION
+
+
+NOT_REVIEWED = Finding(
+    UNREVIEWED, "approval", "local", True, "Nobody has reviewed this option against the rules", ()
+)
 
 
 def mark_of(findings: Iterable[Finding]) -> Mark:
@@ -64,9 +73,20 @@ def reasons(findings: Iterable[Finding], condition: Condition) -> list[str]:
     """What the findings say, the gravest first, with open questions gathered in one line."""
     by_mark = {mark: [found for found in findings if found.mark is mark] for mark in Mark}
     lines = [f"Excluded: {found.text}" for found in by_mark[Mark.EXCLUDED]]
-    if keys := dict.fromkeys(key for found in by_mark[Mark.CHECK] for key in found.open_inputs):
-        lines.append("Check: " + " ".join(f"{condition.attributes[key].label}?" for key in keys))
+    lines += [f"Check: {found.text}" for found in by_mark[Mark.CHECK] if not found.open_inputs]
+    absolute, relative = (
+        dict.fromkeys(
+            f"{condition.attributes[key].label}?"
+            for found in by_mark[mark]
+            for key in found.open_inputs
+        )
+        for mark in (Mark.CHECK, Mark.NONE)
+    )
+    if absolute:
+        lines.append(f"Check: {' '.join(absolute)}")
     lines += [f"Caution: {found.text}" for found in by_mark[Mark.CAUTION]]
+    if not by_mark[Mark.EXCLUDED] and (further := [ask for ask in relative if ask not in absolute]):
+        lines.append(f"Check for a caution: {' '.join(further)}")
     return list(dict.fromkeys(lines))
 
 
@@ -75,14 +95,11 @@ def applies(condition: Condition, key: str, rows: pd.DataFrame) -> np.ndarray:
     return _all_hold(condition.attributes[key].only_if, rows, condition) != FALSE
 
 
-def with_standing_answers(visits: pd.DataFrame, condition: Condition) -> pd.DataFrame:
-    """An allergy or illness on an earlier row still holds where later rows leave it blank."""
-    standing = {}
-    for key, attribute in condition.attributes.items():
-        if attribute.type != "number":
-            last = visits[key].groupby(visits[PATIENT]).ffill()
-            standing[key] = visits[key].fillna(last.where(last != attribute.absent))
-    return visits.assign(**standing)
+def findings_for(
+    condition: Condition, visits: pd.DataFrame, today: date
+) -> dict[str, list[Finding]]:
+    """Per option, for one patient as they are at the last of `visits`."""
+    return apply_rules(condition, at_latest_visits(visits, condition, today))[0]
 
 
 def apply_rules(condition: Condition, questions: Situations) -> list[dict[str, list[Finding]]]:
@@ -93,8 +110,12 @@ def apply_rules(condition: Condition, questions: Situations) -> list[dict[str, l
             moot = rows[key].isna() & ~applies(condition, key, questions.rows)
             rows[key] = rows[key].mask(moot, attribute.absent)
     records = rows.to_dict("records") if condition.rules else []
-    found: list[dict[str, list[Finding]]] = [
-        {option: [] for option in condition.options} for _ in range(len(rows))
+    found = [
+        {
+            key: [] if option.reviewed is not False else [NOT_REVIEWED]
+            for key, option in condition.options.items()
+        }
+        for _ in range(len(rows))
     ]
     for name, rule in condition.rules.items():
         truth = _truth(rule, rows, questions, condition)
@@ -130,6 +151,7 @@ def _truth(
             names = {
                 folded(name) for part in parts for name in (part, condition.options[part].label)
             }
+            names |= {brand for brand, drug in condition.brand_owners.items() if drug in parts}
             own = tuple(level for level in attribute.levels if folded(level) in names)
             named = _holds(own, rows[rule.named_in], attribute) if own else FALSE
             truth[:, column] = np.minimum(truth[:, column], named)
@@ -156,9 +178,9 @@ def _history_holds(test: HistoryTest, questions: Situations, condition: Conditio
     if test.longer_than:
         today = questions.rows[DATE].iloc[earlier["situation"]].set_axis(earlier.index)
         days = (earlier[STOP_DATE].fillna(today) - earlier[DATE]).dt.days.fillna(0)
-        holds[
-            total(condition.options_named(test.tried), days) <= (days_in(test.longer_than) or 0)
-        ] = False
+        holds[total(condition.options_named(test.tried), days) <= whole_days(test.longer_than)] = (
+            False
+        )
     if test.never:
         holds[total(condition.options_named(test.never)) > 0] = False
     own_courses = [questions.results[test.failed] == 0] if test.failed else []

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from tandem.engine.carry_forward import carried_forward
 from tandem.engine.conditions.schema import OPTION, PATIENT
 from tandem.engine.therapy import safety
 from tandem.engine.therapy.methods import DEFAULT
@@ -19,12 +20,10 @@ def recommendations(
 ) -> pd.DataFrame:
     """A row per patient and option, each patient's in order of rank."""
     condition, today = recommender.condition, recommender.today
-    questions = at_latest_visits(visits, condition, today)
-    for_rules = at_latest_visits(safety.with_standing_answers(visits, condition), condition, today)
+    questions = at_latest_visits(carried_forward(visits, condition), condition, today)
     batches = np.array_split(np.arange(len(questions)), -(-len(questions) // PATIENTS_PER_BATCH))
     table = pd.concat(
-        _batch(recommender, questions.take(batch), for_rules.take(batch), weights, method)
-        for batch in batches
+        _batch(recommender, questions.take(batch), weights, method) for batch in batches
     )
     return table.sort_values([PATIENT, "rank", OPTION], ignore_index=True)
 
@@ -32,7 +31,6 @@ def recommendations(
 def _batch(
     recommender: Recommender,
     questions: Situations,
-    for_rules: Situations,
     weights: Weights,
     method: str,
 ) -> pd.DataFrame:
@@ -40,7 +38,7 @@ def _batch(
     options = list(condition.options)
     answers = recommender.answer(questions, method)
     fit, merit = answers.fits(condition, weights), answers.merits(condition, weights)
-    findings = [own for row in safety.apply_rules(condition, for_rules) for own in row.values()]
+    findings = [own for row in safety.apply_rules(condition, questions) for own in row.values()]
     marks = np.array([safety.mark_of(own) for own in findings])
     excluded = (marks == safety.Mark.EXCLUDED).reshape(fit.shape)
     notes = [

@@ -16,10 +16,11 @@ from tandem.engine.clinic import Records
 from tandem.engine.conditions.schema import OPTION
 from tandem.engine.editing import value_problems
 from tandem.engine.errors import TandemError
-from tandem.pages import markup, visit_form
+from tandem.engine.therapy.follow_up import treatment_alerts
+from tandem.pages import markup, patient_form, visit_dates, visit_form
 from tandem.pages.cases import evidence
-from tandem.pages.sitting import Sitting
-from tandem.pages.workspace import CASES, Workspace, choose_patient
+from tandem.pages.condition_workspace import CASES, ConditionWorkspace, choose_patient
+from tandem.pages.consultation.session import ConsultationSession
 
 CASE, SIMILAR, ATTRIBUTES, ACCURACY = "The case", "Similar cases", "What matters", "Accuracy"
 METHODS: dict[Method, str] = {
@@ -29,39 +30,44 @@ METHODS: dict[Method, str] = {
 
 
 def render() -> None:
-    workspace, records, sitting = choose_patient(CASES)
-    if sitting is None:
+    workspace, records, session = choose_patient(CASES)
+    if session is None:
         return
-    visit, board = sitting.visit, records.derived(Board).before(sitting.visit)
+    visit, board = session.visit, records.derived(Board).before(session.visit)
     with st.container(horizontal=True, vertical_alignment="center"):
-        visit_form.heading(workspace, sitting)
+        visit_form.heading(workspace, session)
         method, selection = _settings()
         view = st.segmented_control(
             "View",
             [CASE, SIMILAR, ATTRIBUTES, ACCURACY],
             required=True,
             label_visibility="collapsed",
-            **sitting.input("cases", CASE if visit.is_new else SIMILAR, "default"),
+            **session.input("cases", CASE if visit.is_new else SIMILAR, "default"),
         )
     with st.container():
+        patient_form.updates(visit)
+        visits = visit.with_history(visit.stored_in(records))
+        for alert in treatment_alerts(records.condition, visits, records.today):
+            markup.error(alert)
         if earlier := earlier_decisions(records, visit):
             st.text(f"Decided before for this patient: {'; '.join(earlier)}")
     if view == CASE:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            visit_form.id_input(sitting)
+            visit_form.id_input(session)
+            visit_dates.button(workspace, records, session)
             st.space("stretch")
             st.button(
                 "See similar cases",
                 type="primary",
-                on_click=sitting.inputs.update,
+                on_click=session.inputs.update,
                 args=[{"cases": SIMILAR}],
             )
-        visit_form.cards(records, sitting, columns=4, all_open=True)
+        visit_form.cards(records, session, columns=4, all_open=True)
     elif problems := value_problems(records.condition, visit.values):
         markup.error(f"Correct the case first. {' '.join(problems.values())}")
     elif board.shortfall:
         st.info(board.shortfall)
-        _decide(workspace, records, sitting, None)
+        _decide(workspace, records, session, None)
     elif view == ATTRIBUTES:
         evidence.attributes(board, selection)
     elif view == ACCURACY:
@@ -72,7 +78,7 @@ def render() -> None:
             score = board.paper_score(selection) if method == "paper" else ""
             own, closest = review.closest()
         markup.draw("board_shares", review=review, note=PRACTICE_NOTE, score=score)
-        _decide(workspace, records, sitting, review)
+        _decide(workspace, records, session, review)
         markup.draw(
             "closest_cases", own=own, closest=closest, condition=records.condition, method=method
         )
@@ -99,19 +105,22 @@ def _settings() -> tuple[Method, Selection]:
 
 
 def _decide(
-    workspace: Workspace, records: Records, sitting: Sitting, review: CaseReview | None
+    workspace: ConditionWorkspace,
+    records: Records,
+    session: ConsultationSession,
+    review: CaseReview | None,
 ) -> None:
-    visit, options = sitting.visit, records.condition.options
+    visit, options = session.visit, records.condition.options
     decided = (visit.saved or {}).get(OPTION)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        visit_form.id_input(sitting)
+        visit_form.id_input(session)
         option = st.selectbox(
             "The board’s decision",
             list(options),
             format_func=records.condition.option_label,
             placeholder="Choose",
             width=380,
-            **sitting.input("board", decided if decided in options else None, list(options)),
+            **session.input("board", decided if decided in options else None, list(options)),
         )
         is_asked = st.button("Record the decision", type="primary", disabled=option is None)
         if review:
@@ -126,6 +135,6 @@ def _decide(
             try:
                 record_board_decision(workspace.clinic, records, visit, option)
             except TandemError as error:
-                visit_form.report(error, records, sitting)
+                markup.error(error)
             else:
                 st.rerun()

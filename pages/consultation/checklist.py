@@ -1,6 +1,5 @@
 """One short checklist for all that the rules need to know."""
 
-from datetime import date
 from functools import partial
 
 import streamlit as st
@@ -10,31 +9,31 @@ from tandem.engine.conditions.variables import YES, Value
 from tandem.engine.editing import value_problems
 from tandem.engine.errors import TandemError
 from tandem.pages import markup
+from tandem.pages.consultation.session import ConsultationSession, Step
 from tandem.pages.markup import plain
 from tandem.pages.patient_form import value_input
-from tandem.pages.sitting import Sitting
 
 
 @st.dialog("Safety questions", width="large")
-def ask(clinic: Clinic, sitting: Sitting, keys: list[str]) -> None:
-    visit = sitting.visit
+def ask(clinic: Clinic, session: ConsultationSession, keys: list[str]) -> None:
+    visit = session.visit
     attributes = visit.condition.attributes
-    answers: dict[str, Value | None] = sitting.inputs.setdefault("answers", {})
+    answers: dict[str, Value | None] = session.inputs.setdefault("answers", {})
 
     def inputs(names: list[str]) -> None:
         with st.grid(4, min_column_width=225):
             for key in names:
                 write = partial(answers.__setitem__, key)
-                value_input(attributes[key], sitting.key(f"answer:{key}"), answers.get(key), write)
+                value_input(attributes[key], session.key(f"answer:{key}"), answers.get(key), write)
 
     values = [key for key in keys if not attributes[key].absent]
     inputs(values)
     yes_or_no = [key for key in keys if key not in values]
-    ticked = _ticks(sitting, yes_or_no)
+    ticked = _ticks(session, yes_or_no)
     graded = [key for key in ticked if attributes[key].type != "flag"]
     inputs(graded)
     label = "These, and none of the others" if ticked else "None of these" if yes_or_no else "Done"
-    if st.button(label, type="primary", key=sitting.key("checked")):
+    if st.button(label, type="primary", key=session.key("checked")):
         given: dict[str, Value | None] = {
             key: YES if key in ticked else attributes[key].absent for key in yes_or_no
         }
@@ -42,11 +41,11 @@ def ask(clinic: Clinic, sitting: Sitting, keys: list[str]) -> None:
         if problems := value_problems(visit.condition, given):
             markup.error(" ".join(problems.values()))
         else:
-            _submit(clinic, sitting, given)
+            _submit(clinic, session, given)
 
 
-def _ticks(sitting: Sitting, keys: list[str]) -> list[str]:
-    attributes, ticked = sitting.visit.condition.attributes, []
+def _ticks(session: ConsultationSession, keys: list[str]) -> list[str]:
+    attributes, ticked = session.visit.condition.attributes, []
     if keys:
         st.markdown("**Tap what applies today.**")
     for group in dict.fromkeys(attributes[key].group for key in keys):
@@ -56,19 +55,20 @@ def _ticks(sitting: Sitting, keys: list[str]) -> list[str]:
             selection_mode="multi",
             format_func=lambda key: plain(attributes[key].label),
             wrap=True,
-            key=sitting.key(f"checklist:{group}"),
+            key=session.key(f"checklist:{group}"),
+            persist_state="session",
         )
     return ticked
 
 
-def _submit(clinic: Clinic, sitting: Sitting, given: dict[str, Value | None]) -> None:
-    visit = sitting.visit
+def _submit(clinic: Clinic, session: ConsultationSession, given: dict[str, Value | None]) -> None:
+    visit = session.visit
     visit.values.update(given)
-    del sitting.inputs["answers"]
+    del session.inputs["answers"]
     try:
         if not visit.is_new:
             visit.save(clinic.store)
     except TandemError as error:
         st.session_state["problem"] = str(error)
-        sitting.review_clash(clinic.records(date.today()))
+        session.step = Step.RECORD
     st.rerun()

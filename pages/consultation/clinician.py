@@ -8,9 +8,9 @@ from tandem.engine.therapy.neighbourhood import Neighbourhood
 from tandem.engine.therapy.outlook import Outlook
 from tandem.engine.therapy.second_opinion import ranking_by
 from tandem.pages import charts, markup
+from tandem.pages.condition_workspace import ConditionWorkspace
+from tandem.pages.consultation.session import ConsultationSession
 from tandem.pages.markup import plain
-from tandem.pages.sitting import Sitting
-from tandem.pages.workspace import Workspace
 
 UNADJUSTED = (
     "This method does not adjust for who got what. In brackets: the 95% interval of its average, "
@@ -18,20 +18,20 @@ UNADJUSTED = (
 )
 
 
-def render(workspace: Workspace, sitting: Sitting, outlook: Outlook) -> None:
+def render(workspace: ConditionWorkspace, session: ConsultationSession, outlook: Outlook) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         method = st.selectbox(
-            "Method", list(METHODS), width=170, **sitting.input("method", DEFAULT, list(METHODS))
+            "Method", list(METHODS), width=170, **session.input("method", DEFAULT, list(METHODS))
         )
         if method == DEFAULT:
-            chosen = _choose(sitting, outlook)
+            chosen = _choose(session, outlook)
         else:
             st.caption(f"{METHODS[method]}. The shared screen and the print-out keep {DEFAULT}.")
     if method == DEFAULT:
-        _explain(workspace, sitting, outlook, *chosen)
+        _explain(workspace, session, outlook, *chosen)
         return
     with st.spinner("Learning from the records…"):
-        table, left_out = ranking_by(outlook, method, sitting.weights)
+        table, left_out = ranking_by(outlook, method, session.weights)
     for line in left_out if table.empty else []:
         st.info(plain(line))
     if not table.empty:
@@ -39,16 +39,16 @@ def render(workspace: Workspace, sitting: Sitting, outlook: Outlook) -> None:
         markup.draw("footnote", notes=[UNADJUSTED, *left_out])
 
 
-def _choose(sitting: Sitting, outlook: Outlook) -> tuple[Choice, str]:
+def _choose(session: ConsultationSession, outlook: Outlook) -> tuple[Choice, str]:
     condition = outlook.condition
-    comparison = outlook.compare(sitting.weights)
+    comparison = outlook.compare(session.weights)
     labels = {choice.key: choice.label for choice in comparison.choices}
     key = st.selectbox(
         "Option",
         list(labels),
         format_func=labels.__getitem__,
         width=270,
-        **sitting.input("studied", next(iter(labels)), list(labels)),
+        **session.input("studied", next(iter(labels)), list(labels)),
     )
     aspect = st.selectbox(
         "Outcome",
@@ -61,7 +61,11 @@ def _choose(sitting: Sitting, outlook: Outlook) -> tuple[Choice, str]:
 
 
 def _explain(
-    workspace: Workspace, sitting: Sitting, outlook: Outlook, choice: Choice, aspect: str
+    workspace: ConditionWorkspace,
+    session: ConsultationSession,
+    outlook: Outlook,
+    choice: Choice,
+    aspect: str,
 ) -> None:
     condition = outlook.condition
     neighbours = Neighbourhood(outlook.recommender, outlook.question, choice.key)
@@ -97,6 +101,6 @@ def _explain(
         plain(f"Show the {len(neighbours)} most similar patients on {choice.label}")
     ):
         workspace.note_view(
-            "the rows of similar patients", None if sitting.visit.is_new else sitting.visit.patient
+            "the rows of similar patients", None if session.visit.is_new else session.visit.patient
         )
         st.dataframe(neighbours.members(), hide_index=True)

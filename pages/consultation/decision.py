@@ -12,55 +12,78 @@ from tandem.engine.therapy.decisions import (
     MAX_TEXT_LENGTH,
     NEEDS_REASON,
     Decision,
+    decision_on,
     decisions_of,
+    later_warnings,
     record_decision,
 )
-from tandem.engine.therapy.handout import handout
+from tandem.engine.therapy.handout import current_handout
 from tandem.engine.therapy.outlook import Outlook
 from tandem.engine.therapy.safety import Mark
 from tandem.pages import markup
-from tandem.pages.sitting import Sitting
-from tandem.pages.visit_form import id_input, report
+from tandem.pages.consultation.session import ConsultationSession
+from tandem.pages.visit_form import id_input
 
 NONE_YET = "@none"
 MARK_WORDS = {Mark.EXCLUDED: "ruled out", Mark.CHECK: "check first", Mark.CAUTION: "caution"}
 
 
-def render(clinic: Clinic, records: Records, sitting: Sitting, outlook: Outlook) -> None:
-    visit = sitting.visit
+def render(
+    clinic: Clinic, records: Records, session: ConsultationSession, outlook: Outlook
+) -> None:
+    visit = session.visit
     decisions = [] if visit.is_new else decisions_of(clinic, visit.patient)
-    todays = [decision for decision in decisions if decision.day == visit.day]
+    standing = decision_on(decisions, visit.day)
     left, right = st.columns([2, 3], gap="medium")
     with left:
         # Once open, the form stays, or somebody else's decision could pass for the one made here.
-        sitting.inputs["deciding"] = sitting.inputs.get("deciding") or not todays
-        if not sitting.inputs["deciding"]:
-            st.success(markup.plain(f"The decision is recorded: {todays[0].option_label}."))
-            _download(todays[0], "today")
-            st.button("Record a different decision", on_click=sitting.start_deciding, args=[None])
+        session.inputs["deciding"] = session.inputs.get("deciding") or not standing
+        if standing and not session.inputs["deciding"]:
+            _recorded(clinic, session, standing)
         else:
-            _form(clinic, records, sitting, outlook.compare(sitting.weights))
+            _form(clinic, records, session, outlook.compare(session.weights), standing)
     with right:
         for place, decision in enumerate(decisions):
-            is_replaced = any(later.day == decision.day for later in decisions[:place])
+            is_replaced = decision is not decision_on(decisions, decision.day)
             title = markup.plain(decision.title_line + " (replaced)" * is_replaced)
             with st.expander(title, expanded=decision.day == visit.day and place == 0):
                 markup.draw("decision", decision=decision)
                 if not is_replaced:
-                    _download(decision, str(place))
+                    _download(clinic, session, decision, str(place))
+    with left:
+        if standing and (warnings := later_warnings(records, standing, visit)):
+            markup.error("\n".join(["Since this was decided:", *warnings]))
 
 
-def _form(clinic: Clinic, records: Records, sitting: Sitting, comparison: Comparison) -> None:
-    visit = sitting.visit
+def _recorded(clinic: Clinic, session: ConsultationSession, standing: Decision) -> None:
+    session.seen_decision = standing.id
+    if session.recorded in (None, standing.id):
+        st.success(markup.plain(f"The decision is recorded: {standing.option_label}."))
+        _download(clinic, session, standing, "today")
+    else:
+        st.warning(
+            markup.plain(f"Someone else has replaced your decision with: {standing.option_label}.")
+        )
+    st.button("Record a different decision", on_click=session.start_deciding, args=[None])
+
+
+def _form(
+    clinic: Clinic,
+    records: Records,
+    session: ConsultationSession,
+    comparison: Comparison,
+    standing: Decision | None,
+) -> None:
+    visit = session.visit
     labels = {choice.key: _label(choice) for choice in comparison.choices}
     labels = {NONE_YET: "No decision yet", **labels, OTHER: labels.get(OTHER, "Another treatment")}
     st.subheader("What did you decide together?", anchor=False)
-    id_input(sitting)
+    id_input(session)
     key = st.selectbox(
         "Decision",
         list(labels),
         format_func=labels.__getitem__,
-        **sitting.input("option", None, list(labels)),
+        **session.input("option", None, list(labels)),
     )
     reason = ""
     if key in records.condition.options:
@@ -70,17 +93,27 @@ def _form(clinic: Clinic, records: Records, sitting: Sitting, comparison: Compar
             reason = st.text_area(
                 "Why is it chosen even so? (required, and printed)",
                 max_chars=MAX_TEXT_LENGTH,
-                **sitting.input(f"reason:{key}", ""),
+                **session.input(f"reason:{key}", ""),
             )
+    elif key == OTHER and records.condition.rules:
+        st.caption("The rules do not cover another treatment. Check it yourself.")
     note = st.text_area(
-        "Note, printed for the patient", max_chars=MAX_TEXT_LENGTH, **sitting.input("note", "")
+        "Note, printed for the patient", max_chars=MAX_TEXT_LENGTH, **session.input("note", "")
     )
     if not visit.is_saved:
         st.caption("This also saves the visit’s details as they stand under Record.")
+    replaces = session.seen_decision
+    with st.container():
+        if standing and standing.id not in (replaces, session.decision_id):
+            st.warning(
+                markup.plain(f"A decision is recorded for this day: {standing.option_label}.")
+            )
+            if st.checkbox("Replace it with this one", key=session.key(f"replace:{standing.id}")):
+                replaces = standing.id
     # What the last run drew is what the two of them saw when they clicked.
-    shown = sitting.inputs.get("shown", (records, comparison))
-    sitting.inputs["shown"] = records, comparison
-    if st.button("Record decision", type="primary", disabled=key is None):
+    shown = session.inputs.get("shown", (records, comparison))
+    session.inputs["shown"] = records, comparison
+    if st.button("Record decision", session.key("record"), type="primary", disabled=key is None):
         try:
             option = None if key == NONE_YET else key
             record_decision(
@@ -88,15 +121,16 @@ def _form(clinic: Clinic, records: Records, sitting: Sitting, comparison: Compar
                 shown[0],
                 visit,
                 shown[1],
-                form_id=sitting.decision_id,
+                form_id=session.decision_id,
+                replaces=replaces,
                 option=option,
                 note=note,
                 reason=reason,
             )
         except TandemError as error:
-            report(error, records, sitting)
+            markup.error(error)
         else:
-            sitting.inputs["deciding"] = False
+            session.inputs["deciding"], session.recorded = False, session.decision_id
             st.rerun()
 
 
@@ -106,6 +140,9 @@ def _label(choice: Choice) -> str:
     return place + " · ".join([choice.label, *notes])
 
 
-def _download(decision: Decision, name: str) -> None:
-    file, make = f"decision-{decision.day}.pdf", partial(handout, decision)
+def _download(clinic: Clinic, session: ConsultationSession, decision: Decision, name: str) -> None:
+    file, make = (
+        f"decision-{decision.day}.pdf",
+        partial(current_handout, clinic, decision, session.visit),
+    )
     markup.print_button(make, file, "Take-home page", f"handout:{name}", primary=name == "today")

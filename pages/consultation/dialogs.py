@@ -10,19 +10,23 @@ from tandem.engine.therapy.neighbourhood import Neighbourhood
 from tandem.engine.therapy.outlook import Outlook
 from tandem.engine.therapy.safety import Mark
 from tandem.pages import markup
+from tandem.pages.consultation.session import ConsultationSession
 from tandem.pages.markup import plain
-from tandem.pages.sitting import Sitting
 
 
 def open_option(
-    sitting: Sitting, outlook: Outlook, comparison: Comparison, key: str, simulated: bool
+    session: ConsultationSession,
+    outlook: Outlook,
+    comparison: Comparison,
+    key: str,
+    simulated: bool,
 ) -> None:
     @st.dialog(plain(comparison.choice(key).label), width="large")
     def dialog() -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             is_free = comparison.choice(key).mark is not Mark.EXCLUDED
             if is_free and st.button("Choose this option", type="primary"):
-                sitting.start_deciding(key)
+                session.start_deciding(key)
                 st.rerun()
             markup.simulated_badge(simulated)
         markup.draw(
@@ -40,7 +44,7 @@ def open_option(
 
 
 @st.dialog("Side by side", width="large")
-def side_by_side(sitting: Sitting, comparison: Comparison, simulated: bool) -> None:
+def side_by_side(session: ConsultationSession, comparison: Comparison, simulated: bool) -> None:
     labels = {own.key: own.label for own in comparison.choices if own.mark is not Mark.EXCLUDED}
     with st.container(horizontal=True, vertical_alignment="center"):
         keys = st.multiselect(
@@ -60,7 +64,7 @@ def side_by_side(sitting: Sitting, comparison: Comparison, simulated: bool) -> N
 
 @st.dialog("One outcome, every option", width="large")
 def one_outcome(
-    sitting: Sitting, outlook: Outlook, comparison: Comparison, simulated: bool
+    session: ConsultationSession, outlook: Outlook, comparison: Comparison, simulated: bool
 ) -> None:
     aspects = outlook.condition.aspects
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -74,7 +78,7 @@ def one_outcome(
             default=list(values)[-1],
             required=True,
             format_func=plain,
-            key=sitting.key(f"band:{key}"),
+            key=session.key(f"band:{key}"),
         )
         markup.simulated_badge(simulated)
     band = values[str(label)]

@@ -10,9 +10,9 @@ from tandem.engine.clinic import Clinic
 from tandem.engine.conditions.rules import CATEGORY_LABELS, SOURCE_LABELS
 from tandem.engine.therapy.comparison import Choice, Comparison
 from tandem.engine.therapy.outlook import Outlook
-from tandem.pages import markup
+from tandem.pages import markup, refresh
 from tandem.pages.consultation import checklist, dialogs, priorities
-from tandem.pages.sitting import Sitting
+from tandem.pages.consultation.session import ConsultationSession
 
 RANKING = "ranking"
 ORDERS: dict[str, Callable[[Choice], str]] = {
@@ -26,31 +26,32 @@ FILTERS: dict[str, tuple[str, Mapping[Any, str]]] = {
 }
 
 
-def render(clinic: Clinic, sitting: Sitting, outlook: Outlook) -> None:
+def render(clinic: Clinic, session: ConsultationSession, outlook: Outlook) -> None:
     # Streamlit's own tables cannot hold a bar and three lines in a cell, and a row of widgets
     # per option repaints too slowly. The markup comes from an autoescaping template.
     table = st.components.v2.component(
         "ranking", js=(markup.ASSETS / "ranking.js").read_text(), isolate_styles=False
     )
-    _panel(clinic, sitting, outlook, table)
+    _panel(clinic, session, outlook, table)
 
 
 @st.fragment
-def _panel(clinic: Clinic, sitting: Sitting, outlook: Outlook, table: Callable) -> None:
+def _panel(clinic: Clinic, session: ConsultationSession, outlook: Outlook, table: Callable) -> None:
     """Weighing reruns only this, which neither reads the store nor fits anything."""
     condition = outlook.condition
-    comparison = outlook.compare(sitting.weights)
+    comparison = outlook.compare(session.weights)
     with st.container(horizontal=True, gap="medium", key="options"):
         with st.container(width=300, key="priorities"):
-            priorities.render(condition, sitting, comparison.criteria, repaint=RANKING)
+            priorities.render(condition, session, comparison.criteria, repaint=RANKING)
         with st.container(key="ranking", gap="xsmall"):
             with st.container(horizontal=True, gap="xsmall", width="content", key="tools"):
-                _tools(clinic, sitting, outlook, comparison)
-            _ranking(clinic, sitting, outlook, table)
+                _tools(clinic, session, outlook, comparison)
+            _ranking(clinic, session, outlook, table)
             markup.draw(
                 "footnote",
                 notes=[
                     wording.RECORDS_NOTE,
+                    comparison.not_counted,
                     comparison.unchecked,
                     condition.provenance,
                     wording.RULES_NOTE,
@@ -59,9 +60,12 @@ def _panel(clinic: Clinic, sitting: Sitting, outlook: Outlook, table: Callable) 
 
 
 @st.fragment(key=RANKING)
-def _ranking(clinic: Clinic, sitting: Sitting, outlook: Outlook, table: Callable) -> None:
-    condition, view = outlook.condition, sitting.inputs
-    comparison = outlook.compare(sitting.weights)
+def _ranking(
+    clinic: Clinic, session: ConsultationSession, outlook: Outlook, table: Callable
+) -> None:
+    refresh.if_stale()
+    condition, view = outlook.condition, session.inputs
+    comparison = outlook.compare(session.weights)
     choices = [
         choice.filtered(condition, view["categories"], view["sources"])
         for choice in sorted(comparison.choices, key=ORDERS[view["order"]])
@@ -69,26 +73,28 @@ def _ranking(clinic: Clinic, sitting: Sitting, outlook: Outlook, table: Callable
     content = markup.html(
         "ranking", comparison=comparison, choices=choices, by_class=view["order"] == "Mechanism"
     )
-    opened = table(data=content, key=sitting.key("table"), on_opened_change=lambda: None).opened
+    opened = table(data=content, key=session.key("table"), on_opened_change=lambda: None).opened
     if opened in condition.options:
-        dialogs.open_option(sitting, outlook, comparison, opened, clinic.simulated)
+        dialogs.open_option(session, outlook, comparison, opened, clinic.simulated)
 
 
-def _tools(clinic: Clinic, sitting: Sitting, outlook: Outlook, comparison: Comparison) -> None:
+def _tools(
+    clinic: Clinic, session: ConsultationSession, outlook: Outlook, comparison: Comparison
+) -> None:
     if (asked := outlook.open_inputs) and st.button(
         f"Safety questions ({len(asked)})", type="primary", icon=":material/checklist:"
     ):
-        checklist.ask(clinic, sitting, asked)
+        checklist.ask(clinic, session, asked)
     if st.button("Side by side"):
-        dialogs.side_by_side(sitting, comparison, clinic.simulated)
+        dialogs.side_by_side(session, comparison, clinic.simulated)
     if st.button("One outcome"):
-        dialogs.one_outcome(sitting, outlook, comparison, clinic.simulated)
+        dialogs.one_outcome(session, outlook, comparison, clinic.simulated)
     with st.popover("View"):
         st.segmented_control(
-            "Sort by", list(ORDERS), required=True, **sitting.input("order", "Fit", "default")
+            "Sort by", list(ORDERS), required=True, **session.input("order", "Fit", "default")
         )
         for name, (label, known) in FILTERS.items():
-            binding = sitting.input(name, list(known), "default")
+            binding = session.input(name, list(known), "default")
             if outlook.condition.rules:
                 st.pills(
                     label,

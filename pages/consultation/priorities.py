@@ -9,27 +9,29 @@ from tandem.engine.therapy.comparison import Criterion
 from tandem.engine.therapy.figures import priority_label
 from tandem.engine.therapy.ranking import weight_steps, weights_favouring
 from tandem.pages.binding import bound
+from tandem.pages.consultation.session import ConsultationSession
 from tandem.pages.markup import plain
-from tandem.pages.sitting import Sitting
 
 
-def render(condition: Condition, sitting: Sitting, criteria: list[Criterion], repaint: str) -> None:
+def render(
+    condition: Condition, session: ConsultationSession, criteria: list[Criterion], repaint: str
+) -> None:
     """`repaint` is the key of the fragment that shows the ranking."""
     presets = {key: weights_favouring(condition, key) for key in (None, *condition.criteria)}
     top = float(weight_steps(condition)[-1])
 
     def favoured() -> str | None:
-        return next((key for key, weights in presets.items() if weights == sitting.weights), None)
+        return next((key for key, weights in presets.items() if weights == session.weights), None)
 
     def weigh(key: str, weight: float) -> None:
         before = favoured()
-        sitting.weights[key] = weight
+        session.weights[key] = weight
         if favoured() == before:
             st.rerun(repaint)  # nothing else on the screen has changed
 
     def slider(criterion: Criterion) -> None:
         key = criterion.key
-        binding = bound(sitting.key(f"weight:{key}"), float(criterion.weight), partial(weigh, key))
+        binding = bound(session.key(f"weight:{key}"), float(criterion.weight), partial(weigh, key))
         label = plain(f"{criterion.label}: {criterion.scale}")
         st.slider(label, 0.0, top, step=top / 10, format="%g", **binding)
 
@@ -41,9 +43,9 @@ def render(condition: Condition, sitting: Sitting, criteria: list[Criterion], re
         label_visibility="collapsed",
         wrap=True,
         **bound(
-            sitting.key("priority"),
+            session.key("priority"),
             favoured(),
-            lambda key: sitting.weights.update(presets[key]),
+            lambda key: session.weights.update(presets[key]),
             "default",
         ),
     )
@@ -54,7 +56,7 @@ def render(condition: Condition, sitting: Sitting, criteria: list[Criterion], re
         title = plain(f"Also weigh: {', '.join(fact.label for fact in facts)}")
         # A slider out of sight would still slow every repaint, so these come only when wanted.
         is_weighed = any(fact.weight for fact in facts)
-        if is_weighed or st.toggle(title, **sitting.input("facts", False)):
-            sitting.inputs["facts"] = True
+        if is_weighed or st.toggle(title, **session.input("facts", False)):
+            session.inputs["facts"] = True
             for fact in facts:
                 slider(fact)

@@ -1,59 +1,69 @@
 """The Record step: the patient today, the running treatment, and the past."""
 
 from datetime import date
-from functools import partial
 
 import streamlit as st
 
-from tandem.engine.clinic import Clinic, Records
+from tandem.engine.clinic import Records
 from tandem.engine.conditions.schema import SITE
+from tandem.engine.editing import values_on
 from tandem.engine.errors import TandemError
-from tandem.pages import visit_form
+from tandem.pages import markup, visit_dates, visit_form
 from tandem.pages.binding import bound
+from tandem.pages.condition_workspace import ConditionWorkspace
 from tandem.pages.consultation import past
-from tandem.pages.sitting import Sitting, Step
+from tandem.pages.consultation.session import ConsultationSession, Step
 
 
-def render(clinic: Clinic, records: Records, sitting: Sitting) -> None:
+def render(workspace: ConditionWorkspace, records: Records, session: ConsultationSession) -> None:
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        _toolbar(clinic, records, sitting)
-        visit_form.cards(records, sitting)
+        _toolbar(workspace, records, session)
+        visit_form.cards(records, session)
     with right:
-        past.render(clinic, records, sitting)
+        past.render(workspace.clinic, records, session)
 
 
-def _toolbar(clinic: Clinic, records: Records, sitting: Sitting) -> None:
-    visit = sitting.visit
+def _toolbar(workspace: ConditionWorkspace, records: Records, session: ConsultationSession) -> None:
+    visit = session.visit
 
     def write_site(site: str) -> None:
         visit.values[SITE] = site or None
 
+    def change_day(day: date | None) -> None:
+        if day and visit.changes and values_on(visit.stored_in(records), day) is not None:
+            workspace.open_day(visit.patient, day)  # the changes stay behind, as unsaved entries
+            if workspace.session:
+                workspace.session.step = Step.RECORD
+        else:
+            session.move_to(records, day)
+
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        visit_form.id_input(sitting)
+        visit_form.id_input(session)
         st.date_input(
             "Visit",
             min_value=date(1900, 1, 1),
             max_value=records.today,
             width=130,
-            **bound(sitting.key("day"), visit.day, partial(sitting.move_to, records)),
+            **bound(session.key("day"), visit.day, change_day),
         )
         if records.sites:
             sites = ["", *records.sites]
-            binding = bound(sitting.key(SITE), visit.values[SITE] or "", write_site, sites)
+            binding = bound(session.key(SITE), visit.values[SITE] or "", write_site, sites)
             st.selectbox(
                 "Site", sites, format_func=lambda own: own or "not known", width=150, **binding
             )
+        visit_dates.button(workspace, records, session)
         st.space("stretch")
         is_saving = not visit.is_new or bool(visit.patient)
         label = "Confirm and see options" if is_saving else "See options"
-        clicked = st.button(label, type="primary", key=sitting.key("confirm"))
+        clicked = st.button(label, type="primary", key=session.key("confirm"))
     if clicked:
         try:
             if is_saving:
-                visit.save(clinic.store)
+                visit.save(workspace.store)
         except TandemError as error:
-            visit_form.report(error, records, sitting)
+            markup.error(error)
         else:
-            sitting.step = Step.OPTIONS
+            session.step = Step.OPTIONS
             st.rerun()

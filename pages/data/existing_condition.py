@@ -11,6 +11,7 @@ from tandem.engine.onboarding.drafting import (
     NEW_OPTION,
     NOT_KNOWN,
     mapped_source,
+    options_mentioned,
     proposed_keys,
     saved_meanings,
     unmatched_values,
@@ -63,7 +64,10 @@ def _meanings(key: str, condition: Condition, field: str, column: Column) -> dic
         return {}
     if field == OPTION:
         st.subheader("Treatments that the condition lacks", anchor=False)
-        st.caption("A new option is ranked, but rules written for other drugs do not cover it.")
+        if condition.rules:
+            st.caption(
+                "A new option is marked “Check first”, as the rules were written without it."
+            )
         choices = {OTHER: "Count as history only", NEW_OPTION: "Add as a new option"}
         choices |= {name: f"It is {option.label}" for name, option in condition.options.items()}
     else:
@@ -72,10 +76,20 @@ def _meanings(key: str, condition: Condition, field: str, column: Column) -> dic
         states = [*variable.states, *([EMPTY_LIST] if variable.type == "list" else [])]
         choices = {state: state for state in states}
         choices |= {} if variable.type == "list" else {NOT_KNOWN: "Not known"}
+
+    def hint(value: str) -> str | None:
+        mentioned = options_mentioned(condition, value) if field == OPTION else []
+        return f"Is it {condition.option_label(mentioned[0])}?" if mentioned else None
+
     with st.grid(4, min_column_width=220):
         answers = {
             value: st.selectbox(
-                plain(value), list(choices), None, choices.__getitem__, key=f"{key}:{field}:{value}"
+                plain(value),
+                list(choices),
+                None,
+                choices.__getitem__,
+                key=f"{key}:{field}:{value}",
+                placeholder=hint(value),
             )
             for value in values
         }

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from tandem.engine import wording
-from tandem.engine.conditions.base import days_in
+from tandem.engine.conditions.durations import duration_problem, whole_days
 from tandem.engine.conditions.schema import DATE, OPTION, OTHER, PATIENT, SITE
 from tandem.engine.onboarding.columns import Column, concern, proposed_outcomes, proposed_roles
 from tandem.engine.onboarding.drafting import new_source, proposed_treatments, treatments_in
@@ -63,8 +63,11 @@ def ask(
     needed += [
         f"“{same}” to be ranked itself" for same in set(treatments.values()) - ranked - {OTHER}
     ]
-    periods = [aspect["period"] for aspect in complete.values()] if roles[DATE] else []
-    needed += [f"a length of time in place of “{own}”" for own in periods if days_in(own) is None]
+    needed += [
+        f"a length of time such as “18 months” in place of “{period}”"
+        for period in (aspect["period"] for aspect in complete.values())
+        if duration_problem(period) or (roles[DATE] and not whole_days(period))
+    ]
     needed += [f"the details of “{header}”" for header in outcomes if header not in complete]
     if needed:
         st.info(plain(f"Still needed: {wording.listed(needed, most=6)}."))

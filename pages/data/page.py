@@ -10,11 +10,12 @@ from tandem.engine.importing import known_sources, start_condition
 from tandem.engine.onboarding.completeness import completeness
 from tandem.engine.store import audit
 from tandem.engine.store.audit import Event
+from tandem.pages import refresh
 from tandem.pages.access import user_store
+from tandem.pages.condition_workspace import stored_by_name, stored_clinic
 from tandem.pages.data import tool_files, upload
 from tandem.pages.markup import download
 from tandem.pages.records_choice import note_once
-from tandem.pages.workspace import stored_by_name, stored_clinic
 
 LATEST_EVENTS = 1000
 
@@ -37,6 +38,7 @@ def render() -> None:
         tool_files.goals()
     elif view == "Audit trail":
         note_once(user_store(), Event("viewed the audit trail"))
+        refresh.watch([], None)
         with user_store().reading() as connection:
             st.dataframe(audit.trail(connection, LATEST_EVENTS), hide_index=True, height=560)
         st.caption(f"The latest {LATEST_EVENTS:,} events. `tandem audit` prints all of them.")

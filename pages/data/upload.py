@@ -17,9 +17,9 @@ from tandem.engine.tables.consultations import Consultations, parse_records
 from tandem.engine.tables.reader import HEADER_SEARCH_ROWS, Table, parse_table
 from tandem.pages import markup
 from tandem.pages.access import user_store
+from tandem.pages.condition_workspace import THERAPY
 from tandem.pages.data import existing_condition, new_condition
 from tandem.pages.markup import download, plain
-from tandem.pages.workspace import THERAPY
 
 NEW = "@new"
 FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xls", "parquet"]

@@ -8,8 +8,8 @@ from tandem.engine.parallel import Workers
 from tandem.engine.therapy.methods import DEFAULT, METHODS
 from tandem.engine.therapy.verdict import save_verdict
 from tandem.pages import markup
+from tandem.pages.condition_workspace import ConditionWorkspace, choose_for_staff
 from tandem.pages.evaluation import results
-from tandem.pages.workspace import Workspace, choose_for_staff
 
 PROTOCOLS = {False: "Five folds of patients", True: "The paper’s: one patient out at a time (slow)"}
 
@@ -39,7 +39,7 @@ def _verdict(records: Records) -> None:
     markup.draw("statements", statements=verdict.statements, note=checked)
 
 
-def _controls(workspace: Workspace, records: Records) -> None:
+def _controls(workspace: ConditionWorkspace, records: Records) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         is_asked = st.button("Run the evaluation", type="primary")
         with st.popover("Methods and protocol"):

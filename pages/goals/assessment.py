@@ -1,45 +1,51 @@
 """The form for today's assessment."""
 
-from datetime import date
 from functools import partial
 
 import streamlit as st
 
-from tandem.engine.editing import variable_problems
+from tandem.engine.editing import value_problems
 from tandem.engine.errors import TandemError
-from tandem.engine.goals.planning import MAX_NAME_LENGTH, assessment_form
+from tandem.engine.goals.planning import MAX_NAME_LENGTH
 from tandem.engine.goals.records import GoalRecords
-from tandem.pages import markup
-from tandem.pages.goals.desk import GoalsDesk
-from tandem.pages.patient_form import id_input, value_input
+from tandem.pages import markup, visit_dates
+from tandem.pages.binding import bound
+from tandem.pages.goals.workspace import GoalsSession, GoalsWorkspace
+from tandem.pages.patient_form import id_input, updates, value_input
 
 
-def render(desk: GoalsDesk, records: GoalRecords) -> None:
-    child, today = "" if desk.is_new else desk.patient or "", date.today()
-    typed = desk.typed.setdefault(child, {})
+def render(workspace: GoalsWorkspace, records: GoalRecords, session: GoalsSession) -> None:
+    def add_field(name: str) -> None:
+        session.inputs["further"] = name
+        session.follow(records)
+
+    visit = session.visit
+    updates(visit)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if desk.is_new:
-            id_input(f"{desk.form}:id", desk.patient or "", partial(setattr, desk, "patient"))
-        further = st.text_input(
-            "A score that is not listed", "", MAX_NAME_LENGTH, placeholder="Its name", width=260
+        if visit.is_new:
+            id_input(session.key("id"), visit.patient, partial(setattr, visit, "patient"))
+        st.text_input(
+            "A score that is not listed",
+            max_chars=MAX_NAME_LENGTH,
+            placeholder="Its name",
+            width=260,
+            **bound(session.key("further"), session.inputs.get("further", ""), add_field),
         )
+        visit_dates.button(workspace, records, session)
         st.space("stretch")
         is_saving = st.button("Save today’s assessment", type="primary")
-    variables, start, seen = assessment_form(records, child, today, [*typed, further])
-    values = start | typed
     with st.grid(4, min_column_width=230):
-        for key, variable in variables.items():
-            value_input(
-                variable, f"{desk.form}:{key}", values.get(key), partial(typed.__setitem__, key)
-            )
-    for problem in variable_problems(variables, values).values():
+        for key, attribute in visit.condition.attributes.items():
+            write = partial(visit.values.__setitem__, key)
+            value_input(attribute, session.key(f"value:{key}"), visit.values[key], write)
+    for problem in value_problems(visit.condition, visit.values).values():
         markup.error(problem)
     if is_saving:
         try:
-            desk.plan.assess(today, values, seen, desk.is_new)
+            workspace.plan.assess(visit)
         except TandemError as error:
             markup.error(error)
         else:
-            del desk.typed[child]
-            desk.open(desk.patient)
+            session.inputs["further"] = ""
+            workspace.open(visit.patient)
             st.rerun()

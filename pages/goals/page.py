@@ -8,13 +8,17 @@ import streamlit as st
 from tandem.engine.goals.adviser import MethodName
 from tandem.engine.goals.planning import plan_sheet, profile, progress
 from tandem.engine.goals.records import GoalRecords
-from tandem.engine.store.audit import Event
-from tandem.engine.store.revisions import GOALS
 from tandem.pages import charts, finder, markup
-from tandem.pages.desk import choose_desk
 from tandem.pages.goals import assessment, evaluation, plan
-from tandem.pages.goals.desk import ASSESSMENT, EVALUATION, PLAN, PROGRESS, RECORDS, GoalsDesk
-from tandem.pages.records_choice import note_once
+from tandem.pages.goals.workspace import (
+    ASSESSMENT,
+    EVALUATION,
+    PLAN,
+    PROGRESS,
+    RECORDS,
+    GoalsWorkspace,
+)
+from tandem.pages.tool_records import choose_tool_workspace
 
 METHODS: dict[MethodName, str] = {
     "next": "What came next for children like this (default)",
@@ -26,38 +30,37 @@ METHODS: dict[MethodName, str] = {
 
 def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        desk = choose_desk(GoalsDesk, RECORDS)
-        adviser = desk.adviser()
-        records = adviser.records
-        finder.search_bar(desk, records.ids, "child")
-        finder.examples(desk)
-    child = desk.patient if desk.view != EVALUATION and not desk.is_new else None
+        workspace = choose_tool_workspace(GoalsWorkspace, RECORDS)
+        records = finder.top_bar(workspace)
+    adviser, session = workspace.adviser(), workspace.session
+    is_new = bool(session and session.visit.is_new)
+    child = workspace.patient if workspace.view != EVALUATION and not is_new else None
     with st.container(horizontal=True, vertical_alignment="center"):
-        name = child or ("New child" if desk.is_new and desk.view != EVALUATION else "Goals")
+        name = child or ("New child" if is_new and workspace.view != EVALUATION else "Goals")
         markup.draw(
             "patient",
             name=name,
-            notes=filter(None, [desk.examples.get(child or "")]),
-            simulated=desk.simulated,
+            notes=filter(None, [workspace.examples.get(child or "")]),
+            simulated=workspace.simulated,
         )
         if child:
             markup.print_button(
-                partial(plan_sheet, records, child, date.today(), desk.simulated), "plan.pdf"
+                partial(plan_sheet, records, child, date.today(), workspace.simulated), "plan.pdf"
             )
         method = markup.method_choice("goals", METHODS)
-        desk.choose_view([PLAN, PROGRESS, ASSESSMENT, EVALUATION])
+        workspace.choose_view([PLAN, PROGRESS, ASSESSMENT, EVALUATION])
     if child:
-        note_once(desk.live.store, Event("viewed a patient", GOALS, child))
-    if desk.view == EVALUATION:
+        workspace.note_view("a patient", child)
+    if workspace.view == EVALUATION:
         evaluation.render(adviser)
-    elif desk.patient is None:
-        finder.matches(desk, records.ids, "child")
-    elif desk.view == ASSESSMENT or not child:
-        assessment.render(desk, records)
-    elif desk.view == PROGRESS:
+    elif session is None:
+        finder.matches(workspace, records.ids)
+    elif workspace.view == ASSESSMENT or not child:
+        assessment.render(workspace, records, session)
+    elif workspace.view == PROGRESS:
         _progress(records, child)
     else:
-        plan.render(desk, adviser, child, method)
+        plan.render(workspace, adviser, child, method)
 
 
 def _progress(records: GoalRecords, child: str) -> None:

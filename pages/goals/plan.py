@@ -13,19 +13,19 @@ from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.tables import DOMAIN, MASTERED, STARTED, TARGET, Goal
 from tandem.pages import markup
 from tandem.pages.binding import bound
-from tandem.pages.goals.desk import GoalsDesk, attempt
+from tandem.pages.goals.workspace import GoalsWorkspace, attempt
 from tandem.pages.markup import plain
 
 SUGGESTED, MASTERED_SHOWN = 5, 10
 
 
-def render(desk: GoalsDesk, adviser: Adviser, child: str, method: MethodName) -> None:
+def render(workspace: GoalsWorkspace, adviser: Adviser, child: str, method: MethodName) -> None:
     left, right = st.columns([3, 2], gap="large")
     with right:
-        _weights(desk, adviser.records, child)
-        _running(desk, adviser.records, child)
-        _declined(desk, adviser.records, child)
-        _own_goal(desk, adviser.records)
+        _weights(workspace, adviser.records, child)
+        _running(workspace, adviser.records, child)
+        _declined(workspace, adviser.records, child)
+        _own_goal(workspace, adviser.records)
     with left, st.container(gap="xsmall"):
         st.subheader("What could come next", anchor=False)
         if adviser.shortfall:
@@ -43,36 +43,45 @@ def render(desk: GoalsDesk, adviser: Adviser, child: str, method: MethodName) ->
             st.text("Other children’s records give no ground for a suggestion now.")
         for _, group in suggestions.groupby(DOMAIN, sort=False):
             for _, own in group.iterrows():
-                _suggestion(desk, own)
+                _suggestion(workspace, own)
         if waiting:
-            _prerequisites(desk, waiting)
+            _prerequisites(workspace, waiting)
         st.caption(GOALS_NOTE)
 
 
-def _prerequisites(desk: GoalsDesk, waiting: dict[Goal, Goal]) -> None:
+def _prerequisites(workspace: GoalsWorkspace, waiting: dict[Goal, Goal]) -> None:
     st.subheader("Can they do this already?", anchor=False)
     for need, (_, target) in waiting.items():
         with st.container(border=True, horizontal=True, vertical_alignment="center", gap="xsmall"):
             markup.draw(
                 "goal", domain=need[0], target=need[1], lines=[f"It comes before: {target}"]
             )
-            _button("Yes", desk, need, partial(desk.plan.master, need, date.today()))
-            _button("Not yet: start it", desk, need, partial(desk.plan.accept, need, date.today()))
+            _button("Yes", workspace, need, partial(workspace.plan.master, need, date.today()))
+            _button(
+                "Not yet: start it",
+                workspace,
+                need,
+                partial(workspace.plan.accept, need, date.today()),
+            )
 
 
-def _suggestion(desk: GoalsDesk, own: pd.Series) -> None:
+def _suggestion(workspace: GoalsWorkspace, own: pd.Series) -> None:
     goal = own[DOMAIN], own[TARGET]
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="xsmall"):
         markup.draw(
             "goal", domain=goal[0], target=goal[1], lines=[own["reason"], mastery_text(own)]
         )
         _button(
-            "Add to plan", desk, goal, partial(desk.plan.accept, goal, date.today()), primary=True
+            "Add to plan",
+            workspace,
+            goal,
+            partial(workspace.plan.accept, goal, date.today()),
+            primary=True,
         )
-        _button("Decline", desk, goal, partial(desk.plan.wish, *goal, 0))
+        _button("Decline", workspace, goal, partial(workspace.plan.wish, *goal, 0))
 
 
-def _running(desk: GoalsDesk, records: GoalRecords, child: str) -> None:
+def _running(workspace: GoalsWorkspace, records: GoalRecords, child: str) -> None:
     programme = records.of(child)[1]
     running = programme[programme[MASTERED].isna()].sort_values(STARTED, kind="stable")
     done = programme.dropna(subset=MASTERED).sort_values(MASTERED, ascending=False, kind="stable")
@@ -89,12 +98,17 @@ def _running(desk: GoalsDesk, records: GoalRecords, child: str) -> None:
                     target=goal[1],
                     lines=[f"{goal[0]}, since {wording.day(own[STARTED])}"],
                 )
-                _button("Mastered", desk, goal, partial(desk.plan.master, goal, date.today()))
-                with st.popover("Remove", type="tertiary", key=f"{desk.form}:remove:{goal}"):
+                _button(
+                    "Mastered", workspace, goal, partial(workspace.plan.master, goal, date.today())
+                )
+                with st.popover("Remove", type="tertiary", key=f"{workspace.form}:remove:{goal}"):
                     _button(
-                        "Remove it, as never started", desk, goal, partial(desk.plan.remove, goal)
+                        "Remove it, as never started",
+                        workspace,
+                        goal,
+                        partial(workspace.plan.remove, goal),
                     )
-    with st.expander(f"Mastered ({len(done)})", key=f"{desk.form}:done"):
+    with st.expander(f"Mastered ({len(done)})", key=f"{workspace.form}:done"):
         for _, own in done.head(MASTERED_SHOWN).iterrows():
             goal = own[DOMAIN], own[TARGET]
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -104,63 +118,69 @@ def _running(desk: GoalsDesk, records: GoalRecords, child: str) -> None:
                     target=goal[1],
                     lines=[f"{goal[0]}, {wording.day(own[MASTERED])}"],
                 )
-                _button("Undo", desk, goal, partial(desk.plan.reopen, goal))
+                _button("Undo", workspace, goal, partial(workspace.plan.reopen, goal))
 
 
-def _weights(desk: GoalsDesk, records: GoalRecords, child: str) -> None:
+def _weights(workspace: GoalsWorkspace, records: GoalRecords, child: str) -> None:
     weights = records.wishes_of(child)[0]
 
     def weigh(domain: str, weight: float) -> None:
-        attempt(desk.plan.wish, domain, None, weight)
+        attempt(workspace.plan.wish, domain, None, weight)
 
-    with st.expander("What matters most to the family?", key=f"{desk.form}:wishes"):
+    with st.expander("What matters most to the family?", key=f"{workspace.form}:wishes"):
         for domain, weight in weights.items():
             st.segmented_control(
                 plain(domain),
                 list(WEIGHTS),
                 format_func=WEIGHTS.__getitem__,
                 required=True,
-                **bound(f"{desk.form}:weight:{domain}", weight, partial(weigh, domain), "default"),
+                **bound(
+                    f"{workspace.form}:weight:{domain}", weight, partial(weigh, domain), "default"
+                ),
             )
 
 
-def _declined(desk: GoalsDesk, records: GoalRecords, child: str) -> None:
+def _declined(workspace: GoalsWorkspace, records: GoalRecords, child: str) -> None:
     declined = records.wishes_of(child)[1]
-    with st.expander(f"Declined ({len(declined)})", key=f"{desk.form}:declined"):
+    with st.expander(f"Declined ({len(declined)})", key=f"{workspace.form}:declined"):
         for goal in declined:
             with st.container(horizontal=True, vertical_alignment="center"):
                 markup.draw("goal", domain="", target=goal[1], lines=[goal[0]])
-                _button("Allow again", desk, goal, partial(desk.plan.wish, *goal, 1))
+                _button("Allow again", workspace, goal, partial(workspace.plan.wish, *goal, 1))
 
 
-def _own_goal(desk: GoalsDesk, records: GoalRecords) -> None:
+def _own_goal(workspace: GoalsWorkspace, records: GoalRecords) -> None:
     goals, choose = (
         records.goals,
         partial(st.selectbox, index=None, accept_new_options=True, placeholder="Choose or type"),
     )
-    with st.expander("Add a goal of your own", key=f"{desk.form}:own"):
-        domain = choose("Domain", goals[DOMAIN].unique(), key=f"{desk.form}:domain")
+    with st.expander("Add a goal of your own", key=f"{workspace.form}:own"):
+        domain = choose("Domain", goals[DOMAIN].unique(), key=f"{workspace.form}:domain")
         target = choose(
-            "Target", goals.loc[goals[DOMAIN] == domain, TARGET], key=f"{desk.form}:target:{domain}"
+            "Target",
+            goals.loc[goals[DOMAIN] == domain, TARGET],
+            key=f"{workspace.form}:target:{domain}",
         )
         if domain and target:
             goal = domain[:MAX_NAME_LENGTH], target[:MAX_NAME_LENGTH]
             with st.container(horizontal=True):
-                _button("Start it", desk, goal, partial(desk.plan.accept, goal, date.today()))
+                _button(
+                    "Start it", workspace, goal, partial(workspace.plan.accept, goal, date.today())
+                )
                 _button(
                     "They can do it already",
-                    desk,
+                    workspace,
                     goal,
-                    partial(desk.plan.master, goal, date.today()),
+                    partial(workspace.plan.master, goal, date.today()),
                 )
 
 
 def _button(
-    label: str, desk: GoalsDesk, goal: Goal, change: partial, primary: bool = False
+    label: str, workspace: GoalsWorkspace, goal: Goal, change: partial, primary: bool = False
 ) -> None:
     st.button(
         label,
-        f"{desk.form}:{label}:{goal}",
+        f"{workspace.form}:{label}:{goal}",
         on_click=attempt,
         args=[change],
         type="primary" if primary else "secondary",

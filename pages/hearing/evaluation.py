@@ -12,17 +12,17 @@ from tandem.engine.hearing.records import HearingRecords
 from tandem.engine.hearing.scheme import CAFPAS, DISPLAY_ROWS, TREES, set_title
 from tandem.pages import charts, markup, score_charts
 from tandem.pages.hearing import drawings
-from tandem.pages.hearing.desk import HearingDesk
+from tandem.pages.hearing.workspace import HearingWorkspace
 
 VIEWS = ["Calibration", "Youden’s index", "Confusions", "Patterns", "Prediction", "Experts"]
 
 
-def render(desk: HearingDesk, records: HearingRecords) -> None:
+def render(workspace: HearingWorkspace, records: HearingRecords) -> None:
     for line in records.classifiers.shortfalls.values():
         st.info(line)
     if not records.classifiers.densities:
         return
-    found, method = _evaluation(records), desk.settings.method
+    found, method = _evaluation(records), workspace.settings.method
     with st.container(horizontal=True, vertical_alignment="bottom"):
         sources = [*found.models, EXPERTS]
         source = st.selectbox("CAFPAs from", sources, format_func=wording.state, width=230)

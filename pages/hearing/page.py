@@ -4,19 +4,25 @@ from dataclasses import replace
 from datetime import date
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from tandem.engine import wording
 from tandem.engine.hearing.records import HearingRecords
-from tandem.engine.store.audit import Event
 from tandem.engine.store.revisions import HEARING
-from tandem.pages import finder, markup
+from tandem.pages import finder, markup, patient_form, refresh
 from tandem.pages.binding import bound
-from tandem.pages.desk import choose_desk
 from tandem.pages.hearing import evaluation, review, tests_form
-from tandem.pages.hearing.desk import EVALUATION, QUEUE, RECORDS, REVIEW, TESTS, HearingDesk
+from tandem.pages.hearing.workspace import (
+    EVALUATION,
+    QUEUE,
+    RECORDS,
+    REVIEW,
+    TESTS,
+    HearingWorkspace,
+)
 from tandem.pages.markup import plain
-from tandem.pages.records_choice import note_once
+from tandem.pages.tool_records import choose_tool_workspace
 
 MOST_LISTED = 15
 CHOICES: dict[str, tuple[str, dict[str, str]]] = {
@@ -31,55 +37,57 @@ CHOICES: dict[str, tuple[str, dict[str, str]]] = {
 
 def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        desk = choose_desk(HearingDesk, RECORDS)
-        records = desk.records()
-        finder.search_bar(desk, records.ids)
-        if desk.unsaved_new:
-            st.button("Back to the unsaved patient", on_click=desk.resume_new)
-        finder.examples(desk)
-    is_about_one = desk.view in (REVIEW, TESTS)
+        workspace = choose_tool_workspace(HearingWorkspace, RECORDS)
+        records = finder.top_bar(workspace)
+    is_about_one = workspace.view in (REVIEW, TESTS)
     with st.container(horizontal=True, vertical_alignment="center"):
-        _heading(desk, records, is_about_one)
-        _settings(desk)
-        desk.choose_view([TESTS, REVIEW, QUEUE, EVALUATION])
+        _heading(workspace, records, is_about_one)
+        _settings(workspace)
+        workspace.choose_view([TESTS, REVIEW, QUEUE, EVALUATION])
     with st.spinner("Learning from the labels…"):
         if not is_about_one:
-            (_queue if desk.view == QUEUE else evaluation.render)(desk, records)
-        elif desk.review is None:
-            finder.matches(desk, records.ids)
+            (_queue if workspace.view == QUEUE else evaluation.render)(workspace, records)
+        elif (session := workspace.session) is None:
+            finder.matches(workspace, records.ids)
         else:
-            if not desk.review.is_new:
-                note_once(desk.live.store, Event("viewed a patient", HEARING, desk.review.patient))
-            (review if desk.view == REVIEW else tests_form).render(desk, records, desk.review)
+            if not session.visit.is_new:
+                workspace.note_view("a patient", session.patient)
+            patient_form.updates(session.visit)
+            (review if workspace.view == REVIEW else tests_form).render(workspace, records, session)
 
 
-def _heading(desk: HearingDesk, records: HearingRecords, is_about_one: bool) -> None:
-    own = desk.review if is_about_one else None
-    name, notes = desk.view if not is_about_one else "Hearing", []
-    if own:
-        name = own.patient or "New patient"
+def _heading(workspace: HearingWorkspace, records: HearingRecords, is_about_one: bool) -> None:
+    session = workspace.session if is_about_one else None
+    name, notes = workspace.view if not is_about_one else "Hearing", []
+    if session:
+        name = session.patient or "New patient"
         notes = [
-            desk.examples.get(own.patient),
-            _day(own.day),
-            "tests not saved yet" * (not own.is_saved),
+            workspace.examples.get(session.patient),
+            wording.day(session.day),
+            "tests not saved yet" * (not session.visit.is_saved),
         ]
-    markup.draw("patient", name=name, notes=filter(None, notes), simulated=desk.simulated)
-    if own and not own.is_new:
-        days = list(dict.fromkeys([*records.days_of(own.patient), date.today()]))
+    markup.draw("patient", name=name, notes=filter(None, notes), simulated=workspace.simulated)
+    if session and not session.visit.is_new:
+        days = list(dict.fromkeys([*records.days_of(session.patient), session.day, date.today()]))
         if len(days) > 1:
             st.selectbox(
                 "Examination",
                 days,
-                format_func=lambda day: "Today" if day == date.today() else _day(day),
+                format_func=lambda day: "Today" if day == date.today() else wording.day(day),
                 label_visibility="collapsed",
                 width=150,
-                **bound(f"{own.id}:day", own.day, partial(desk.open_day, own.patient), days),
+                **bound(
+                    session.key("day"),
+                    session.day,
+                    partial(workspace.open_day, session.patient),
+                    days,
+                ),
             )
 
 
-def _settings(desk: HearingDesk) -> None:
+def _settings(workspace: HearingWorkspace) -> None:
     def choose(name: str, value: str) -> None:
-        desk.settings = replace(desk.settings, **{name: value})  # type: ignore[arg-type]
+        workspace.settings = replace(workspace.settings, **{name: value})  # type: ignore[arg-type]
 
     with st.popover("Method"):
         for name, (label, labels) in CHOICES.items():
@@ -87,22 +95,25 @@ def _settings(desk: HearingDesk) -> None:
                 label,
                 list(labels),
                 format_func=labels.__getitem__,
-                disabled=name == "weights" and desk.settings.method != "paper",
+                disabled=name == "weights" and workspace.settings.method != "paper",
                 **bound(
                     f"hearing:{name}",
-                    getattr(desk.settings, name),
+                    getattr(workspace.settings, name),
                     partial(choose, name),
                     list(labels),
                 ),
             )
 
 
-def _queue(desk: HearingDesk, records: HearingRecords) -> None:
-    waiting = review.waiting(records, desk.settings)
+def _queue(workspace: HearingWorkspace, records: HearingRecords) -> None:
+    waiting = review.waiting(records, workspace.settings)
     if waiting.empty:
         st.info("No examination waits for a label. Add a new patient, or a file on the Data page.")
         return
-    note_once(desk.live.store, Event("viewed the queue", HEARING))
+    workspace.note_view("the queue")
+    if not workspace.simulated:
+        refresh.watch([HEARING], None)
+    unfinished = {(session.stored_as, session.day) for session in workspace.unsaved}
     with st.container(horizontal=True, vertical_alignment="center"):
         st.text(f"{len(waiting):,} examinations have no label. The least certain come first.")
         if st.toggle("Only those with an alert", key="hearing:alerts", persist_state="session"):
@@ -110,12 +121,13 @@ def _queue(desk: HearingDesk, records: HearingRecords) -> None:
         pages = -(-len(waiting) // MOST_LISTED)
         page = st.pagination(pages, key=f"hearing:page:{pages}") if pages > 1 else 1
     for row in waiting[(page - 1) * MOST_LISTED : page * MOST_LISTED].itertuples():
+        day = None if pd.isna(row.day) else row.day
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button(
                 plain(row.patient),
                 key=f"queue:{row.Index}",
-                on_click=desk.open_day,
-                args=[row.patient, row.day],
+                on_click=workspace.open_day,
+                args=[row.patient, day],
                 width=200,
             )
             sure = (
@@ -123,9 +135,5 @@ def _queue(desk: HearingDesk, records: HearingRecords) -> None:
                 if row.certainty >= 0
                 else "no opinion yet"
             )
-            unsaved = ["unsaved changes"] * desk.is_unfinished(row.patient, row.day)
-            st.text(" · ".join([_day(row.day), sure, *unsaved, *row.alerts]), width="stretch")
-
-
-def _day(day: date | None) -> str:
-    return wording.day(day) if day else "undated"
+            unsaved = ["unsaved changes"] * ((row.patient, day) in unfinished)
+            st.text(" · ".join([wording.day(day), sure, *unsaved, *row.alerts]), width="stretch")

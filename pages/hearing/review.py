@@ -23,8 +23,8 @@ from tandem.engine.hearing.scheme import (
 )
 from tandem.pages import charts, markup
 from tandem.pages.binding import bound
-from tandem.pages.hearing import drawings, tests_form
-from tandem.pages.hearing.desk import QUEUE, HearingDesk
+from tandem.pages.hearing import drawings
+from tandem.pages.hearing.workspace import QUEUE, HearingSession, HearingWorkspace
 from tandem.pages.markup import plain
 
 CERTAINTY_NOTES = {
@@ -33,11 +33,12 @@ CERTAINTY_NOTES = {
 }
 
 
-def render(desk: HearingDesk, records: HearingRecords, review: Review) -> None:
+def render(workspace: HearingWorkspace, records: HearingRecords, session: HearingSession) -> None:
+    review = session.review
     if review.problems:
         markup.error(f"Correct the tests first. {' '.join(review.problems)}")
         return
-    opinion = review.opinion(records, desk.settings)
+    opinion = review.opinion(records, workspace.settings)
     with st.container(gap="xsmall"):
         _earlier_labels(records, review)
         if alerts := opinion.alerts:
@@ -56,15 +57,15 @@ def render(desk: HearingDesk, records: HearingRecords, review: Review) -> None:
         trees=TREES,
         sets=SETS,
         verdicts=opinion.verdicts,
-        note=CERTAINTY_NOTES[desk.settings.method],
+        note=CERTAINTY_NOTES[workspace.settings.method],
         shortfalls=records.classifiers.shortfalls.values(),
     )
     own, drivers, between = st.tabs(
         ["Your verdict", "What drove each CAFPA", "Between the categories"]
     )
     with own, st.container(gap="xsmall"):
-        _cafpas(review, opinion)
-        _verdict(desk, records, review, opinion)
+        _cafpas(session, opinion)
+        _verdict(workspace, records, session, opinion)
     with drivers:
         _drivers(review.drivers(records, opinion))
     with between:
@@ -78,7 +79,8 @@ def waiting(records: HearingRecords, settings: Settings) -> pd.DataFrame:
     return queue(records, settings)
 
 
-def _cafpas(review: Review, opinion: Opinion) -> None:
+def _cafpas(session: HearingSession, opinion: Opinion) -> None:
+    review = session.review
     known = opinion.cafpas.iloc[0].dropna()
     with st.grid(len(CAFPAS), min_column_width=100):
         for key in CAFPAS:
@@ -89,7 +91,7 @@ def _cafpas(review: Review, opinion: Opinion) -> None:
                 placeholder="0 to 1",
                 autocomplete="off",
                 **bound(
-                    f"{review.id}:{key}",
+                    session.key(key),
                     review.typed.get(key, text),
                     partial(review.set_cafpa, key),
                 ),
@@ -99,12 +101,15 @@ def _cafpas(review: Review, opinion: Opinion) -> None:
             markup.error(f"{key} is {text}; enter 0 to 1.")
 
 
-def _verdict(desk: HearingDesk, records: HearingRecords, review: Review, opinion: Opinion) -> None:
+def _verdict(
+    workspace: HearingWorkspace, records: HearingRecords, session: HearingSession, opinion: Opinion
+) -> None:
+    review = session.review
     findings, treatments = review.verdict(opinion)
-    _ticks(review, "findings", FINDINGS, findings)
+    _ticks(session, "findings", FINDINGS, findings)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        _ticks(review, "treatments", TREATMENTS, treatments)
-        binding = bound("hearing:expert", desk.expert, partial(setattr, desk, "expert"))
+        _ticks(session, "treatments", TREATMENTS, treatments)
+        binding = bound("hearing:expert", workspace.expert, partial(setattr, workspace, "expert"))
         st.text_input("Your name or initials", max_chars=MAX_NAME_LENGTH, width=150, **binding)
         is_saving = st.button("Save the label", type="primary")
     if review.changed_cafpas:
@@ -113,32 +118,33 @@ def _verdict(desk: HearingDesk, records: HearingRecords, review: Review, opinion
         )
     if is_saving:
         try:
-            review.save_label(desk.live.store, records, desk.settings, desk.expert)
+            review.save_label(workspace.live.store, records, workspace.settings, workspace.expert)
         except TandemError as error:
-            tests_form.report(error, desk, review)
+            markup.error(error)
         else:
-            desk.review, desk.view = None, QUEUE
+            workspace.close()
+            workspace.view = QUEUE
             st.session_state["notice"] = "The label is saved. The models now learn from it."
             st.rerun()
 
 
-def _ticks(review: Review, name: str, labels: dict[str, str], chosen: list[str]) -> None:
+def _ticks(session: HearingSession, name: str, labels: dict[str, str], chosen: list[str]) -> None:
     st.pills(
         f"{name.capitalize()}, for the worse ear",
         list(labels),
         selection_mode="multi",
         format_func=labels.__getitem__,
         wrap=True,
-        **bound(f"{review.id}:{name}", chosen, partial(setattr, review, name), None),
+        **bound(session.key(name), chosen, partial(setattr, session.review, name), None),
     )
 
 
 def _earlier_labels(records: HearingRecords, review: Review) -> None:
-    for place, label in review.labels(records).iterrows():
+    for place, label in review.labels(records.labels).iterrows():
         with st.container(horizontal=True, vertical_alignment="center"):
             ticks = wording.listed([TICKS[key] for key in ticked(label, TICKS)], most=len(TICKS))
             st.text(f"Labelled by {label['expert']}: {ticks or 'CAFPAs only'}")
-            if review.started_from != label["expert"]:
+            if not review.is_based_on(label):
                 st.button(
                     "Start from this",
                     f"label:{place}",

@@ -14,18 +14,19 @@ from tandem.engine.hearing.measurements import (
     threshold_key,
 )
 from tandem.engine.hearing.records import HearingRecords
-from tandem.engine.hearing.review import Review
-from tandem.pages import markup
-from tandem.pages.hearing.desk import REVIEW, HearingDesk
+from tandem.pages import markup, visit_dates
+from tandem.pages.hearing.workspace import REVIEW, HearingSession, HearingWorkspace
 from tandem.pages.patient_form import id_input, value_input
 
 
-def render(desk: HearingDesk, records: HearingRecords, review: Review) -> None:
+def render(workspace: HearingWorkspace, records: HearingRecords, session: HearingSession) -> None:
+    review, visit = session.review, session.visit
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if review.is_new:
-            id_input(f"{review.id}:id", review.patient, partial(setattr, review, "patient"))
+        if visit.is_new:
+            id_input(session.key("id"), visit.patient, partial(setattr, visit, "patient"))
+        visit_dates.button(workspace, records, session)
         st.caption("Levels in dB HL. Type NR for no response, and leave empty what was not tested.")
-        is_saving = bool(review.patient)
+        is_saving = bool(visit.patient)
         is_done = st.button("Save and review" if is_saving else "Review", type="primary")
     with st.container():
         for problem in review.problems:
@@ -33,13 +34,13 @@ def render(desk: HearingDesk, records: HearingRecords, review: Review) -> None:
         if is_done and not review.problems:
             try:
                 if is_saving:
-                    review.save_tests(desk.live.store)
+                    review.save_tests(workspace.live.store)
             except TandemError as error:
-                report(error, desk, review)
+                markup.error(error)
             else:
-                desk.view = REVIEW
+                workspace.view = REVIEW
                 st.rerun()
-    _audiogram(review)
+    _audiogram(session)
     for group in dict.fromkeys(
         own.group for key, own in MEASUREMENTS.items() if key not in THRESHOLDS
     ):
@@ -47,16 +48,11 @@ def render(desk: HearingDesk, records: HearingRecords, review: Review) -> None:
         with st.grid(6, min_column_width=180):
             for key in (key for key, own in MEASUREMENTS.items() if own.group == group):
                 write = partial(review.measure, key)
-                value_input(MEASUREMENTS[key], f"{review.id}:{key}", review.measurement(key), write)
+                value_input(MEASUREMENTS[key], session.key(key), review.measurement(key), write)
 
 
-def report(error: TandemError, desk: HearingDesk, review: Review) -> None:
-    markup.error(error)
-    if not review.is_new:
-        st.button("Load the stored tests", on_click=lambda: review.reload(desk.live.records()))
-
-
-def _audiogram(review: Review) -> None:
+def _audiogram(session: HearingSession) -> None:
+    review = session.review
     widths = [1.4, *[1] * len(FREQUENCIES["air"])]
     with st.container(gap="xsmall", key="thresholds"):
         for cell, hertz in zip(
@@ -73,7 +69,7 @@ def _audiogram(review: Review) -> None:
                         with cell:
                             value_input(
                                 THRESHOLDS[key],
-                                f"{review.id}:{key}",
+                                session.key(key),
                                 "NR" if value == NO_RESPONSE else value,
                                 partial(review.measure, key),
                                 hint="–",

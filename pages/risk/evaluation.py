@@ -12,8 +12,8 @@ from tandem.engine.risk.evaluation import (
     evaluate_strategies,
 )
 from tandem.pages import charts, markup, score_charts
-from tandem.pages.risk.desk import RiskDesk
 from tandem.pages.risk.library import choose_cohort
+from tandem.pages.risk.workspace import RiskWorkspace
 
 OWN, SIMULATION = "These records, with a card per site", "The paper’s simulation"
 HEADINGS = {
@@ -29,9 +29,9 @@ HEADINGS = {
 }
 
 
-def render(desk: RiskDesk) -> None:
+def render(workspace: RiskWorkspace) -> None:
     is_own = st.radio("Evaluate on", [OWN, SIMULATION], horizontal=True) == OWN
-    chosen = choose_cohort(desk, "evaluate") if is_own else None
+    chosen = choose_cohort(workspace, "evaluate") if is_own else None
     if is_own and chosen is None:
         return
     asked = (
@@ -45,9 +45,9 @@ def render(desk: RiskDesk) -> None:
             found = evaluate_strategies(
                 draw, chosen[1] if chosen else (), Workers(progress=advance)
             )
-        st.session_state["risk:evaluation"] = (id(desk), asked), found
+        st.session_state["risk:evaluation"] = (id(workspace), asked), found
     question, found = st.session_state.get("risk:evaluation", (None, None))
-    if question == (id(desk), asked):
+    if question == (id(workspace), asked):
         _results(found)
 
 

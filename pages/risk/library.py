@@ -13,13 +13,13 @@ from tandem.pages import markup
 from tandem.pages.access import is_demo_only
 from tandem.pages.markup import plain
 from tandem.pages.risk import typing_in
-from tandem.pages.risk.desk import RiskDesk
+from tandem.pages.risk.workspace import RiskWorkspace
 
 
-def render(desk: RiskDesk) -> None:
+def render(workspace: RiskWorkspace) -> None:
     left, right = st.columns(2, gap="large")
     with left:
-        cards = desk.live.records().cards
+        cards = workspace.live.records().cards
         if not cards:
             st.info("The library is empty.")
         for key, card in cards.items():
@@ -34,31 +34,34 @@ def render(desk: RiskDesk) -> None:
                 with st.popover("Remove", key=f"remove:{key}"):
                     label = plain(f"Remove {card.name} for good")
                     st.button(
-                        label, key=f"sure:{key}", on_click=remove_card, args=[desk.live.store, key]
+                        label,
+                        key=f"sure:{key}",
+                        on_click=remove_card,
+                        args=[workspace.live.store, key],
                     )
     with right:
         upload, fit, typed = st.tabs(["Upload a card", "Fit one to our records", "Type one in"])
         with upload:
-            _upload(desk)
+            _upload(workspace)
         with fit:
-            _fit(desk)
+            _fit(workspace)
         with typed:
-            make = typing_in.ask(desk.pool)
+            make = typing_in.ask(workspace.pool)
             if st.button("Add this card", type="primary"):
-                _add(desk, lambda: (make(), []))
+                _add(workspace, lambda: (make(), []))
 
 
-def _upload(desk: RiskDesk) -> None:
+def _upload(workspace: RiskWorkspace) -> None:
     if is_demo_only():
         st.text("This server shows the demo only, and takes no files.")
         return
     file = st.file_uploader("A model card", type="json", max_upload_size=5)
     if file and st.button("Add it to the library", type="primary"):
-        _add(desk, lambda: (parse_card(file.getvalue(), file.name), []))
+        _add(workspace, lambda: (parse_card(file.getvalue(), file.name), []))
 
 
-def _fit(desk: RiskDesk) -> None:
-    if not (chosen := choose_cohort(desk, "fit")):
+def _fit(workspace: RiskWorkspace) -> None:
+    if not (chosen := choose_cohort(workspace, "fit")):
         return
     cohort, attributes = chosen
     with st.grid(2):
@@ -66,16 +69,19 @@ def _fit(desk: RiskDesk) -> None:
         name = st.text_input("The card’s name", site or "Our patients", MAX_NAME_LENGTH)
     if st.button("Fit the card", type="primary"):
         origin = f"{cohort.condition.title}, {site or 'all sites'}"
-        origin = f"Simulated: {origin}" if desk.simulated else origin
-        _add(desk, lambda: fit_card(cohort.at(site) if site else cohort, name, origin, attributes))
+        origin = f"Simulated: {origin}" if workspace.simulated else origin
+        _add(
+            workspace,
+            lambda: fit_card(cohort.at(site) if site else cohort, name, origin, attributes),
+        )
 
 
-def choose_cohort(desk: RiskDesk, key: str) -> tuple[Cohort, list[str]] | None:
-    if not (titles := desk.sources()):
+def choose_cohort(workspace: RiskWorkspace, key: str) -> tuple[Cohort, list[str]] | None:
+    if not (titles := workspace.sources()):
         st.text("This needs stored records with a yes-or-no outcome. Import them on the Data page.")
         return None
     with st.grid(2):
-        records = desk.records_of(
+        records = workspace.records_of(
             st.selectbox("Condition", list(titles), 0, titles.__getitem__, f"{key}:name")
         )
         condition, key = records.condition, f"{key}:{records.condition.name}"
@@ -93,10 +99,10 @@ def choose_cohort(desk: RiskDesk, key: str) -> tuple[Cohort, list[str]] | None:
     return Cohort.of(condition, aspect, records.visits, records.today), attributes
 
 
-def _add(desk: RiskDesk, make: Callable[[], tuple[Card, list[str]]]) -> None:
+def _add(workspace: RiskWorkspace, make: Callable[[], tuple[Card, list[str]]]) -> None:
     try:
         card, notes = make()
-        add_card(desk.live.store, card, desk.simulated)
+        add_card(workspace.live.store, card, workspace.simulated)
     except TandemError as error:
         markup.error(error)
     else:

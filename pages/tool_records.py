@@ -1,10 +1,9 @@
 """One browser session's work in a tool that keeps records of its own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
-from functools import partial
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import streamlit as st
 
@@ -14,29 +13,17 @@ from tandem.engine.store.database import Store
 from tandem.engine.store.revisions import revision_of
 from tandem.engine.store.sql import Connection
 from tandem.pages.access import is_demo_only, user_store
-from tandem.pages.binding import bound
+from tandem.pages.patient_session import RecordsT
 from tandem.pages.records_choice import DEMO, choose_records, in_session
+from tandem.pages.workspace import SessionT, Workspace
 
 OWN = "@own"
-Loaded = TypeVar("Loaded")
 
 
-@dataclass
-class ToolDesk(Generic[Loaded]):
-    live: Live[Loaded]
-    simulated: bool = False
-    examples: dict[str, str] = field(default_factory=dict)
-    search: str = ""
-    view: str = ""
-
-    def open(self, patient: str | None) -> None:
-        raise NotImplementedError
-
-    def choose_view(self, views: list[str]) -> None:
-        binding = bound(
-            f"{self.live.name}:view", self.view, partial(setattr, self, "view"), "default"
-        )
-        st.segmented_control("View", views, required=True, label_visibility="collapsed", **binding)
+class ToolWorkspace(Workspace[RecordsT, SessionT]):
+    def __init__(self, live: Live, simulated: bool, examples: dict[str, str]) -> None:
+        super().__init__(live.store, live.name, simulated, examples)
+        self.live = live
 
 
 @dataclass(frozen=True)
@@ -50,10 +37,10 @@ class OwnRecords:
     examples: dict[str, str]
 
 
-Desk = TypeVar("Desk", bound=ToolDesk)
+WorkspaceT = TypeVar("WorkspaceT", bound=ToolWorkspace)
 
 
-def choose_desk(kind: type[Desk], tool: OwnRecords) -> Desk:
+def choose_tool_workspace(kind: type[WorkspaceT], tool: OwnRecords) -> WorkspaceT:
     """The demo comes first until the clinic has records of its own."""
     titles = {DEMO: f"Demo: {tool.demo_title} (simulated)"}
     if not is_demo_only():
@@ -62,15 +49,15 @@ def choose_desk(kind: type[Desk], tool: OwnRecords) -> Desk:
         own = {OWN: "This clinic’s records"}
         titles = own | titles if has_records else titles | own
 
-    def on_the_demo() -> Desk:
+    def on_the_demo() -> WorkspaceT:
         store, live = _demo(tool.name, date.today(), tool)
-        desk = kind(live.on(store.for_visitor()), True, tool.examples)
-        desk.open(next(iter(tool.examples)))
-        return desk
+        workspace = kind(live.on(store.for_visitor()), True, tool.examples)
+        workspace.open(next(iter(tool.examples)))
+        return workspace
 
     if choose_records(f"records:{tool.name}", titles) == DEMO:
         return in_session(f"{tool.name}:demo", on_the_demo)
-    return in_session(f"{tool.name}:own", lambda: kind(_stored(tool.name, tool)))
+    return in_session(f"{tool.name}:own", lambda: kind(_stored(tool.name, tool), False, {}))
 
 
 @st.cache_resource(show_spinner=False)

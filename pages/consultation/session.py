@@ -1,0 +1,77 @@
+"""One patient's visit, priorities and decision, from the first entry to the print-out."""
+
+from collections.abc import Callable
+from datetime import date
+from enum import StrEnum
+from uuid import UUID, uuid4
+
+from tandem.engine.clinic import Records
+from tandem.engine.draft import Visit
+from tandem.engine.therapy.follow_up import OutcomeDraft
+from tandem.engine.therapy.outlook import Outlook
+from tandem.engine.therapy.ranking import Weights, starting_weights
+from tandem.pages.patient_session import VisitSession
+
+
+class Step(StrEnum):
+    RECORD = "Record"
+    OPTIONS = "Options"
+    DECISION = "Decision"
+    CLINICIAN = "Clinician’s view"
+
+
+class ConsultationSession(VisitSession[Records]):
+    def __init__(self, visit: Visit, predecessor: Callable[[], Records] | None = None) -> None:
+        super().__init__(visit)
+        self.weights: Weights = starting_weights(visit.condition)
+        self.step = Step.OPTIONS
+        self.decision_id = uuid4()
+        # The day's decision that was recorded here, and the one that was last shown as recorded.
+        self.recorded: UUID | None = None
+        self.seen_decision: UUID | None = None
+        self.outcomes: dict[date | None, OutcomeDraft] = {}
+        self._predecessor = predecessor
+        self._outlook: tuple[object, Outlook] | None = None
+
+    @property
+    def has_unsaved_outcome(self) -> bool:
+        return any(draft.edits for draft in self.outcomes.values())
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        has_note = bool(self.inputs.get("deciding") and self.inputs.get("note"))
+        return super().has_unsaved_work or self.has_unsaved_outcome or has_note
+
+    def follow(self, records: Records) -> bool:
+        if self.visit.condition != records.condition:
+            self.weights = starting_weights(records.condition)
+            self.inputs = {"note": self.inputs.get("note", "")}
+        has_news = super().follow(records)
+        if self.visit.is_new and self.patient == self.opened_as != "" and self._predecessor:
+            self.visit.start_from(self._predecessor())
+        return has_news
+
+    def on_set_aside(self) -> None:
+        super().on_set_aside()
+        self._outlook = None
+
+    def start_deciding(self, option: str | None) -> None:
+        """Opens the decision form. A note written for another option does not come along."""
+        if self.inputs.get("option") != option:
+            self.inputs["note"] = ""
+        self.inputs |= {"option": option, "deciding": True}
+        self.decision_id, self.step = uuid4(), Step.DECISION
+
+    def move_to(self, records: Records, day: date | None) -> None:
+        """Takes up another day's visit. Unsaved changes go along unless that day has its own."""
+        self.visit = self.visit.reopened(records, day or self.visit.day)
+        self.decision_id, self.recorded = uuid4(), None
+        self.inputs.pop("deciding", None)
+
+    def outlook(self, records: Records) -> Outlook:
+        visit = self.visit
+        asked = (records, visit.patient, visit.day, dict(visit.values))
+        if self._outlook is None or self._outlook[0] != asked:
+            visits = visit.with_history(self.visit.stored_in(records))
+            self._outlook = asked, Outlook(records.recommender, visits, records.cautions)
+        return self._outlook[1]

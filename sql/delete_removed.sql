@@ -1,0 +1,1 @@
+DELETE FROM removed_consultations WHERE id = $id AND moved_to IS NULL;

@@ -1,0 +1,10 @@
+-- One row: the events since a moment that a screen must follow. $patient is NULL for a list.
+SELECT count(*)
+FROM audit
+WHERE happened_at > $since
+    AND NOT regexp_matches(action, '^(viewed|exported|backed up|wrote)')
+    AND (
+        action = 'erased a patient'
+        OR condition IS NULL
+        OR list_contains($conditions, condition) AND coalesce(patient = $patient, true)
+    );

@@ -1,0 +1,1 @@
+UPDATE consultations SET date = $date WHERE id = $id;

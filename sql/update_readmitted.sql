@@ -1,0 +1,1 @@
+UPDATE erasures SET is_readmitted = true WHERE digest = $digest;
