@@ -9,10 +9,10 @@ from benchmarks.comparison import PSORIASIS
 from tandem.data.psoriasis.outcomes import BIOLOGICS, OPTIONS, true_outcomes
 from tandem.data.psoriasis.simulate import simulate
 from tandem.engine.conditions.schema import DATE, PATIENT
-from tandem.engine.therapy.methods import METHODS
-from tandem.engine.therapy.ranking import affinity, scaled_aspects, starting_weights
-from tandem.engine.therapy.recommender import Recommender
-from tandem.engine.therapy.situations import at_latest_visits
+from tandem.engine.records.decision_points import at_latest_visits
+from tandem.engine.therapy.methods.registry import METHODS
+from tandem.engine.therapy.ranking.recommender import Recommender
+from tandem.engine.therapy.ranking.weights import affinity, scaled_aspects, starting_weights
 
 PATIENTS, CLINICS, NEW_PATIENTS = 2000, 6, 600
 FLAWS = {"as usual": {}, "confounder": {"hunch": 1.5}, "drop-out": {"drop_out": 0.5}}
@@ -36,8 +36,8 @@ def run(seed: int) -> list[dict[str, object]]:
     is_biologic = np.isin(list(PSORIASIS.options), BIOLOGICS)
     rows = []
     for flaw, settings in FLAWS.items():
-        past = simulate(PATIENTS, seed, today, **settings).visits
-        recommender = Recommender(PSORIASIS, past, today)
+        training = simulate(PATIENTS, seed, today, **settings).visits
+        recommender = Recommender(PSORIASIS, training, today)
         for method in METHODS:
             fit = recommender.answer(questions, method).fits(PSORIASIS, starting_weights(PSORIASIS))
             errors = pd.DataFrame(100 * (fit - truth))

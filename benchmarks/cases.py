@@ -9,15 +9,15 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from benchmarks.trials import read_trial
 from tandem.engine.cases.association import Selection
-from tandem.engine.cases.casebook import Casebook
+from tandem.engine.cases.case_base import CaseBase
 from tandem.engine.cases.scoring import FOLDS, cross_validated, paper_score
 from tandem.engine.measures.folds import patient_folds
 
 REPEATS = 5
 
 
-def radcure() -> Casebook:
-    return Casebook.of(*read_trial("radcure", "oropharynx.csv"), date.today())
+def radcure() -> CaseBase:
+    return CaseBase.of(*read_trial("radcure", "oropharynx.csv"), date.today())
 
 
 def measure() -> dict[str, pd.DataFrame]:
@@ -34,7 +34,7 @@ def measure() -> dict[str, pd.DataFrame]:
     return {"radcure": table.round(3).reset_index(), "The paper's score": score.round(3)}
 
 
-def _forest(cases: Casebook, seed: int) -> pd.DataFrame:
+def _forest(cases: CaseBase, seed: int) -> pd.DataFrame:
     forest = RandomForestClassifier(300, min_samples_leaf=5, random_state=0)
     folds = PredefinedSplit(patient_folds(cases.person, FOLDS, seed))
     shares = cross_val_predict(

@@ -6,13 +6,13 @@ import pandas as pd
 
 from benchmarks.trials import TRIALS, read_trial
 from tandem.data.psoriasis.simulate import simulate
-from tandem.engine.clinic import Records
+from tandem.engine.common.model_cache import ModelCache
+from tandem.engine.common.parallel import Workers
 from tandem.engine.conditions.loading import built_in_source, parse_condition
 from tandem.engine.conditions.schema import Condition
-from tandem.engine.parallel import Workers
-from tandem.engine.shelf import Shelf
+from tandem.engine.records.snapshot import Records
 from tandem.engine.therapy.evaluation.report import Evaluation, evaluate
-from tandem.engine.therapy.methods import DEFAULT, METHODS
+from tandem.engine.therapy.methods.registry import DEFAULT, METHODS
 
 PSORIASIS = parse_condition(built_in_source("psoriasis"))
 PAPERS_PATIENTS, CLINICS = 239, 12
@@ -25,7 +25,8 @@ def measure() -> dict[str, pd.DataFrame]:
     verdicts = [
         {
             "Data": name,
-            "Outlook personal": f"{sum(o.verdict.outlook_is_personal for o in own)} of {len(own)}",
+            "Outlook personal": f"{sum(o.verdict.prognosis_is_personal for o in own)} "
+            f"of {len(own)}",
             "Order personal": f"{sum(o.verdict.order_is_personal for o in own)} of {len(own)}",
         }
         for name, own in runs.items()
@@ -38,7 +39,7 @@ def clinic(seed: int) -> pd.DataFrame:
 
 
 def evaluated(condition: Condition, visits: pd.DataFrame, as_published: bool = False) -> Evaluation:
-    records = Records(condition, "", date.today(), visits, Shelf())
+    records = Records(condition, "", date.today(), visits, ModelCache())
     return evaluate(records, list(METHODS), Workers(), as_published)
 
 

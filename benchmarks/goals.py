@@ -6,13 +6,13 @@ import pandas as pd
 
 from benchmarks.trials import DATA
 from tandem.data.goals.simulate import simulate
+from tandem.engine.common.parallel import Workers
 from tandem.engine.goals.caseload import Caseload
 from tandem.engine.goals.evaluation import evaluate_goals
 from tandem.engine.goals.reading import Reader
 from tandem.engine.goals.tables import GOAL, scores_of
-from tandem.engine.parallel import Workers
-from tandem.engine.tables.cells import Conventions
-from tandem.engine.tables.reader import read_table
+from tandem.engine.io.tables.cells import Conventions
+from tandem.engine.io.tables.reader import read_table
 
 CLINICS = 3
 SHOWN = ["precision_at_5", "map_at_5", "ndcg_at_5", "auc", "f1", "commonality", "effective_1_6"]

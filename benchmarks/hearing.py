@@ -12,8 +12,8 @@ from tandem.engine.hearing.evaluation import EXPERTS, HearingEvaluation
 from tandem.engine.hearing.reading import Mapping, read_hearing
 from tandem.engine.hearing.records import HearingRecords
 from tandem.engine.hearing.storing import import_hearing
+from tandem.engine.io.tables.cells import Conventions
 from tandem.engine.store.database import MemoryStore
-from tandem.engine.tables.cells import Conventions
 
 MODELS, REPEATS = ("lasso", "elastic_net", "random_forest"), 5
 # The paper's Table 1: by weights and model, trees I to III.

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit, softmax
 
 from tandem.engine.conditions.schema import Condition
-from tandem.engine.visits import as_visits
+from tandem.engine.conditions.visits import as_visits
 
 OPTIONS, NUMBERS, FLAGS, CATEGORIES = 8, 12, 10, 2
 MODIFIERS = 3

@@ -8,9 +8,9 @@ import pandas as pd
 
 from benchmarks.trials import read_trial
 from tandem.data.risk import paper
-from tandem.engine.errors import InputError
+from tandem.engine.common.errors import InputError
+from tandem.engine.common.parallel import Workers
 from tandem.engine.measures.ranking import auc
-from tandem.engine.parallel import Workers
 from tandem.engine.risk.evaluation import evaluate_strategies
 from tandem.engine.risk.fitting import EVENT, Cohort, fit_card
 from tandem.engine.risk.pool import Pool

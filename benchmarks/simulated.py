@@ -7,9 +7,9 @@ import pandas as pd
 
 from benchmarks.registry import CONDITION, Registry
 from tandem.engine.conditions.schema import OPTION
-from tandem.engine.therapy.ranking import fits, scaled_criteria, starting_weights
-from tandem.engine.therapy.recommender import Recommender
-from tandem.engine.therapy.situations import at_latest_visits
+from tandem.engine.records.decision_points import at_latest_visits
+from tandem.engine.therapy.ranking.recommender import Recommender
+from tandem.engine.therapy.ranking.weights import fits, scaled_criteria, starting_weights
 
 SIZES, REGISTRIES, NEW_PATIENTS = (240, 600, 1500), 40, 400
 
@@ -23,11 +23,11 @@ def measure() -> pd.DataFrame:
 
 def run(size: int, seed: int) -> dict[str, float]:
     today, registry, weights = date.today(), Registry(seed), starting_weights(CONDITION)
-    past, new = registry.sample(size), registry.sample(NEW_PATIENTS, prefix="New")
-    recommender = Recommender(CONDITION, past.visits, today)
+    training, new = registry.sample(size), registry.sample(NEW_PATIENTS, prefix="New")
+    recommender = Recommender(CONDITION, training.visits, today)
     questions = at_latest_visits(new.visits, CONDITION, today)
     found = {key: recommender.pooled.estimate(key, questions) for key in CONDITION.aspects}
-    averages = recommender.past.evidence.groupby(past.visits[OPTION]).mean()
+    averages = recommender.training.evidence.groupby(training.visits[OPTION]).mean()
 
     def loss(outcomes: dict[str, np.ndarray]) -> float:
         fit = np.nan_to_num(fits(scaled_criteria(CONDITION, outcomes), weights), nan=-1)

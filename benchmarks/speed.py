@@ -16,14 +16,14 @@ from skrebate import ReliefF
 
 from benchmarks.wide import wide_condition, wide_visits
 from tandem.engine.conditions.schema import PATIENT
-from tandem.engine.therapy.past import Past
-from tandem.engine.therapy.published import similarities
-from tandem.engine.therapy.published.features import Features
-from tandem.engine.therapy.published.ledger import Ledger
-from tandem.engine.therapy.published.lmnn import TARGET_NEIGHBOURS, Loss, lmnn_transform
-from tandem.engine.therapy.published.neighbourhoods import Neighbourhoods
-from tandem.engine.therapy.published.relief import HITS, relief_weights
-from tandem.engine.therapy.ranking import is_good
+from tandem.engine.therapy.methods.published import similarities
+from tandem.engine.therapy.methods.published.features import Features
+from tandem.engine.therapy.methods.published.lmnn import TARGET_NEIGHBOURS, Loss, lmnn_transform
+from tandem.engine.therapy.methods.published.matrix import OutcomeMatrix
+from tandem.engine.therapy.methods.published.neighbourhoods import Neighbourhoods
+from tandem.engine.therapy.methods.published.relief import HITS, relief_weights
+from tandem.engine.therapy.ranking.weights import is_good
+from tandem.engine.therapy.training.data import TrainingData
 
 ATTRIBUTES, STORED, LEARNED, NEAREST = 159, 100_000, 852, 30
 PEERS_STEPS = 100
@@ -37,10 +37,12 @@ def measure() -> pd.DataFrame:
     return table.round({"Tandem (s)": 4, "Peer (s)": 2})
 
 
-def ledger_of(rows: int, missing: float, attributes: int = ATTRIBUTES) -> Ledger:
+def matrix_of(rows: int, missing: float, attributes: int = ATTRIBUTES) -> OutcomeMatrix:
     condition = wide_condition(attributes)
     visits = wide_visits(condition, rows, missing)
-    return Ledger.of(Past(condition, visits, date.today()), pd.factorize(visits[PATIENT])[0])
+    return OutcomeMatrix.of(
+        TrainingData(condition, visits, date.today()), pd.factorize(visits[PATIENT])[0]
+    )
 
 
 def _timed(work: Callable[[], object], times: int) -> tuple[float, object]:
@@ -54,15 +56,15 @@ def _timed(work: Callable[[], object], times: int) -> tuple[float, object]:
 def _neighbours() -> list[tuple]:
     condition = wide_condition(ATTRIBUTES)
     table = wide_visits(condition, STORED, missing=0.1)[list(condition.attributes)]
-    ledger = ledger_of(STORED, missing=0.1)
-    features, query = Features(ledger), ledger.profiles.take(np.array([0]))
-    values, attributes = ledger.profiles.attributes, condition.attributes
+    matrix = matrix_of(STORED, missing=0.1)
+    features, query = Features(matrix), matrix.profiles.take(np.array([0]))
+    values, attributes = matrix.profiles.attributes, condition.attributes
     is_category = np.array([own.type in ("category", "flag") for own in attributes.values()])
     table[table.columns[~is_category]] = values[:, ~is_category]
     gaps, ranges = np.abs(values - values[0]), np.nanmax(values, 0) - np.nanmin(values, 0)
     plain_gower = np.nanmean(np.where(is_category, np.sign(gaps), gaps / ranges), axis=1)
     indicators = features.indicators(features.columns.T)[:, :-1]
-    by_gower = similarities.Gower(ledger), plain_gower
+    by_gower = similarities.Gower(matrix), plain_gower
     contests = {
         "gower, on the table": (
             *by_gower,
@@ -73,7 +75,7 @@ def _neighbours() -> list[tuple]:
             lambda: gower.gower_matrix(values[:1], values, cat_features=is_category),
         ),
         "nan_euclidean_distances": (
-            similarities.Euclidean(ledger),
+            similarities.Euclidean(matrix),
             nan_euclidean_distances(indicators[:1], indicators)[0],
             lambda: nan_euclidean_distances(values[:1], values),
         ),
@@ -85,7 +87,7 @@ def _neighbours() -> list[tuple]:
 
     rows = []
     for name, (similarity, plain, peer) in contests.items():
-        own, found = _timed(partial(search, Neighbourhoods(ledger, similarity, 1)), 21)
+        own, found = _timed(partial(search, Neighbourhoods(matrix, similarity, 1)), 21)
         same = set(found) == set(1 + np.argsort(plain[1:])[:NEAREST])
         result = "as the plain computation" if same else "DIFFERENT neighbours"
         rows.append(("Neighbours of one patient", name, own, _timed(peer, 5)[0], result))
@@ -93,20 +95,20 @@ def _neighbours() -> list[tuple]:
 
 
 def _weights() -> tuple:
-    ledger = ledger_of(LEARNED, missing=0)
-    labels, values = is_good(ledger.affinities()).astype(int), ledger.profiles.attributes
-    own, weights = _timed(lambda: relief_weights(ledger, Features(ledger)), 5)
+    matrix = matrix_of(LEARNED, missing=0)
+    labels, values = is_good(matrix.affinities()).astype(int), matrix.profiles.attributes
+    own, weights = _timed(lambda: relief_weights(matrix, Features(matrix)), 5)
     peer, fitted = _timed(lambda: ReliefF(n_neighbors=HITS).fit(values, labels), 3)
     agreement = np.corrcoef(weights[:ATTRIBUTES], fitted.feature_importances_)[0, 1]
     return "Attribute weights", "ReliefF", own, peer, f"weights correlate at {agreement:.2f}"
 
 
 def _metric() -> tuple:
-    ledger = ledger_of(LEARNED, missing=0)
-    labels, values = is_good(ledger.affinities()), ledger.profiles.attributes
+    matrix = matrix_of(LEARNED, missing=0)
+    labels, values = is_good(matrix.affinities()), matrix.profiles.attributes
     points = (values - values.min(axis=0)) / np.ptp(values, axis=0)
-    own, transform = _timed(lambda: lmnn_transform(ledger, points), 3)
+    own, transform = _timed(lambda: lmnn_transform(matrix, points), 3)
     learner = LMNN(n_neighbors=TARGET_NEIGHBOURS, max_iter=PEERS_STEPS)
     peer, fitted = _timed(lambda: learner.fit(points, labels), 1)
-    losses = [Loss(ledger, points)(found)[0] for found in (transform, fitted.components_)]
+    losses = [Loss(matrix, points)(found)[0] for found in (transform, fitted.components_)]
     return "Metric learning", "LMNN", own, peer, "loss {:,.0f} against {:,.0f}".format(*losses)

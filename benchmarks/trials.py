@@ -8,10 +8,10 @@ import pandas as pd
 
 from tandem.engine.conditions.loading import parse_condition, read_source
 from tandem.engine.conditions.schema import OPTION, Condition
-from tandem.engine.tables.cells import Conventions
-from tandem.engine.tables.consultations import read_records
-from tandem.engine.therapy.recommender import Recommender
-from tandem.engine.therapy.situations import at_latest_visits
+from tandem.engine.io.tables.cells import Conventions
+from tandem.engine.io.tables.consultations import read_records
+from tandem.engine.records.decision_points import at_latest_visits
+from tandem.engine.therapy.ranking.recommender import Recommender
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 TRIALS = ("actg175", "ist")

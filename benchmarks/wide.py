@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import expit
 
 from tandem.engine.conditions.schema import Condition
-from tandem.engine.visits import as_visits
+from tandem.engine.conditions.visits import as_visits
 
 LEVELS = ["a", "b", "c"]
 KINDS = ("number", "flag", "ordinal", "number", "flag", "category")

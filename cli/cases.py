@@ -8,10 +8,10 @@ import typer
 
 from tandem.cli.options import DateOrder, Decimal, FileOnly, Format
 from tandem.cli.output import note, print_table
-from tandem.engine.clinic import Clinic
-from tandem.engine.errors import InputError
-from tandem.engine.tables.cells import Conventions
-from tandem.engine.tables.consultations import read_questions
+from tandem.engine.common.errors import InputError
+from tandem.engine.io.tables.cells import Conventions
+from tandem.engine.io.tables.consultations import read_questions
+from tandem.engine.records.snapshot import Clinic
 
 
 def cases(

@@ -10,17 +10,17 @@ import typer
 
 from tandem.cli.options import DateOrder, Decimal, FileOnly, Format, Jobs
 from tandem.cli.output import note, print_table, progress
+from tandem.engine.common.errors import listing
+from tandem.engine.common.parallel import Workers
 from tandem.engine.conditions.schema import PATIENT
-from tandem.engine.errors import listing
 from tandem.engine.goals.reading import ASSESSMENT_FORM, CURRICULUM_FORM, PROGRAMME_FORM, Reader
 from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.storing import import_goals
 from tandem.engine.goals.tables import empty_programme, scores_of
-from tandem.engine.parallel import Workers
-from tandem.engine.questions import with_stored_rows
-from tandem.engine.tables.cells import Conventions
-from tandem.engine.tables.headers import Form, header_meanings
-from tandem.engine.tables.reader import NoRowsError, Table, read_table
+from tandem.engine.io.questions import with_stored_rows
+from tandem.engine.io.tables.cells import Conventions
+from tandem.engine.io.tables.headers import Form, header_meanings
+from tandem.engine.io.tables.reader import NoRowsError, Table, read_table
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Children's next goals.")
 Missing = Annotated[list[str] | None, typer.Option(help="A word for “not known”. Repeatable.")]
@@ -67,7 +67,7 @@ def suggest(
     file_only: FileOnly = False,
 ) -> None:
     """Suggest the next targets for each child. Nothing from the files is stored."""
-    from tandem.engine.goals.adviser import Adviser  # slow to import
+    from tandem.engine.goals.recommender import GoalRecommender  # slow to import
 
     records = _records(context)
     reader = Reader(Conventions(decimal, date_order), date.today(), tuple(missing or ()))
@@ -80,8 +80,8 @@ def suggest(
         assessed, more_notes = with_stored_rows(assessed, records.assessments, date.today())
         targets = records.with_stored_targets(assessed[PATIENT], targets if programme else None)
         notes += more_notes
-    adviser = Adviser(records)
-    table = adviser.suggest(assessed, targets, method, top, level)
+    recommender = GoalRecommender(records)
+    table = recommender.suggest(assessed, targets, method, top, level)
     for heading, names in (
         ("Not in the file, so unknown", absent),
         (
@@ -90,12 +90,12 @@ def suggest(
         ),
     ):
         notes += [f"{heading}: {', '.join(names)}"] * bool(names)
-    waiting = adviser.held_back(assessed, targets, top) if method == "next" else {}
+    waiting = recommender.held_back(assessed, targets, top) if method == "next" else {}
     for heading, lines in (
-        ("Ignored, as no stored record has these targets:", adviser.unknown_targets(targets)),
+        ("Ignored, as no stored record has these targets:", recommender.unknown_targets(targets)),
         (
             "Check these children's scores:",
-            [f"{child}. {own}" for child, own in adviser.unusual(assessed, targets).items()],
+            [f"{child}. {own}" for child, own in recommender.unusual(assessed, targets).items()],
         ),
         (
             "Some goals wait for prerequisites. Record as mastered what the child can do already:",
@@ -120,10 +120,10 @@ def evaluate(
     form: Format = "table",
 ) -> None:
     """Compare the methods on children that they have not seen."""
-    from tandem.engine.goals.adviser import Adviser  # slow to import
     from tandem.engine.goals.evaluation import evaluate_goals
+    from tandem.engine.goals.recommender import GoalRecommender  # slow to import
 
-    caseload = Adviser(_records(context)).caseload
+    caseload = GoalRecommender(_records(context)).caseload
     with progress("Evaluating") as advance:
         found = evaluate_goals(caseload, protocol, level, Workers(jobs, progress=advance))
     print_table(getattr(found, show), form)

@@ -10,7 +10,7 @@ from tandem.cli.options import DateOrder, Decimal, Format
 from tandem.cli.output import note, print_table
 from tandem.engine.hearing.reading import read_hearing, read_mapping
 from tandem.engine.hearing.storing import import_hearing
-from tandem.engine.tables.cells import Conventions
+from tandem.engine.io.tables.cells import Conventions
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="CAFPAs and hearing findings.")
 MappingFile = Annotated[

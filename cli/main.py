@@ -10,7 +10,7 @@ import typer
 
 from tandem.cli import cases, goals, hearing, records, risk, therapy
 from tandem.cli.output import note
-from tandem.engine.errors import TandemError
+from tandem.engine.common.errors import TandemError
 from tandem.engine.store.database import FileStore, store_path
 
 app = typer.Typer(

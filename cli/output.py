@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import pandas as pd
 from tqdm import tqdm
 
-from tandem.engine.parallel import Progress
-from tandem.engine.tables.writer import as_csv
+from tandem.engine.common.parallel import Progress
+from tandem.engine.io.tables.writer import as_csv
 
 
 def note(*texts: str) -> None:

@@ -9,18 +9,18 @@ import typer
 
 from tandem.cli.options import DateOrder, Decimal, Format, NextRow
 from tandem.cli.output import note, print_table
-from tandem.engine import importing
+from tandem.engine.common.errors import InputError, StoreError, listing
 from tandem.engine.conditions.loading import parse_condition
-from tandem.engine.errors import InputError, StoreError, listing
-from tandem.engine.exporting import as_import_file, exported
 from tandem.engine.goals.storing import Part, exported_goals
 from tandem.engine.hearing.storing import exported_hearing
+from tandem.engine.io import importing
+from tandem.engine.io.exporting import as_import_file, exported
+from tandem.engine.io.tables.cells import Conventions
+from tandem.engine.io.tables.consultations import read_records
 from tandem.engine.risk.library import exported_cards
 from tandem.engine.store import audit as audit_trail
 from tandem.engine.store import backups, erasure
 from tandem.engine.store.revisions import GOALS, HEARING, RISK
-from tandem.engine.tables.cells import Conventions
-from tandem.engine.tables.consultations import read_records
 
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
 

@@ -9,18 +9,18 @@ import typer
 from tandem.cli.options import DateOrder, Decimal, Format, Jobs
 from tandem.cli.output import note, print_table, progress
 from tandem.data.risk import paper
-from tandem.engine.clinic import Clinic
+from tandem.engine.common.errors import InputError
+from tandem.engine.common.files import read_bytes
+from tandem.engine.common.parallel import Workers
 from tandem.engine.conditions.loading import parse_condition
-from tandem.engine.errors import InputError
-from tandem.engine.files import read_bytes
-from tandem.engine.importing import condition_source
-from tandem.engine.parallel import Workers
+from tandem.engine.io.importing import condition_source
+from tandem.engine.io.tables.cells import Conventions
+from tandem.engine.records.snapshot import Clinic
 from tandem.engine.risk.card import MAX_BYTES, parse_card
 from tandem.engine.risk.fitting import Cohort, fit_card
 from tandem.engine.risk.pool import Pool
 from tandem.engine.risk.reading import read_patients
 from tandem.engine.store.audit import Event
-from tandem.engine.tables.cells import Conventions
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Risk from model cards.")
 Attributes = Annotated[

@@ -8,16 +8,16 @@ import typer
 
 from tandem.cli.options import DateOrder, Decimal, FileOnly, Format, Jobs, NextRow
 from tandem.cli.output import note, print_table, progress
-from tandem.engine.clinic import Clinic
-from tandem.engine.errors import InputError
-from tandem.engine.parallel import Workers
-from tandem.engine.tables.cells import Conventions
-from tandem.engine.tables.consultations import read_questions
-from tandem.engine.therapy.methods import DEFAULT, METHODS, checked_method
-from tandem.engine.therapy.ranking import checked_weights
-from tandem.engine.therapy.table import recommendations
-from tandem.engine.therapy.verdict import save_verdict
-from tandem.engine.wording import RULES_NOTE
+from tandem.engine.common.errors import InputError
+from tandem.engine.common.parallel import Workers
+from tandem.engine.io.tables.cells import Conventions
+from tandem.engine.io.tables.consultations import read_questions
+from tandem.engine.records.snapshot import Clinic
+from tandem.engine.text.wording import RULES_NOTE
+from tandem.engine.therapy.evaluation.self_check import save_self_check
+from tandem.engine.therapy.methods.registry import DEFAULT, METHODS, checked_method
+from tandem.engine.therapy.ranking.table import recommendations
+from tandem.engine.therapy.ranking.weights import checked_weights
 
 METHOD_HELP = f"One of {', '.join(METHODS)}."
 
@@ -48,7 +48,7 @@ def recommend(
     if not file_only:
         questions = clinic.with_stored_rows(questions, records)
     note(*questions.notes, *records.condition_warnings)
-    note(*filter(None, [records.recommender.past.pending_note]))
+    note(*filter(None, [records.recommender.training.pending_note]))
     if condition.rules:
         note(f"{condition.provenance} {RULES_NOTE}".strip())
     if method == DEFAULT:
@@ -82,7 +82,7 @@ def evaluate(
 
     records = Clinic(context.obj, name).records(date.today())
     if show == "options":
-        print_table(records.recommender.past.head_counts(), form)
+        print_table(records.recommender.training.head_counts(), form)
         return
     with progress("Evaluating") as advance:
         workers = Workers(jobs, scheduler, advance)
@@ -99,7 +99,7 @@ def evaluate(
     }
     print_table(tables[show](), form)
     if found.verdict:
-        save_verdict(context.obj, name, found.verdict)
+        save_self_check(context.obj, name, found.verdict)
 
 
 def _parse_weights(arguments: list[str]) -> dict[str, float]:

@@ -4,7 +4,7 @@ import os
 
 import streamlit as st
 
-from tandem.engine.errors import StoreError
+from tandem.engine.common.errors import StoreError
 from tandem.engine.store.audit import local_account
 from tandem.engine.store.database import FileStore, store_path
 from tandem.pages.login_settings import Login, LoginError, login_settings

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from tandem.engine.clinic import Clinic, Records
+from tandem.engine.common.names import Ids
 from tandem.engine.conditions.schema import Condition
-from tandem.engine.draft import Visit
-from tandem.engine.ids import Ids
+from tandem.engine.records.snapshot import Clinic, Records
+from tandem.engine.records.visit import Visit
 from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import stored_conditions
 from tandem.pages import finder, markup

@@ -9,7 +9,7 @@ import streamlit as st
 
 from tandem.data.oropharynx import demo as oropharynx
 from tandem.data.psoriasis import demo as psoriasis
-from tandem.engine.demo import Demo
+from tandem.engine.records.demo import Demo
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from datetime import date
 import pandas as pd
 import streamlit as st
 
-from tandem.engine import wording
-from tandem.engine.clinic import Records
-from tandem.engine.draft import Visit
-from tandem.engine.therapy.courses import Status
-from tandem.engine.therapy.follow_up import STATUS_WORDS, awaited, courses_of, treatment_alerts
-from tandem.engine.visits import day_of
+from tandem.engine.conditions.visits import day_of
+from tandem.engine.records.courses import Status
+from tandem.engine.records.follow_up import STATUS_WORDS, awaited, courses_of, treatment_alerts
+from tandem.engine.records.snapshot import Records
+from tandem.engine.records.visit import Visit
+from tandem.engine.text import wording
 from tandem.pages import finder, markup, refresh
 from tandem.pages.binding import bound
 from tandem.pages.condition_workspace import ConditionWorkspace, choose_for_staff
@@ -52,7 +52,7 @@ def render() -> None:
             _table(table, listed, chosen, key)
         else:
             st.info("Nobody is on this list.")
-        st.caption(records.recommender.past.pending_note)
+        st.caption(records.recommender.training.pending_note)
     with right:
         if names:
             st.selectbox(
@@ -71,7 +71,7 @@ def render() -> None:
 
 
 def _choose_list(records: Records) -> tuple[Status, pd.DataFrame]:
-    courses = records.recommender.past.courses
+    courses = records.recommender.training.courses
     tables = {status: awaited(courses, records.condition, status) for status in LISTS}
     status = (
         st.segmented_control(

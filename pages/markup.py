@@ -12,9 +12,9 @@ import pandas as pd
 import streamlit as st
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from tandem.engine import wording
-from tandem.engine.icon_array import icon_array
-from tandem.engine.parallel import Progress
+from tandem.engine.common.parallel import Progress
+from tandem.engine.text import wording
+from tandem.engine.text.icon_array import icon_array
 
 Key = TypeVar("Key")
 ASSETS = Path(__file__).with_name("assets")

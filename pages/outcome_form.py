@@ -6,12 +6,12 @@ from functools import partial
 
 import streamlit as st
 
-from tandem.engine import wording
-from tandem.engine.clinic import Clinic, Records
+from tandem.engine.common.errors import TandemError
 from tandem.engine.conditions.schema import STOP_DATE, STOP_REASON
-from tandem.engine.editing import ConflictError
-from tandem.engine.errors import TandemError
-from tandem.engine.therapy.follow_up import Course, OutcomeDraft
+from tandem.engine.records.editing import ConflictError
+from tandem.engine.records.follow_up import Course, OutcomeDraft
+from tandem.engine.records.snapshot import Clinic, Records
+from tandem.engine.text import wording
 from tandem.pages import markup
 from tandem.pages.binding import bound
 from tandem.pages.patient_form import value_input

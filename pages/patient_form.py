@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from tandem.engine import wording
+from tandem.engine.common.names import MAX_ID_LENGTH
 from tandem.engine.conditions.variables import (
     EMPTY_LIST,
     Score,
@@ -15,9 +15,9 @@ from tandem.engine.conditions.variables import (
     list_items,
     list_value,
 )
-from tandem.engine.draft import Visit, score_total
-from tandem.engine.ids import MAX_ID_LENGTH
-from tandem.engine.tables.numbers import typed_number
+from tandem.engine.io.tables.numbers import typed_number
+from tandem.engine.records.visit import Visit, score_total
+from tandem.engine.text import wording
 from tandem.pages.binding import Start, bound
 from tandem.pages.markup import plain
 

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any, Generic, TypeVar
 from uuid import uuid4
 
-from tandem.engine.draft import PatientRecords, Visit
+from tandem.engine.records.visit import PatientRecords, Visit
 from tandem.pages.binding import Start, bound
 
 RecordsT = TypeVar("RecordsT")

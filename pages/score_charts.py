@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from tandem.engine import wording
+from tandem.engine.text import wording
 from tandem.pages.charts import PALE, SERIES, SLATE, TEAL
 
 SIGNIFICANT = 0.05

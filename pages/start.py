@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from tandem.engine.wording import INTENDED_USE
+from tandem.engine.text.wording import INTENDED_USE
 from tandem.pages import markup
 from tandem.pages.records_choice import DEMO
 
 
 @dataclass(frozen=True)
-class Tool:
+class ToolCard:
     question: str
     users: str
     name: str  # under which its choice of records is kept
@@ -19,26 +19,28 @@ class Tool:
 
 # By the page's address.
 TOOLS = {
-    "consultation": Tool(
+    "consultation": ToolCard(
         "Which treatment fits this patient’s priorities?",
         "a clinician and a patient",
         "therapy",
         f"{DEMO}:psoriasis",
     ),
-    "cases": Tool(
+    "cases": ToolCard(
         "What did the board decide for cases like this?",
         "a tumour board",
         "cases",
         f"{DEMO}:oropharynx",
     ),
-    "risk": Tool(
+    "risk": ToolCard(
         "What is this patient’s risk, and whose model can be trusted?",
         "a clinician and a patient",
         "risk",
         DEMO,
     ),
-    "hearing": Tool("What does this hearing profile point to?", "an audiologist", "hearing", DEMO),
-    "goals": Tool(
+    "hearing": ToolCard(
+        "What does this hearing profile point to?", "an audiologist", "hearing", DEMO
+    ),
+    "goals": ToolCard(
         "Which skills should this child work on next?", "a therapist and a family", "goals", DEMO
     ),
 }

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import streamlit as st
 
-from tandem.engine.demo import DemoStore
-from tandem.engine.live import Live
+from tandem.engine.records.cache import RecordCache
+from tandem.engine.records.demo import DemoStore
 from tandem.engine.store.database import Store
 from tandem.engine.store.revisions import revision_of
 from tandem.engine.store.sql import Connection
@@ -21,13 +21,13 @@ OWN = "@own"
 
 
 class ToolWorkspace(Workspace[RecordsT, SessionT]):
-    def __init__(self, live: Live, simulated: bool, examples: dict[str, str]) -> None:
+    def __init__(self, live: RecordCache, simulated: bool, examples: dict[str, str]) -> None:
         super().__init__(live.store, live.name, simulated, examples)
         self.live = live
 
 
 @dataclass(frozen=True)
-class OwnRecords:
+class ToolRecords:
     """How a tool reads its records, and what stands in for them in its demo."""
 
     name: str
@@ -40,7 +40,7 @@ class OwnRecords:
 WorkspaceT = TypeVar("WorkspaceT", bound=ToolWorkspace)
 
 
-def choose_tool_workspace(kind: type[WorkspaceT], tool: OwnRecords) -> WorkspaceT:
+def choose_tool_workspace(kind: type[WorkspaceT], tool: ToolRecords) -> WorkspaceT:
     """The demo comes first until the clinic has records of its own."""
     titles = {DEMO: f"Demo: {tool.demo_title} (simulated)"}
     if not is_demo_only():
@@ -61,11 +61,11 @@ def choose_tool_workspace(kind: type[WorkspaceT], tool: OwnRecords) -> Workspace
 
 
 @st.cache_resource(show_spinner=False)
-def _stored(name: str, _tool: OwnRecords) -> Live:
-    return Live(user_store(), name, _tool.load)
+def _stored(name: str, _tool: ToolRecords) -> RecordCache:
+    return RecordCache(user_store(), name, _tool.load)
 
 
 @st.cache_resource(ttl="1d", show_spinner="Simulating the demo…")
-def _demo(name: str, today: date, _tool: OwnRecords) -> tuple[DemoStore, Live]:
+def _demo(name: str, today: date, _tool: ToolRecords) -> tuple[DemoStore, RecordCache]:
     store = DemoStore(lambda empty: _tool.fill_demo(empty, today))
-    return store, Live(store, name, _tool.load)
+    return store, RecordCache(store, name, _tool.load)

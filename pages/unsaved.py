@@ -12,7 +12,7 @@ import streamlit as st
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from tandem.engine import wording
+from tandem.engine.text import wording
 from tandem.pages import markup
 from tandem.pages.access import account
 from tandem.pages.workspace import Workspace

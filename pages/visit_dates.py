@@ -6,12 +6,12 @@ from functools import partial
 
 import streamlit as st
 
-from tandem.engine import wording
+from tandem.engine.common.errors import TandemError
 from tandem.engine.conditions.schema import DATE
-from tandem.engine.draft import PatientRecords
-from tandem.engine.errors import TandemError
+from tandem.engine.conditions.visits import day_of
+from tandem.engine.records.visit import PatientRecords
 from tandem.engine.store.removal import move_visit, put_back, removals, remove_visit
-from tandem.engine.visits import day_of
+from tandem.engine.text import wording
 from tandem.pages import markup
 from tandem.pages.patient_session import VisitSession
 from tandem.pages.workspace import Workspace

@@ -5,11 +5,11 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from tandem.engine import wording
-from tandem.engine.clinic import Records
 from tandem.engine.conditions.variables import Score
-from tandem.engine.draft import last_known
-from tandem.engine.editing import value_problems
+from tandem.engine.records.editing import value_problems
+from tandem.engine.records.snapshot import Records
+from tandem.engine.records.visit import last_known
+from tandem.engine.text import wording
 from tandem.pages import markup, patient_form
 from tandem.pages.condition_workspace import ConditionWorkspace
 from tandem.pages.consultation.session import ConsultationSession

@@ -8,7 +8,7 @@ from weakref import ref
 
 import streamlit as st
 
-from tandem.engine.ids import Ids
+from tandem.engine.common.names import Ids
 from tandem.engine.store.audit import Event
 from tandem.engine.store.database import Store
 from tandem.pages.binding import bound

@@ -9,7 +9,7 @@ from benchmarks.trials import DATA
 from helpers import ASTHMA, TODAY, Terminal
 from screen import Screen
 from tandem.data.psoriasis import demo
-from tandem.engine.demo import Demo
+from tandem.engine.records.demo import Demo
 
 # Tests run side by side, and their processes would otherwise fight over the cores.
 threadpool_limits(1)

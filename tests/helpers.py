@@ -8,21 +8,21 @@ import pandas as pd
 import pytest
 
 from tandem.cli.main import main
-from tandem.engine.clinic import Clinic
 from tandem.engine.conditions.loading import built_in_source, parse_condition
+from tandem.engine.conditions.visits import as_visits
 from tandem.engine.hearing.reading import Mapping, parse_hearing
 from tandem.engine.hearing.records import HearingRecords
 from tandem.engine.hearing.storing import import_hearing
+from tandem.engine.io.tables.cells import Conventions
+from tandem.engine.io.tables.reader import parse_table
+from tandem.engine.records.snapshot import Clinic
 from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import save_condition, stored_condition
 from tandem.engine.store.consultations import load_visits, save_visits
 from tandem.engine.store.database import FileStore, MemoryStore
-from tandem.engine.tables.cells import Conventions
-from tandem.engine.tables.reader import parse_table
-from tandem.engine.therapy.ranking import checked_weights
-from tandem.engine.therapy.recommender import Recommender
-from tandem.engine.therapy.table import recommendations
-from tandem.engine.visits import as_visits
+from tandem.engine.therapy.ranking.recommender import Recommender
+from tandem.engine.therapy.ranking.table import recommendations
+from tandem.engine.therapy.ranking.weights import checked_weights
 
 TODAY = date.today()
 PSORIASIS = parse_condition(built_in_source("psoriasis"))

@@ -13,7 +13,7 @@ from tandem.data.psoriasis import demo
 from tandem.data.psoriasis.simulate import simulate
 from tandem.engine.store.audit import Event
 from tandem.engine.store.database import FileStore
-from tandem.engine.therapy.decisions import decisions_of
+from tandem.engine.therapy.consultation.decisions import decisions_of
 
 
 @pytest.fixture

@@ -10,16 +10,16 @@ from pypdf import PdfReader
 from helpers import CONDITION, PSORIASIS, TODAY, ago, clinic_with, visits
 from tandem.data.psoriasis import demo
 from tandem.data.psoriasis.simulate import simulate
-from tandem.engine.carry_forward import carried_forward
-from tandem.engine.draft import Visit
 from tandem.engine.goals.tables import assessment_condition
+from tandem.engine.records.carry_forward import carried_forward
+from tandem.engine.records.courses import Status
+from tandem.engine.records.follow_up import OutcomeDraft, awaited, courses_of, treatment_alerts
+from tandem.engine.records.visit import Visit
 from tandem.engine.store.database import FileStore
-from tandem.engine.therapy.courses import Status
-from tandem.engine.therapy.decisions import decisions_of, record_decision
-from tandem.engine.therapy.follow_up import OutcomeDraft, awaited, courses_of, treatment_alerts
-from tandem.engine.therapy.handout import current_handout
-from tandem.engine.therapy.outlook import Outlook
-from tandem.engine.therapy.ranking import starting_weights
+from tandem.engine.therapy.consultation.decisions import decisions_of, record_decision
+from tandem.engine.therapy.consultation.handout import current_handout
+from tandem.engine.therapy.consultation.patient_options import PatientOptions
+from tandem.engine.therapy.ranking.weights import starting_weights
 
 
 def age_after(days, every, first, condition=PSORIASIS, key="age"):
@@ -76,7 +76,7 @@ def test_two_years_of_visits(terminal):
         draft = Visit.of(records, "Ida", today)
         draft.values |= values
         history = draft.with_history(draft.stored_in(records))
-        shown = Outlook(records.recommender, history).compare(starting_weights(PSORIASIS))
+        shown = PatientOptions(records.recommender, history).compare(starting_weights(PSORIASIS))
         form = {"form_id": uuid4(), "note": "", "reason": reason}
         record_decision(clinic, records, draft, shown, option=option, **form)
         day = (today - start).days
@@ -88,7 +88,7 @@ def test_two_years_of_visits(terminal):
         return treatment_alerts(PSORIASIS, history, today)
 
     def listed(status):
-        courses = clinic.records(date.today()).recommender.past.courses
+        courses = clinic.records(date.today()).recommender.training.courses
         return "Ida" in set(awaited(courses, PSORIASIS, status)["Patient"])
 
     good = {"effectiveness": "good", "adverse_event": "no"}

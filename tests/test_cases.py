@@ -23,16 +23,16 @@ from tandem.data.oropharynx import demo
 from tandem.data.oropharynx.simulate import simulate
 from tandem.engine.cases.association import Association, Selection
 from tandem.engine.cases.board import Board
-from tandem.engine.cases.casebook import Casebook
-from tandem.engine.cases.likeness import LIKENESSES
+from tandem.engine.cases.case_base import CaseBase
 from tandem.engine.cases.matching import Matching
 from tandem.engine.cases.review import CaseReview, case_sheet, record_board_decision
 from tandem.engine.cases.scoring import cross_validated
+from tandem.engine.cases.similarities import SIMILARITIES
+from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.loading import built_in_source, parse_condition
 from tandem.engine.conditions.variables import Attribute
-from tandem.engine.draft import Visit
-from tandem.engine.errors import InputError
-from tandem.engine.exporting import as_import_file
+from tandem.engine.io.exporting import as_import_file
+from tandem.engine.records.visit import Visit
 
 GRADE = Attribute(label="Grade", type="ordinal", levels=("0", "1", "2", "3", "4"))
 NUMBER = Attribute(label="Number", type="number")
@@ -98,7 +98,7 @@ def test_the_papers_similarity_and_matching_rule():
     rows = cohort(200)
     rows["option"] = np.where((rows["smoker"] == "yes") | (rows["age"] > 68), "a", "b")
     rows.loc[:9, "smoker"] = None
-    cases = Casebook.of(CONDITION, visits(rows), TODAY)
+    cases = CaseBase.of(CONDITION, visits(rows), TODAY)
     age, smoker = (
         Association(CONDITION.attributes[key], cases.values[:, at], cases.decided)
         for key, at in (("age", 0), ("smoker", 3))
@@ -114,12 +114,12 @@ def test_the_papers_similarity_and_matching_rule():
     assert np.isnan(found.shares[1]).all()
 
 
-@pytest.mark.parametrize("kind", LIKENESSES)
+@pytest.mark.parametrize("kind", SIMILARITIES)
 def test_two_unknown_values_are_no_match(kind):
     rows = cohort(300).assign(age=50, count=300, sex="male")
     rows["option"] = np.where(rows["smoker"] == "yes", "a", "b")
     rows.loc[:59, ["smoker", "option"]] = [None, "c"]
-    likeness = LIKENESSES[kind](Casebook.of(CONDITION, visits(rows), TODAY))(
+    likeness = SIMILARITIES[kind](CaseBase.of(CONDITION, visits(rows), TODAY))(
         np.array([[50, 300, 1, np.nan]]), np.zeros((1, 300), bool)
     )[0]
     assert likeness[:60].mean() == pytest.approx(likeness[60:].mean(), abs=0.05)
@@ -165,9 +165,9 @@ def test_a_decision_that_is_no_option_still_takes_its_share():
 
 
 def test_a_stored_patients_own_decision_does_not_shape_their_neighbours():
-    cases = Casebook.of(CONDITION, visits(cohort(300)), TODAY)
+    cases = CaseBase.of(CONDITION, visits(cohort(300)), TODAY)
     is_own = np.eye(300, dtype=bool)
-    likeness = LIKENESSES["a forest with small leaves"](cases)(cases.values, is_own) * ~is_own
+    likeness = SIMILARITIES["a forest with small leaves"](cases)(cases.values, is_own) * ~is_own
     agreeing = np.sum(likeness * (cases.decided[:, None] == cases.decided)) / likeness.sum()
     assert agreeing < 0.35  # the decisions are random, among three
 

@@ -1,8 +1,8 @@
 import pytest
 
 from helpers import ASTHMA, PSORIASIS
+from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.loading import parse_condition, read_source
-from tandem.engine.errors import InputError
 
 RULE = '\n[rules.r]\ncategory = "comorbidity"\nreason = "Why"\n'
 
@@ -12,7 +12,7 @@ RULE = '\n[rules.r]\ncategory = "comorbidity"\nreason = "Why"\n'
     [
         (ASTHMA.replace("weight =", "wieght ="), "aspects.attack: unknown key 'wieght'.*'weight'"),
         (ASTHMA.replace("missing =", "mising ="), "'mising'.*'missing'"),
-        (ASTHMA.replace('better = "no"', ""), "needs better"),
+        (ASTHMA.replace('better = "no"', ""), "attack.better: this key is required"),
         (ASTHMA.replace("best = 100", "best = 0"), "must differ"),
         (ASTHMA.replace("[0, 120]", "[120, 0]"), "lowest, highest"),
         (ASTHMA.replace("weight = 2", "weight = -1"), "aspects.attack.weight.*-1"),

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from helpers import CONDITION, PSORIASIS, TODAY, ago, visits
-from tandem.engine.therapy.courses import find_courses
-from tandem.engine.therapy.past import Past
-from tandem.engine.therapy.situations import at_latest_visits, at_starts
+from tandem.engine.records.courses import find_courses
+from tandem.engine.records.decision_points import at_latest_visits, at_starts
+from tandem.engine.therapy.training.data import TrainingData
 
 
 def courses(*rows, condition=PSORIASIS, began=1000):
@@ -162,7 +162,7 @@ def with_backlog(*rows):
         | (known if began > 200 else {})
         for began in range(90, 600, 3)
     ]
-    return Past(PSORIASIS, visits([*background, *rows], PSORIASIS), TODAY)
+    return TrainingData(PSORIASIS, visits([*background, *rows], PSORIASIS), TODAY)
 
 
 def stopped(name, began, option="mtx"):
@@ -173,10 +173,10 @@ def stopped(name, began, option="mtx"):
 @pytest.mark.parametrize(("began", "option"), [(121, "mtx"), (121, "ada"), (120, "mtx")])
 def test_a_stop_counts_when_the_success_beside_it_does(began, option):
     success = {"patient": "Good", "date": ago(began), "option": "mtx"}
-    past = with_backlog(
+    training = with_backlog(
         success | {"effectiveness": "good", "adverse_event": "no"}, stopped("Bad", began, option)
     )
-    counted = past.evidence.set_index(past.courses.starts["patient"]).loc[["Good", "Bad"]]
+    counted = training.evidence.set_index(training.courses.starts["patient"]).loc[["Good", "Bad"]]
     assert counted[["effectiveness", "adverse_event"]].values.tolist() == [[1, 0], [0, 1]]
 
 
@@ -190,20 +190,20 @@ def test_while_results_lag_stops_count_in_the_same_share(one_in):
         elif number >= 1000 or (number // 5 * 4 + number % 5) % one_in == 0:
             row["effectiveness"] = "good"
         rows.append(row)
-    past = Past(PSORIASIS, visits(rows, PSORIASIS), TODAY)
-    recent = past.evidence["effectiveness"][past.courses.starts["date"].dt.date > ago(290)]
+    training = TrainingData(PSORIASIS, visits(rows, PSORIASIS), TODAY)
+    recent = training.evidence["effectiveness"][training.courses.starts["date"].dt.date > ago(290)]
     assert recent.mean() == pytest.approx(0.8, abs=0.03)
 
 
 def test_what_is_held_back_is_counted_and_explained():
     assert with_backlog().pending_note == ""
     before = with_backlog().unknown_outcomes["effectiveness"].sum()
-    past = with_backlog(
+    training = with_backlog(
         *(stopped(f"W{n}", 100 + 3 * n + 1) for n in range(6)),
         *(stopped(f"E{n}", 40 + n) for n in range(5)),
     )
-    assert past.pending_note == (
+    assert training.pending_note == (
         "Results not counted yet: 5 patients began too recently for a good result to be known; "
         "6 patients stopped early and wait for the results of those who went on."
     )
-    assert past.unknown_outcomes["effectiveness"].sum() == before + 6
+    assert training.unknown_outcomes["effectiveness"].sum() == before + 6

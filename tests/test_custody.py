@@ -13,15 +13,15 @@ import pytest
 
 from benchmarks.browser import TANDEM
 from helpers import CONDITION, TODAY, ago, cohort, stored_visits
-from tandem.engine.clinic import Clinic
-from tandem.engine.draft import Visit
-from tandem.engine.editing import corrections
-from tandem.engine.errors import InputError
+from tandem.engine.common.errors import InputError
+from tandem.engine.records.editing import corrections
+from tandem.engine.records.snapshot import Clinic
+from tandem.engine.records.visit import Visit
 from tandem.engine.store import migrations, sql
 from tandem.engine.store.audit import Event
 from tandem.engine.store.database import FileStore
-from tandem.engine.therapy.decisions import decisions_of
-from tandem.engine.therapy.handout import handout
+from tandem.engine.therapy.consultation.decisions import decisions_of
+from tandem.engine.therapy.consultation.handout import handout
 
 STORES = Path(__file__).with_name("stores")
 SECRET = "Zebedee-Quixote"
@@ -38,8 +38,8 @@ main()
 SAVING = """
 from datetime import date
 from pathlib import Path
-from tandem.engine.clinic import Clinic
-from tandem.engine.draft import Visit
+from tandem.engine.records.snapshot import Clinic
+from tandem.engine.records.visit import Visit
 from tandem.engine.store.audit import Event
 from tandem.engine.store.database import FileStore
 clinic = Clinic(FileStore(Path("store.duckdb")), "asthma")

@@ -165,7 +165,7 @@ def test_a_damaged_store_is_explained_on_the_page(backed_up, app):
 def test_any_bad_byte_in_a_model_files_directory_costs_only_a_refit(backed_up):
     store = FileStore(backed_up.store)
     with store.reading() as connection:
-        cache = store.shelf(stored_conditions(connection)["asthma"])
+        cache = store.model_cache(stored_conditions(connection)["asthma"])
 
     def recall():
         return cache.recall("slot", "inputs", lambda: {"a": [1.0, 2.0], "b": [3.0]})

@@ -8,22 +8,22 @@ from scipy import stats
 
 from benchmarks.browser import free_port
 from helpers import CONDITION, TODAY, ago, clinic_with, cohort, treated_twice, visits, yes_no
-from tandem.engine import parallel
-from tandem.engine.clinic import Records
-from tandem.engine.errors import InputError
+from tandem.engine.common import parallel
+from tandem.engine.common.errors import InputError
+from tandem.engine.common.model_cache import ModelCache
+from tandem.engine.common.parallel import Workers
 from tandem.engine.measures.calibration import calibration
 from tandem.engine.measures.folds import patient_folds
 from tandem.engine.measures.significance import friedman, wilcoxon_holm
-from tandem.engine.parallel import Workers
-from tandem.engine.shelf import Shelf
+from tandem.engine.records.snapshot import Records
 from tandem.engine.therapy.evaluation import predictions
 from tandem.engine.therapy.evaluation.report import evaluate
-from tandem.engine.therapy.methods import METHODS
-from tandem.engine.therapy.verdict import UNCHECKED, save_verdict
+from tandem.engine.therapy.evaluation.self_check import UNCHECKED, save_self_check
+from tandem.engine.therapy.methods.registry import METHODS
 
 
 def evaluated(rows, methods=("pooled",), as_published=False):
-    records = Records(CONDITION, "", TODAY, visits(rows), Shelf())
+    records = Records(CONDITION, "", TODAY, visits(rows), ModelCache())
     return evaluate(records, list(methods), Workers(jobs=1), as_published)
 
 
@@ -80,7 +80,7 @@ def test_methods_are_also_compared_on_what_all_of_them_cover():
     assert list(table["overlap"]) == [1, 0.5]
     assert table.loc["cf-euclidean", "rmse_common"] == table.loc["cf-euclidean", "rmse"]
     errors = found.predictions["base-eff"].scores["fit"] - found.questions.fit
-    second = found.questions.situations.earlier_counts > 0
+    second = found.questions.points.earlier_counts > 0
     assert table.loc["base-eff", "rmse_common"] == pytest.approx(
         np.sqrt((errors[second] ** 2).mean())
     )
@@ -116,9 +116,9 @@ def test_calibration_shows_a_model_that_is_too_sure():
         (0, 20, True, True, None),
     ],
 )
-def test_the_verdict_tells_the_outlook_from_the_order(general, on_a, outlook, order, words):
+def test_the_verdict_tells_the_outlook_from_the_order(general, on_a, prognosis, order, words):
     verdict = evaluated(with_effects(general, on_a)).verdict
-    assert (verdict.outlook_is_personal, verdict.order_is_personal) == (outlook, order)
+    assert (verdict.prognosis_is_personal, verdict.order_is_personal) == (prognosis, order)
     assert words in verdict.warning if words else not verdict.warning
 
 
@@ -133,7 +133,7 @@ def test_a_yes_lapses_when_the_records_have_changed():
     clinic = clinic_with(with_effects(0, 20))
     assert clinic.records(TODAY).cautions == ("", UNCHECKED)
     verdict = evaluate(clinic.records(TODAY), ["pooled"], Workers(jobs=1)).verdict
-    save_verdict(clinic.store, clinic.name, verdict)
+    save_self_check(clinic.store, clinic.name, verdict)
     assert clinic.records(TODAY).cautions == ("", "")
     clinic_with(cohort(600), store=clinic.store)
     assert clinic.records(TODAY).cautions == ("", UNCHECKED)
@@ -166,7 +166,7 @@ def test_a_held_out_patients_later_visits_reach_no_method(monkeypatch):
     own_first = rows["patient"].ge("P00080") & (rows["option"] == "c")
     changed.loc[own_first, "gain"] = 3  # nor does the outcome that is being predicted
     before, after = (evaluated(own, METHODS) for own in (rows, changed))
-    is_first = before.questions.situations.earlier_counts == 0
+    is_first = before.questions.points.earlier_counts == 0
     held_out = before.questions.patients.astype(int) >= 80
     for name in METHODS:
         one, other = (own.predictions[name].scores for own in (before, after))
@@ -180,8 +180,8 @@ def test_a_later_visit_does_not_reach_a_question_that_has_a_history():
     before, after = (
         evaluated(own, ["base-pop"]).questions for own in (rows, pd.concat([rows, third]))
     )
-    same = after.situations.take(np.arange(len(rows)))
-    for one, other in zip(vars(before.situations).values(), vars(same).values(), strict=True):
+    same = after.points.take(np.arange(len(rows)))
+    for one, other in zip(vars(before.points).values(), vars(same).values(), strict=True):
         pd.testing.assert_frame_equal(one, other)
 
 
@@ -223,7 +223,7 @@ def test_the_command_prints_each_table(terminal, show, column):
 
 
 def test_workers_get_no_patient_ids():
-    records = Records(CONDITION, "", TODAY, visits(cohort(30)), Shelf())
+    records = Records(CONDITION, "", TODAY, visits(cohort(30)), ModelCache())
     sent = []
 
     class Watched(Workers):

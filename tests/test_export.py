@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import ASTHMA, CONDITION, TODAY, clinic_with, cohort, stored_visits
-from tandem.engine.conditions.base import folded
+from tandem.engine.common.names import folded
 from tandem.engine.conditions.loading import parse_condition
-from tandem.engine.exporting import as_import_file, exported, template
-from tandem.engine.tables.cells import Conventions
-from tandem.engine.tables.consultations import parse_records
-from tandem.engine.tables.headers import header_meanings
-from tandem.engine.tables.reader import parse_table
+from tandem.engine.io.exporting import as_import_file, exported, template
+from tandem.engine.io.tables.cells import Conventions
+from tandem.engine.io.tables.consultations import parse_records
+from tandem.engine.io.tables.headers import header_meanings
+from tandem.engine.io.tables.reader import parse_table
 
 # Its headers are swapped, and its codes would read some true values differently.
 AWKWARD = ASTHMA.replace('["Unknown"]', '["Unknown", "999"]') + (

@@ -9,16 +9,16 @@ from sklearn.metrics import ndcg_score
 from benchmarks.goals import caseload_of, milestones, simulated
 from helpers import HOSTILE, TODAY, ago
 from tandem.data.goals.simulate import LADDERS, curriculum, simulate
-from tandem.engine.goals.adviser import METHODS, Adviser
+from tandem.engine.common.parallel import Workers
 from tandem.engine.goals.evaluation import evaluate_goals
 from tandem.engine.goals.mastery import mastery_chances
 from tandem.engine.goals.methods import Similar
 from tandem.engine.goals.planning import Plan, mastery_text
+from tandem.engine.goals.recommender import METHODS, GoalRecommender
 from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.storing import import_goals
 from tandem.engine.goals.tables import PROGRAMME, empty_programme
 from tandem.engine.measures.ranking import average_precision, ndcg, top_hits
-from tandem.engine.parallel import Workers
 from tandem.engine.store.database import FileStore, MemoryStore
 
 CLINIC = simulate(80, 0, TODAY)
@@ -29,11 +29,11 @@ HEADER = "patient,domain,target,started,mastered\n"
 
 def adviser_on(store):
     with store.reading() as connection:
-        return Adviser(GoalRecords.load(connection))
+        return GoalRecommender(GoalRecords.load(connection))
 
 
 @cache
-def adviser(with_curriculum=False):
+def recommender(with_curriculum=False):
     store = MemoryStore()
     import_goals(
         store, CLINIC.assessments, CLINIC.programme, curriculum() if with_curriculum else None
@@ -64,7 +64,7 @@ def test_no_method_suggests_what_is_had_or_whose_prerequisite_is_open(method):
     assessed, had = (
         own[own["patient"].isin(children)] for own in (CLINIC.assessments, CLINIC.programme)
     )
-    found = adviser(True).suggest(assessed, had, method, top=8)
+    found = recommender(True).suggest(assessed, had, method, top=8)
     assert len(found) > 15
     assert found.merge(had, on=["patient", "domain", "target"]).empty
     done = (
@@ -82,13 +82,13 @@ def test_no_method_suggests_what_is_had_or_whose_prerequisite_is_open(method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_ranks_domains_too(method):
-    found = adviser().suggest(*adviser().records.of("Demo 003"), method, 3, "domain")
+    found = recommender().suggest(*recommender().records.of("Demo 003"), method, 3, "domain")
     assert (len(set(found["domain"]) & set(LADDERS)), list(found["rank"])) == (3, [1, 2, 3])
 
 
 @pytest.mark.parametrize("level", [1, 6])
 def test_a_new_child_starts_near_their_level(level):
-    found = adviser().suggest(newcomer(level), empty_programme())
+    found = recommender().suggest(newcomer(level), empty_programme())
     assert len(found) == 5
     assert (found["target"].map(RUNG) - level).abs().max() <= 1
 
@@ -96,7 +96,7 @@ def test_a_new_child_starts_near_their_level(level):
 def test_the_default_follows_where_the_child_stands_on_each_ladder():
     rungs = dict(zip(LADDERS, [1, 5, 2, 4, 3] * 2, strict=True))
     had = programme(*[("New", own, LADDERS[own][rung], 50, 10) for own, rung in rungs.items()])
-    found = adviser().suggest(newcomer(3), had)
+    found = recommender().suggest(newcomer(3), had)
     assert list(found["target"].map(RUNG)) == [rungs[own] + 1 for own in found["domain"]]
 
 
@@ -105,12 +105,12 @@ def test_the_list_is_short_sooner_than_padded():
         *[("New", d, t, 50, 10) for d, own in LADDERS.items() for t in own[-1:] if d != "Play"],
         ("New", "Play", LADDERS["Play"][6], 50, 10),
     )
-    found = adviser().suggest(newcomer(9), had, top=50)
+    found = recommender().suggest(newcomer(9), had, top=50)
     assert found["target"][0] == LADDERS["Play"][7]
     assert len(found) < 12
     blank = newcomer(0)[["patient", "date"]].assign(sex=None)
-    assert adviser().suggest(blank, empty_programme()).empty
-    assert adviser().suggest(newcomer(3), empty_programme(), "als").empty
+    assert recommender().suggest(blank, empty_programme()).empty
+    assert recommender().suggest(newcomer(3), empty_programme(), "als").empty
 
 
 def test_a_reason_counts_other_children_truly():

@@ -11,7 +11,7 @@ from sklearn.metrics import balanced_accuracy_score
 from benchmarks.hearing import MODELS, PUBLISHED, real_records
 from helpers import TODAY, hearing_file, hearing_records
 from tandem.data.hearing.simulate import draw_people, examine, label, simulate
-from tandem.engine.errors import InputError
+from tandem.engine.common.errors import InputError
 from tandem.engine.hearing import paper
 from tandem.engine.hearing.alerts import alerts
 from tandem.engine.hearing.assessing import Settings, classify_file, queue

@@ -8,11 +8,11 @@ import pytest
 
 from helpers import HOSTILE, TODAY
 from tandem.data.hearing.simulate import simulate
-from tandem.engine.editing import ConflictError
-from tandem.engine.errors import InputError
+from tandem.engine.common.errors import InputError
 from tandem.engine.hearing.assessing import Settings
 from tandem.engine.hearing.records import HearingRecords
 from tandem.engine.hearing.review import Review
+from tandem.engine.records.editing import ConflictError
 from tandem.engine.store.database import FileStore
 
 NHANES = Path(__file__).parents[1] / "docs/examples/nhanes.toml"

@@ -1,7 +1,7 @@
 import pytest
 
 from helpers import ASTHMA, CONDITION, ago, cohort, stored_visits
-from tandem.engine.editing import edit_consultation
+from tandem.engine.records.editing import edit_consultation
 from tandem.engine.store import consultations
 from tandem.engine.store.audit import Event
 from tandem.engine.store.database import FileStore

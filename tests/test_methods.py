@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from helpers import CONDITION, TODAY, ago, answer, cohort, treated_twice, visits
-from tandem.engine.therapy.methods import METHODS
-from tandem.engine.therapy.ranking import checked_weights
-from tandem.engine.therapy.recommender import Recommender
-from tandem.engine.therapy.table import recommendations
+from tandem.engine.therapy.methods.registry import METHODS
+from tandem.engine.therapy.ranking.recommender import Recommender
+from tandem.engine.therapy.ranking.table import recommendations
+from tandem.engine.therapy.ranking.weights import checked_weights
 
 ESTIMATING = [name for name in METHODS if name != "base-pop"]
 PERSONAL = [name for name in ESTIMATING if name != "base-eff"]

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from helpers import CONDITION, TODAY, ago, cohort, visits
-from tandem.engine.therapy.neighbourhood import Neighbourhood
-from tandem.engine.therapy.neighbours import NEIGHBOURS, Gower
-from tandem.engine.therapy.recommender import Recommender
-from tandem.engine.therapy.situations import at_latest_visits
+from tandem.engine.records.decision_points import at_latest_visits
+from tandem.engine.therapy.explanation.neighbourhood import Neighbourhood
+from tandem.engine.therapy.explanation.neighbours import NEIGHBOURS, NeighbourSearch
+from tandem.engine.therapy.ranking.recommender import Recommender
 
 
 def asking(rows):
@@ -21,10 +21,10 @@ def around(rows, **patient):
 
 def test_gower_agrees_with_a_worked_case():
     people = [(20, "male"), (20, "female"), (70, "male"), (70, None)]
-    past = asking(
+    training = asking(
         [{"patient": str(i), "age": age, "sex": sex} for i, (age, sex) in enumerate(people)]
     )
-    gower = Gower(CONDITION, past)
+    gower = NeighbourSearch(CONDITION, training)
     weights = pd.Series({"age": 3, "sex": 1, "count": 9}).reindex(gower.sources, fill_value=0)
     found = gower.similarity(
         asking([{"patient": "Q", "age": 30, "sex": "male"}]), np.arange(4), weights
@@ -71,13 +71,19 @@ def test_no_group_of_under_five_is_described():
     assert neighbours.spread("attack").shares["yes"] == pytest.approx(
         (rows["attack"] == "yes").mean()
     )
-    assert {trait.label for trait in neighbours.prototype()} == {"Age", "Sex", "Smokes"}
+    assert {characteristic.label for characteristic in neighbours.prototype()} == {
+        "Age",
+        "Sex",
+        "Smokes",
+    }
 
 
 def test_an_options_patients_are_compared_with_the_rest_and_with_the_patient():
     neighbours = around(cohort(900).query("option != 'a' or age > 50"), age=45, count=300)
-    assert [trait.label for trait in neighbours.differences()] == ["Age"]
-    assert [(trait.label, trait.one) for trait in neighbours.unusual()] == [("Age", "45 years")]
+    assert [characteristic.label for characteristic in neighbours.differences()] == ["Age"]
+    assert [
+        (characteristic.label, characteristic.one) for characteristic in neighbours.unusual()
+    ] == [("Age", "45 years")]
 
 
 def test_the_driver_of_an_estimate_is_named():

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from helpers import PSORIASIS, TODAY, ago, clinic_with, cohort
+from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.loading import built_in_source, parse_condition
-from tandem.engine.errors import InputError
-from tandem.engine.importing import import_table
-from tandem.engine.onboarding import columns, drafting
-from tandem.engine.onboarding.completeness import completeness
+from tandem.engine.io.importing import import_table
+from tandem.engine.io.onboarding import columns, drafting
+from tandem.engine.io.onboarding.completeness import completeness
+from tandem.engine.io.tables.cells import Conventions
+from tandem.engine.io.tables.consultations import parse_records
+from tandem.engine.io.tables.reader import parse_table
 from tandem.engine.store.database import FileStore
-from tandem.engine.tables.cells import Conventions
-from tandem.engine.tables.consultations import parse_records
-from tandem.engine.tables.reader import parse_table
 
 
 def table_of(frame):

@@ -12,12 +12,12 @@ from screen import Screen
 from tandem.data.goals import simulate as goals
 from tandem.data.psoriasis import demo
 from tandem.data.psoriasis.simulate import simulate
-from tandem.engine import wording
-from tandem.engine.draft import Visit
 from tandem.engine.goals.storing import import_goals
 from tandem.engine.hearing.storing import import_hearing
+from tandem.engine.records.visit import Visit
 from tandem.engine.store.database import FileStore
-from tandem.engine.therapy.decisions import decisions_of
+from tandem.engine.text import wording
+from tandem.engine.therapy.consultation.decisions import decisions_of
 
 # Lets a test cut the page's connection, as a closed lid does.
 SLEEP = """

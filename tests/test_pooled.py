@@ -98,10 +98,11 @@ def test_a_trend_is_not_extrapolated(random):
 
 
 def test_the_patients_own_earlier_results_count(random):
-    trait = random.normal(0, 15, 600)
+    characteristic = random.normal(0, 15, 600)
     first, second = cohort().assign(date=ago(1500)), cohort(seed=2).assign(date=ago(700))
     rows = pd.concat(
-        [own.assign(gain=own["gain"] + trait) for own in (first, second)], ignore_index=True
+        [own.assign(gain=own["gain"] + characteristic) for own in (first, second)],
+        ignore_index=True,
     )
 
     def after(gain):

@@ -3,8 +3,8 @@ import pytest
 from scipy.linalg import block_diag
 
 from tandem.engine.measures.gaps import GapFiller, gap_precision
-from tandem.engine.therapy.pooled.shrinkage import Family, Shrinkage
-from tandem.engine.therapy.pooled.tree import Posterior, Tree
+from tandem.engine.therapy.methods.pooled.shrinkage import Family, Shrinkage
+from tandem.engine.therapy.methods.pooled.tree import Posterior, Tree
 
 
 def test_message_passing_agrees_with_one_joint_solve():
@@ -52,3 +52,10 @@ def test_a_gap_gets_the_conditional_mean_and_variance():
     assert filler.covariance(np.isnan(question), np.array([[5.0, 1]])).item() == pytest.approx(
         0.36, abs=0.02
     )
+
+
+def test_an_option_with_no_data_keeps_its_prior_mean_and_data_overrule_it():
+    precisions, shifts = np.array([[[1e6]], [[0.0]]]), np.array([[3e6], [0.0]])
+    variances, prior_means = np.array([[0.0], [1], [1]]), np.array([[-1.0], [2.0]])
+    posterior = Posterior(Tree.of_classes([None, None]), precisions, shifts, variances, prior_means)
+    assert [posterior.mean(option)[0] for option in (0, 1)] == pytest.approx([3, 2], abs=1e-4)

@@ -12,7 +12,7 @@ from typer.main import get_command
 
 from tandem.cli.main import app
 from tandem.engine.conditions.base import Section
-from tandem.engine.therapy.methods import METHODS
+from tandem.engine.therapy.methods.registry import METHODS
 
 ROOT = Path(__file__).parents[1]
 

@@ -4,11 +4,11 @@ import pytest
 from helpers import PSORIASIS, TODAY, ago
 from tandem.data.psoriasis import demo, outcomes
 from tandem.data.psoriasis.simulate import simulate
-from tandem.engine.draft import Visit
-from tandem.engine.therapy.courses import find_courses
-from tandem.engine.therapy.outlook import Outlook
-from tandem.engine.therapy.ranking import weights_favouring
-from tandem.engine.therapy.situations import at_latest_visits
+from tandem.engine.records.courses import find_courses
+from tandem.engine.records.decision_points import at_latest_visits
+from tandem.engine.records.visit import Visit
+from tandem.engine.therapy.consultation.patient_options import PatientOptions
+from tandem.engine.therapy.ranking.weights import weights_favouring
 
 
 @pytest.fixture(scope="module")
@@ -81,10 +81,12 @@ def test_the_demos_estimates_hold_the_simulated_truth(records):
 def test_the_examples_differ_and_follow_their_priorities(records):
     def top(name, favoured=None):
         own = records.visits_of(name)
-        outlook = Outlook(records.recommender, Visit(PSORIASIS, name, TODAY, own).with_history(own))
+        patient_options = PatientOptions(
+            records.recommender, Visit(PSORIASIS, name, TODAY, own).with_history(own)
+        )
         return tuple(
             choice.key
-            for choice in outlook.compare(weights_favouring(PSORIASIS, favoured)).ranked[:4]
+            for choice in patient_options.compare(weights_favouring(PSORIASIS, favoured)).ranked[:4]
         )
 
     assert len({top(name) for name in demo.NOTES}) == len(demo.NOTES)

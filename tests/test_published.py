@@ -15,34 +15,34 @@ from sklearn.neighbors import KNeighborsRegressor
 from skrebate import ReliefF
 from statsmodels.stats.proportion import proportion_confint
 
-from benchmarks.speed import ledger_of
+from benchmarks.speed import matrix_of
 from helpers import CONDITION, TODAY, ago, answer, cohort, treated_twice, visits
-from tandem.engine.measures.distance import Gaps, nearest
-from tandem.engine.therapy.past import Past
-from tandem.engine.therapy.published import similarities as kinds
-from tandem.engine.therapy.published.collaborative import Collaborative
-from tandem.engine.therapy.published.features import Features
-from tandem.engine.therapy.published.itml import itml_transform, labelled_pairs
-from tandem.engine.therapy.published.ledger import Ledger
-from tandem.engine.therapy.published.lmnn import Loss, lmnn_transform
-from tandem.engine.therapy.published.relief import relief_weights
-from tandem.engine.therapy.published.tuning import best_size
-from tandem.engine.therapy.ranking import is_good
-from tandem.engine.therapy.situations import at_latest_visits
+from tandem.engine.measures.distance import MixedDistance, nearest
+from tandem.engine.records.decision_points import at_latest_visits
+from tandem.engine.therapy.methods.published import similarities as kinds
+from tandem.engine.therapy.methods.published.collaborative import Collaborative
+from tandem.engine.therapy.methods.published.features import Features
+from tandem.engine.therapy.methods.published.itml import itml_transform, labelled_pairs
+from tandem.engine.therapy.methods.published.lmnn import Loss, lmnn_transform
+from tandem.engine.therapy.methods.published.matrix import OutcomeMatrix
+from tandem.engine.therapy.methods.published.relief import relief_weights
+from tandem.engine.therapy.methods.published.tuning import best_size
+from tandem.engine.therapy.ranking.weights import is_good
+from tandem.engine.therapy.training.data import TrainingData
 
 pytestmark = pytest.mark.filterwarnings("ignore:'force_all_finite':FutureWarning")
 GOOD, BAD = {"gain": 100, "attack": "no"}, {"gain": 0, "attack": "yes"}
 
 
-def ledger(rows):
-    past = Past(CONDITION, visits(rows), TODAY)
-    return Ledger.of(past, pd.factorize(past.visits["patient"])[0])
+def matrix(rows):
+    training = TrainingData(CONDITION, visits(rows), TODAY)
+    return OutcomeMatrix.of(training, pd.factorize(training.visits["patient"])[0])
 
 
 def gains(kind, rows, question, size, as_published=True):
     """By option, from the `size` nearest."""
-    past = Past(CONDITION, visits(rows), TODAY)
-    method = Collaborative(past, kind, lambda _, learn: learn(), as_published, size)
+    training = TrainingData(CONDITION, visits(rows), TODAY)
+    method = Collaborative(training, kind, lambda _, learn: learn(), as_published, size)
     found = method.answer(at_latest_visits(visits(question), CONDITION, TODAY))
     return found.estimates["gain"].value[0]
 
@@ -99,7 +99,7 @@ def test_the_unit_is_the_consultation_and_history_is_the_latest_known_result():
         {"patient": "1", "date": ago(days), "option": "a", "gain": gain}
         for days, gain in ((900, 10), (700, 30), (690, 80), (1, 99))
     ]
-    found = ledger(rows)
+    found = matrix(rows)
     assert found.profiles.history[:, 0] == pytest.approx([np.nan, 0.1, 0.1, 0.8], nan_ok=True)
     assert found.experience[:, 0] == pytest.approx([0.1, 0.3, 0.8, 0.8])
     others = [{"patient": name, "option": "a", "gain": 0} for name in "2345"]
@@ -147,7 +147,7 @@ def test_all_who_tie_with_the_last_neighbour_count():
 
 
 def test_distances_agree_with_the_libraries():
-    complete, gappy = ledger_of(700, 0, attributes=12), ledger_of(700, 0.2, attributes=12)
+    complete, gappy = matrix_of(700, 0, attributes=12), matrix_of(700, 0.2, attributes=12)
     values = complete.profiles.attributes
     is_category = [own.type == "category" for own in complete.condition.attributes.values()]
     shifted = values - values.min(axis=0)  # the gower package needs positive numbers
@@ -159,14 +159,14 @@ def test_distances_agree_with_the_libraries():
     assert kinds.Euclidean(gappy).distances(gappy.profiles)[:5] == pytest.approx(
         nan_euclidean_distances(indicators[:5], indicators, squared=True) / indicators.shape[1]
     )
-    twice = ledger(treated_twice(40))
+    twice = matrix(treated_twice(40))
     cosines = cosine_similarity(*map(np.nan_to_num, (twice.profiles.history, twice.experience)))
     found = kinds.HistoryCosine(twice).distances(twice.profiles)
     assert np.maximum(1 - found, 0) == pytest.approx(cosines)
 
 
 def test_the_history_distance_is_surprises_mean_squared_difference():
-    twice = ledger(treated_twice(20))
+    twice = matrix(treated_twice(20))
     ratings = pd.DataFrame(twice.experience).stack().dropna().reset_index()
     data = surprise.Dataset.load_from_df(ratings, surprise.Reader(rating_scale=(0, 1)))
     alike = surprise.KNNBasic(verbose=False).fit(data.build_full_trainset()).sim
@@ -198,7 +198,7 @@ def test_the_fast_search_is_the_plain_one(seed, rows, squared):
     gaps = np.minimum(np.abs(values[:2, None] - values[2:]) / ranges, caps) ** (1 + squared)
     shared = ~np.isnan(gaps) @ weights
     plain = np.where(shared, np.nan_to_num(gaps) @ weights / np.maximum(shared, 1e-9), np.inf)
-    found = Gaps(values[2:].T, ranges, caps, weights, weights, squared)(values[:2])
+    found = MixedDistance(values[2:].T, ranges, caps, weights, weights, squared)(values[:2])
     assert found == pytest.approx(plain, abs=1e-12)
     last = np.sort(plain)[:, [min(rows, 5) - 1]]
     assert (nearest(found, 5) == ((plain <= last + 1e-11) & np.isfinite(plain))).all()
@@ -221,7 +221,7 @@ LINE = [
 def test_relief_by_hand():
     # Nearest hit and miss: 0 has 1 and 2, 1 has 0 and 3, 2 has 3 and 0, 3 has 2 and 1.
     # Patient 4 had another therapy, so is in no pair.
-    weights = relief_weights(ledger(LINE), Features(ledger(LINE)), hits=1)
+    weights = relief_weights(matrix(LINE), Features(matrix(LINE)), hits=1)
     assert weights[:2] == pytest.approx([4 * (0.9 - 0.1) / 5, 4 * (0.2 - 0.8) / 5])
 
 
@@ -230,7 +230,7 @@ def test_with_one_therapy_relief_is_skrebates():
     rows = rows.assign(
         gain=rows["age"] + rows["count"] % 20, count=np.random.default_rng(0).random(80)
     )
-    own = ledger(rows)
+    own = matrix(rows)
     labels = is_good(own.affinities(partly=True)).astype(int)
     peer = ReliefF(n_neighbors=5).fit(own.profiles.attributes[:, :2], labels)
     assert relief_weights(own, Features(own), hits=5)[:2] == pytest.approx(
@@ -243,11 +243,11 @@ def test_the_margin_loss_by_hand():
     pull = 2 * 1**2 + 2 * 1.8**2
     # Within the perimeters: 2 for 0 and for 1, and 0 and 1 for 2, and 1 for 3. Never 4.
     push = (2 - 1.44) + (2 - 0.04) + (4.24 - 1.44) + (4.24 - 0.04) + (4.24 - 4)
-    assert Loss(ledger(LINE), points, 1)(np.eye(1))[0] == pytest.approx((pull + push) / 2)
+    assert Loss(matrix(LINE), points, 1)(np.eye(1))[0] == pytest.approx((pull + push) / 2)
 
 
 def test_with_one_therapy_the_margin_loss_is_metric_learns(capsys):
-    own = ledger_of(90, 0, attributes=5)
+    own = matrix_of(90, 0, attributes=5)
     points, labels = own.profiles.attributes, is_good(own.affinities())
     peer = LMNN(n_neighbors=3, max_iter=12, learn_rate=1e-5, verbose=True).fit(points, labels)
     reported = float(capsys.readouterr().out.splitlines()[-2].split()[1])
@@ -255,7 +255,7 @@ def test_with_one_therapy_the_margin_loss_is_metric_learns(capsys):
 
 
 def test_the_margin_losss_gradient_is_its_slope():
-    random, own = np.random.default_rng(0), ledger(treated_twice(30))
+    random, own = np.random.default_rng(0), matrix(treated_twice(30))
     loss, at = Loss(own, random.normal(size=(len(own), 3))), random.normal(size=9)
     slope = approx_fprime(at, lambda flat: loss(flat.reshape(3, 3))[0])
     assert loss(at.reshape(3, 3))[1].ravel() == pytest.approx(slope, rel=1e-4)
@@ -267,12 +267,12 @@ def test_a_learned_metric_stretches_what_decides_the_result(learn):
     rows = cohort(200).assign(attack=None)
     # Opposite effects on two therapies, which would cancel if their patients were paired.
     rows["gain"] = 100 * ((points[:, 0] > 0.5) == (rows["option"] == "a"))
-    stretch = np.linalg.norm(learn(ledger(rows), points), axis=0)
+    stretch = np.linalg.norm(learn(matrix(rows), points), axis=0)
     assert stretch[0] > 1.5 * stretch[1:].max()
 
 
 def test_itml_gets_only_pairs_on_one_therapy():
-    similar, dissimilar = labelled_pairs(ledger(LINE), np.arange(5.0)[:, None])
+    similar, dissimilar = labelled_pairs(matrix(LINE), np.arange(5.0)[:, None])
     assert {frozenset(pair) for pair in similar} == {frozenset({0, 1}), frozenset({2, 3})}
     assert {frozenset(pair) for pair in dissimilar} == {
         frozenset({a, b}) for a in (0, 1) for b in (2, 3)
@@ -281,7 +281,7 @@ def test_itml_gets_only_pairs_on_one_therapy():
 
 @pytest.mark.parametrize("kind", [kinds.LargeMargin, kinds.InformationTheoretic])
 def test_a_learned_distance_is_the_mahalanobis_distance(kind):
-    own = ledger_of(60, 0, attributes=5)
+    own = matrix_of(60, 0, attributes=5)
     similarity, values = kind(own), own.profiles.attributes
     transform, points = similarity.learned["transform"], values / np.ptp(values, axis=0)
     expected = cdist(points, points, "mahalanobis", VI=transform.T @ transform) ** 2 / 5

@@ -10,7 +10,7 @@ from tandem.data.goals import simulate as goals
 from tandem.engine.conditions.loading import built_in_source, parse_condition
 from tandem.engine.goals.planning import Plan
 from tandem.engine.goals.storing import import_goals
-from tandem.engine.onboarding import drafting
+from tandem.engine.io.onboarding import drafting
 from tandem.engine.store.database import FileStore
 
 EXAMPLES = Path(__file__).parents[1] / "docs/examples"

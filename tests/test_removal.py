@@ -3,11 +3,11 @@
 import pytest
 
 from helpers import CONDITION, TODAY, ago, hearing_file, stored_visits
-from tandem.engine.draft import Visit
-from tandem.engine.editing import ConflictError
-from tandem.engine.errors import InputError
+from tandem.engine.common.errors import InputError
 from tandem.engine.hearing.measurements import EXAMINATION
 from tandem.engine.hearing.storing import exported_hearing, import_hearing
+from tandem.engine.records.editing import ConflictError
+from tandem.engine.records.visit import Visit
 from tandem.engine.store.database import FileStore
 from tandem.engine.store.removal import move_visit, put_back, removals, remove_visit
 

@@ -13,10 +13,10 @@ from statsmodels.stats.meta_analysis import combine_effects
 from benchmarks.risk import HEART, on_test_rows
 from helpers import ASTHMA, CONDITION, HOSTILE, TODAY, ago, cohort, visits, yes_no
 from tandem.data.risk import paper
-from tandem.engine.errors import InputError
+from tandem.engine.common.errors import InputError
+from tandem.engine.common.parallel import Workers
 from tandem.engine.measures.calibration import hosmer_lemeshow
 from tandem.engine.measures.ranking import auc
-from tandem.engine.parallel import Workers
 from tandem.engine.risk.card import checked_card, parse_card
 from tandem.engine.risk.evaluation import evaluate_strategies
 from tandem.engine.risk.fitting import Cohort, fit_card

@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from helpers import PSORIASIS, TODAY, ago, visits
 from tandem.data.psoriasis.people import nothing_wrong
 from tandem.engine.conditions.loading import parse_condition
-from tandem.engine.therapy import safety
-from tandem.engine.therapy.outlook import Outlook
-from tandem.engine.therapy.ranking import starting_weights
-from tandem.engine.therapy.situations import at_latest_visits
-from tandem.engine.therapy.table import recommendations
+from tandem.engine.records import safety
+from tandem.engine.records.decision_points import at_latest_visits
+from tandem.engine.therapy.consultation.patient_options import PatientOptions
+from tandem.engine.therapy.ranking.table import recommendations
+from tandem.engine.therapy.ranking.weights import starting_weights
 
 WELL = nothing_wrong(PSORIASIS) | {"patient": "x", "date": TODAY, "age": 35, "sex": "female"}
 WELL |= {"bmi": 24, "pasi": 15, "dlqi": 15, "arthritis": "inactive", "earlier_conventional": "yes"}
@@ -124,8 +124,10 @@ def recommender(psoriasis_demo):
 
 
 @pytest.fixture(scope="module")
-def outlook(recommender):
-    return Outlook(recommender, patient({"pregnant": "yes", "bowel_disease": "active Crohn's"}))
+def patient_options(recommender):
+    return PatientOptions(
+        recommender, patient({"pregnant": "yes", "bowel_disease": "active Crohn's"})
+    )
 
 
 @given(
@@ -133,8 +135,8 @@ def outlook(recommender):
         dict.fromkeys(PSORIASIS.criteria, st.floats(0, 1e300) | st.sampled_from([0, 1, 10]))
     )
 )
-def test_no_weights_rank_an_excluded_option(outlook, weights):
-    comparison = outlook.compare(weights)
+def test_no_weights_rank_an_excluded_option(patient_options, weights):
+    comparison = patient_options.compare(weights)
     assert {own.key for own in comparison.excluded} == {"mtx", "aci", "dmf", "apr", "puva", "bro"}
     assert all(own.standing is None for own in comparison.excluded)
     assert not any(
@@ -145,19 +147,19 @@ def test_no_weights_rank_an_excluded_option(outlook, weights):
     )
 
 
-def test_no_filter_frees_an_excluded_option(outlook):
-    comparison = outlook.compare(starting_weights(PSORIASIS))
+def test_no_filter_frees_an_excluded_option(patient_options):
+    comparison = patient_options.compare(starting_weights(PSORIASIS))
     marks = {key: comparison.choice(key).filtered(PSORIASIS, [], []).mark for key in ("mtx", "gus")}
     assert marks == {"mtx": "excluded", "gus": "none"}
 
 
 def test_the_command_gives_the_same_marks_and_reasons(recommender):
     rows, weights = patient({"pregnant": "yes", "infection": None}), starting_weights(PSORIASIS)
-    outlook = Outlook(recommender, rows)
+    patient_options = PatientOptions(recommender, rows)
     table = recommendations(recommender, rows, weights).set_index("option")
-    assert outlook.open_inputs == ["infection"]
+    assert patient_options.open_inputs == ["infection"]
     assert set(table["rules"]) == {"excluded", "check", "none"}
-    for choice in outlook.compare(weights).choices:
+    for choice in patient_options.compare(weights).choices:
         assert tuple(table.loc[choice.key, ["rules", "reasons"]]) == (
             choice.mark,
             "; ".join(choice.reasons + choice.caveats),

@@ -1,8 +1,8 @@
 import pytest
 
 from helpers import cohort
-from tandem.engine.therapy.pooled.model import PooledModel
-from tandem.engine.therapy.published import collaborative
+from tandem.engine.therapy.methods.pooled.model import PooledModel
+from tandem.engine.therapy.methods.published import collaborative
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.browser import TANDEM
 from helpers import CONDITION, TODAY, clinic_with, cohort, visits
-from tandem.engine.clinic import Clinic
+from tandem.engine.records.snapshot import Clinic
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import save_visits
 from tandem.engine.store.database import FileStore

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import ASTHMA, CONDITION, PSORIASIS, TODAY
+from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.loading import parse_condition
-from tandem.engine.errors import InputError
-from tandem.engine.tables import dates, numbers, reader
-from tandem.engine.tables.cells import Conventions
-from tandem.engine.tables.consultations import read_records
+from tandem.engine.io.tables import dates, numbers, reader
+from tandem.engine.io.tables.cells import Conventions
+from tandem.engine.io.tables.consultations import read_records
 
 CLEAN = """patient,date,site,option,age,count,sex,smoker,gain
 007,2021-04-03,Köln,a,41.5,1234,female,yes,-2.25

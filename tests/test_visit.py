@@ -8,16 +8,20 @@ from pypdf import PdfReader
 from helpers import HOSTILE, PSORIASIS, TODAY, ago, clinic_with, cohort, visits
 from tandem.data.psoriasis import demo
 from tandem.data.psoriasis.simulate import simulate
-from tandem.engine import wording
-from tandem.engine.draft import Visit, score_total
-from tandem.engine.editing import ConflictError, corrections
-from tandem.engine.errors import InputError
-from tandem.engine.therapy.courses import Status
-from tandem.engine.therapy.decisions import MAX_TEXT_LENGTH, decisions_of, record_decision
-from tandem.engine.therapy.follow_up import OutcomeDraft, awaited, courses_of, treatment_alerts
-from tandem.engine.therapy.handout import current_handout, handout
-from tandem.engine.therapy.outlook import Outlook
-from tandem.engine.therapy.ranking import starting_weights
+from tandem.engine.common.errors import InputError
+from tandem.engine.records.courses import Status
+from tandem.engine.records.editing import ConflictError, corrections
+from tandem.engine.records.follow_up import OutcomeDraft, awaited, courses_of, treatment_alerts
+from tandem.engine.records.visit import Visit, score_total
+from tandem.engine.text import wording
+from tandem.engine.therapy.consultation.decisions import (
+    MAX_TEXT_LENGTH,
+    decisions_of,
+    record_decision,
+)
+from tandem.engine.therapy.consultation.handout import current_handout, handout
+from tandem.engine.therapy.consultation.patient_options import PatientOptions
+from tandem.engine.therapy.ranking.weights import starting_weights
 
 
 @pytest.fixture(scope="module")
@@ -51,8 +55,10 @@ def assess(clinic, course, **values):
 
 def decide(clinic, visit, option, note="", reason="", form_id=None, replaces=None):
     records = clinic.records(TODAY)
-    outlook = Outlook(records.recommender, visit.with_history(records.visits_of(visit.patient)))
-    shown = outlook.compare(starting_weights(PSORIASIS))
+    patient_options = PatientOptions(
+        records.recommender, visit.with_history(records.visits_of(visit.patient))
+    )
+    shown = patient_options.compare(starting_weights(PSORIASIS))
     record_decision(
         clinic,
         records,
@@ -138,7 +144,7 @@ def test_an_outcome_leaves_the_due_list_and_changes_the_estimates():
 
     def state():
         records = clinic.records(TODAY)
-        due = awaited(records.recommender.past.courses, records.condition, Status.DUE)
+        due = awaited(records.recommender.training.courses, records.condition, Status.DUE)
         return (
             list(due["Patient"]),
             records.recommender.pooled.model("attack"),
@@ -274,8 +280,10 @@ def test_an_old_handout_warns_of_a_later_pregnancy_and_not_of_a_lapsed_answer(cl
 
 def test_a_decision_is_refused_if_its_warnings_changed_unseen(clinic):
     records, visit = clinic.records(TODAY), opened(clinic)
-    outlook = Outlook(records.recommender, visit.with_history(records.visits_of("Eve")))
-    shown = outlook.compare(starting_weights(PSORIASIS))
+    patient_options = PatientOptions(
+        records.recommender, visit.with_history(records.visits_of("Eve"))
+    )
+    shown = patient_options.compare(starting_weights(PSORIASIS))
     corrected = Visit.of(records, "Eve", ago(120))
     corrected.values["allergies"] = "Secukinumab"
     corrected.save(clinic.store)
@@ -321,7 +329,7 @@ def test_a_drug_chosen_again_on_the_day_of_its_stop_is_followed_up(clinic, chose
     decide(clinic, opened(clinic, live_vaccine="yes"), option, reason="x", replaces=replaces)
     records = clinic.records(TODAY)
     assert (running(clinic).started, running(clinic).ended) == (TODAY, None)
-    waiting = awaited(records.recommender.past.courses, PSORIASIS, Status.NOT_YET_DUE)
+    waiting = awaited(records.recommender.training.courses, PSORIASIS, Status.NOT_YET_DUE)
     assert list(waiting.query("Patient == 'Eve'")["Started"].dt.date) == [TODAY]
     assert "Live vaccine" in treatment_alerts(PSORIASIS, records.visits_of("Eve"), TODAY)[0]
 
@@ -331,7 +339,7 @@ def test_a_change_with_no_first_score_is_not_due_and_says_why(clinic):
     first.values["pasi"] = None
     first.save(clinic.store)
     assess(clinic, running(clinic), effectiveness="good", adverse_event="no")
-    courses = clinic.records(TODAY).recommender.past.courses
+    courses = clinic.records(TODAY).recommender.training.courses
     listed = [s for s in Status if "Eve" in set(awaited(courses, PSORIASIS, s)["Patient"])]
     assert listed == [Status.KNOWN, Status.NO_BASELINE]
     assert "as PASI at the start is not recorded" in running(clinic).outcome(PSORIASIS)

@@ -21,7 +21,7 @@ SRS = "SRS-2 total T-score"
 
 
 @dataclass(frozen=True)
-class Clinic:
+class SimulatedCentre:
     assessments: pd.DataFrame
     programme: pd.DataFrame
     # The rung below each child's level at intake, as a target that they could do already.
@@ -37,7 +37,7 @@ def curriculum() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*GOAL, *NEEDS], dtype="str")
 
 
-def simulate(children: int, seed: int, today: date) -> Clinic:
+def simulate(children: int, seed: int, today: date) -> SimulatedCentre:
     random = np.random.default_rng(seed)
     difficulty = random.lognormal(0, 0.45, (len(LADDERS), RUNGS))
     parts = [
@@ -51,7 +51,7 @@ def simulate(children: int, seed: int, today: date) -> Clinic:
         pd.DataFrame(own, columns=list(PROGRAMME)).astype(PROGRAMME)
         for own in (programme, baseline)
     )
-    return Clinic(pd.DataFrame(assessments).astype({DATE: PROGRAMME["started"]}), *tables)
+    return SimulatedCentre(pd.DataFrame(assessments).astype({DATE: PROGRAMME["started"]}), *tables)
 
 
 def _child(

@@ -9,9 +9,9 @@ from tandem.data.hearing.simulate import draw_people, examine, simulate
 from tandem.engine.conditions.schema import DATE, PATIENT
 from tandem.engine.hearing.reading import Mapping, parse_hearing
 from tandem.engine.hearing.storing import import_hearing
+from tandem.engine.io.tables.cells import Conventions
+from tandem.engine.io.tables.reader import parse_table
 from tandem.engine.store.database import Store
-from tandem.engine.tables.cells import Conventions
-from tandem.engine.tables.reader import parse_table
 
 LABELLED, WAITING, SEED = 300, 24, 1
 EXAMPLES = {

@@ -7,7 +7,7 @@ import pandas as pd
 from tandem.data.oropharynx.simulate import FRAILTY, NECK, SPREAD, simulate
 from tandem.engine.conditions.loading import built_in_source, parse_condition
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT
-from tandem.engine.visits import as_visits
+from tandem.engine.conditions.visits import as_visits
 
 COPIES, SEED = 5, 1
 USUAL = dict.fromkeys([*SPREAD, *NECK, *FRAILTY], "no") | {

@@ -28,8 +28,8 @@ def simulate(copies: int, seed: int, today: date) -> tuple[pd.DataFrame, pd.Data
     """Primary and adjuvant cases of `copies` times the paper's patients."""
     random, count = np.random.default_rng(seed), copies * PAPERS_PATIENTS
 
-    def near(trait: np.ndarray, closeness: float) -> np.ndarray:
-        return closeness * trait + np.sqrt(1 - closeness**2) * random.normal(size=count)
+    def near(characteristic: np.ndarray, closeness: float) -> np.ndarray:
+        return closeness * characteristic + np.sqrt(1 - closeness**2) * random.normal(size=count)
 
     def graded(score: np.ndarray | pd.Series, counts: dict) -> np.ndarray:
         """The levels, lowest score first, in the paper's numbers."""
@@ -54,10 +54,10 @@ def simulate(copies: int, seed: int, today: date) -> tuple[pd.DataFrame, pd.Data
             "grade": graded(near(extent, 0.2), {"G1": 1, "G2": 60, "G3": 41}),
         }
     )
-    for trait, flags in ((extent, SPREAD), (neck, NECK), (frailty, FRAILTY)):
+    for characteristic, flags in ((extent, SPREAD), (neck, NECK), (frailty, FRAILTY)):
         for key, (having, closeness) in flags.items():
             cases[key] = graded(
-                near(trait, closeness), {"no": PAPERS_PATIENTS - having, "yes": having}
+                near(characteristic, closeness), {"no": PAPERS_PATIENTS - having, "yes": having}
             )
 
     def has(key: str, *levels: str) -> pd.Series:

@@ -8,7 +8,7 @@ from tandem.data.psoriasis.people import nothing_wrong
 from tandem.data.psoriasis.simulate import simulate
 from tandem.engine.conditions.loading import built_in_source, parse_condition
 from tandem.engine.conditions.schema import DATE, PATIENT
-from tandem.engine.visits import as_visits
+from tandem.engine.conditions.visits import as_visits
 
 SOURCE = built_in_source("psoriasis")
 PATIENTS, SEED = 3000, 1

@@ -95,8 +95,8 @@ def true_outcomes(people: pd.DataFrame, personal: bool = False) -> dict[str, np.
     """
     quantiles = (np.arange(400) + 0.5) / 400
     shuffle = np.random.default_rng(0).permutation
-    traits = (0 if personal else TRAIT_SPREAD) * norm.ppf(quantiles)
-    offsets = np.sort(np.add.outer(traits, NOISE * logit(quantiles)), axis=None)[200::400]
+    characteristics = (0 if personal else TRAIT_SPREAD) * norm.ppf(quantiles)
+    offsets = np.sort(np.add.outer(characteristics, NOISE * logit(quantiles)), axis=None)[200::400]
     assessor = ASSESSOR_NOISE * norm.ppf(shuffle(quantiles))
     centre, odds = response(people), harm(people)
     if personal:
@@ -105,8 +105,8 @@ def true_outcomes(people: pd.DataFrame, personal: bool = False) -> dict[str, np.
             odds + people[["is_harmed"]].to_numpy(),
         )
     harmed, position, fall = np.zeros((3, *centre.shape))
-    for trait, offset, judgement in zip(traits, offsets, assessor, strict=True):
-        harmed += expit(odds + trait)
+    for characteristic, offset, judgement in zip(characteristics, offsets, assessor, strict=True):
+        harmed += expit(odds + characteristic)
         position += np.digitize(centre + offset + judgement, [MODERATE_FROM, GOOD_FROM]) / 2
         fall += 100 * (1 - share_of_score_left(centre + offset))
     harmed /= len(quantiles)

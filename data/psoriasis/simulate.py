@@ -12,7 +12,7 @@ from tandem.data.psoriasis.outcomes import BIOLOGICS, IL17, IL23, OPTIONS, TNF
 from tandem.data.psoriasis.people import draw_people
 from tandem.engine.conditions.loading import built_in_source, parse_condition
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, SITE, STOP_DATE, STOP_REASON
-from tandem.engine.visits import as_visits
+from tandem.engine.conditions.visits import as_visits
 
 YEARS_OF_RECORDS = 7
 MOST_VISITS = 9

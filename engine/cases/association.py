@@ -9,9 +9,9 @@ import pandas as pd
 from phik.phik import phik_from_hist2d
 from phik.significance import significance_from_hist2d
 
-from tandem.engine import wording
-from tandem.engine.cases.casebook import Casebook
+from tandem.engine.cases.case_base import CaseBase
 from tandem.engine.conditions.variables import Attribute
+from tandem.engine.text import wording
 
 BINS = 5
 # A state with fewer cases is rare: it has no weights of its own.
@@ -75,7 +75,7 @@ class Association:
         return table.loc[occurs, occurs]
 
 
-def associations(cases: Casebook) -> list[Association]:
+def associations(cases: CaseBase) -> list[Association]:
     attributes = cases.condition.predictors.values()
     return [
         Association(*own, cases.decided) for own in zip(attributes, cases.values.T, strict=True)

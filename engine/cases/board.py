@@ -7,41 +7,41 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from tandem.engine.carry_forward import carried_forward
 from tandem.engine.cases.association import Association, Selection, associations
-from tandem.engine.cases.casebook import Casebook, attribute_values
+from tandem.engine.cases.case_base import CaseBase, attribute_values
 from tandem.engine.cases.matching import Matching
-from tandem.engine.cases.remoteness import Remoteness
+from tandem.engine.cases.outliers import OutlierCheck
 from tandem.engine.cases.scoring import cross_validated, paper_score
 from tandem.engine.cases.voting import Ballot, Vote
-from tandem.engine.clinic import Records
-from tandem.engine.conditions.base import folded
+from tandem.engine.common.errors import InputError
+from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT
-from tandem.engine.draft import Visit
-from tandem.engine.errors import InputError
 from tandem.engine.measures.distance import blocks
-from tandem.engine.therapy import safety
-from tandem.engine.therapy.ranking import ranks
-from tandem.engine.therapy.situations import at_latest_visits
-from tandem.engine.wording import SMALLEST_GROUP, in_100
+from tandem.engine.records import safety
+from tandem.engine.records.carry_forward import carried_forward
+from tandem.engine.records.decision_points import at_latest_visits
+from tandem.engine.records.snapshot import Records
+from tandem.engine.records.visit import Visit
+from tandem.engine.text.wording import SMALLEST_GROUP, in_100
+from tandem.engine.therapy.ranking.weights import ranks
 
-Method = Literal["vote", "paper"]
+CaseMethod = Literal["vote", "paper"]
 NO_MATCH = "No past case matches under the paper’s rule."
 NOTHING_SELECTED = "No attribute is associated with the decision strongly enough to be selected."
 
 
 class Board:
     def __init__(self, records: Records) -> None:
-        self.condition, self._shelf = records.condition, records.shelf
+        self.condition, self._model_cache = records.condition, records.model_cache
         self._records = records
         self._before: tuple[object, Board] | None = None
-        self.cases = Casebook.of(records.condition, records.visits, records.today)
+        self.cases = CaseBase.of(records.condition, records.visits, records.today)
         self._ids = self.cases.rows[PATIENT].map(folded).to_numpy(object)
         self._matchings: dict[Selection, Matching] = {}
         self._accuracies: dict[Selection, tuple[pd.DataFrame, pd.DataFrame]] = {}
 
     @property
-    def shortfall(self) -> str:
+    def lacking_data(self) -> str:
         more = SMALLEST_GROUP + 1 - self.cases.people
         return f"Comparing cases needs decisions for {more} more patients." * (more > 0)
 
@@ -68,9 +68,9 @@ class Board:
         table = pd.DataFrame(rows, columns=["attribute", "phik", "z", "selected"])
         return table.sort_values("phik", ascending=False, kind="stable", ignore_index=True)
 
-    def method(self, name: Method, selection: Selection) -> Vote | Matching:
-        if self.shortfall:
-            raise InputError(self.shortfall)
+    def method(self, name: CaseMethod, selection: Selection) -> Vote | Matching:
+        if self.lacking_data:
+            raise InputError(self.lacking_data)
         if name == "vote":
             return self._vote
         if selection not in self._matchings:
@@ -78,13 +78,13 @@ class Board:
         return self._matchings[selection]
 
     def ask(
-        self, rows: pd.DataFrame, name: Method, selection: Selection
+        self, rows: pd.DataFrame, name: CaseMethod, selection: Selection
     ) -> tuple[Ballot, list[str]]:
         """With a warning per case, or none. A stored patient is never their own neighbour."""
         values = attribute_values(self.condition, rows)
         is_own = rows[PATIENT].map(folded).to_numpy(object)[:, None] == self._ids
         ballot = self.method(name, selection).ballot(values, is_own)
-        warnings = self._remoteness.warnings(values, is_own)
+        warnings = self._outliers.warnings(values, is_own)
         if name == "paper":
             is_selective = any(own.is_selected(selection) for own in self.associations)
             why = NO_MATCH if is_selective else NOTHING_SELECTED
@@ -94,7 +94,7 @@ class Board:
             ]
         return ballot, warnings
 
-    def table(self, visits: pd.DataFrame, name: Method, selection: Selection) -> pd.DataFrame:
+    def table(self, visits: pd.DataFrame, name: CaseMethod, selection: Selection) -> pd.DataFrame:
         """A row per patient and option, for each patient's latest row."""
         condition, parts = self.condition, []
         questions = at_latest_visits(
@@ -125,13 +125,13 @@ class Board:
 
     def paper_score(self, selection: Selection) -> str:
         inputs = (
-            self.condition.digest,
+            self.condition.meaning,
             self.cases.values,
             self.cases.decided,
             self.cases.person,
             selection,
         )
-        found = self._shelf.recall(
+        found = self._model_cache.recall(
             "paper's score", inputs, lambda: paper_score(self.cases, selection)
         )
         coverage = (
@@ -153,8 +153,8 @@ class Board:
 
     @cached_property
     def _vote(self) -> Vote:
-        return Vote(self.cases, self._shelf)
+        return Vote(self.cases, self._model_cache)
 
     @cached_property
-    def _remoteness(self) -> Remoteness:
-        return Remoteness(self.cases, [own.is_selected(Selection()) for own in self.associations])
+    def _outliers(self) -> OutlierCheck:
+        return OutlierCheck(self.cases, [own.is_selected(Selection()) for own in self.associations])

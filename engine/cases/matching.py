@@ -3,14 +3,14 @@
 import numpy as np
 
 from tandem.engine.cases.association import Selection, associations
-from tandem.engine.cases.casebook import Casebook
+from tandem.engine.cases.case_base import CaseBase
 from tandem.engine.cases.voting import Ballot
 
 RELEVANT_ABOVE = 0.5
 
 
 class Matching:
-    def __init__(self, cases: Casebook, selection: Selection) -> None:
+    def __init__(self, cases: CaseBase, selection: Selection) -> None:
         self.cases = cases
         self._selected = {
             column: own

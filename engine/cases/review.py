@@ -5,22 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tandem.engine import wording
 from tandem.engine.cases.association import Selection
-from tandem.engine.cases.board import Board, Method
-from tandem.engine.cases.casebook import attribute_values
-from tandem.engine.clinic import Clinic, Records
+from tandem.engine.cases.board import Board, CaseMethod
+from tandem.engine.cases.case_base import attribute_values
+from tandem.engine.common.errors import InputError
+from tandem.engine.conditions.aspects import Aspect
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT
-from tandem.engine.conditions.variables import Aspect
-from tandem.engine.draft import Visit
-from tandem.engine.errors import InputError
-from tandem.engine.printing.sheets import Section, sheet
+from tandem.engine.records import safety
+from tandem.engine.records.snapshot import Clinic, Records
+from tandem.engine.records.visit import Visit
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import load_visits
-from tandem.engine.therapy import safety
-from tandem.engine.therapy.bands import quoted_band
-from tandem.engine.therapy.decisions import NEEDS_REASON
-from tandem.engine.therapy.figures import band_heading, when
+from tandem.engine.text import wording
+from tandem.engine.text.pdf import PrintSection, sheet
+from tandem.engine.therapy.consultation.decisions import NEEDS_REASON
 
 CLOSEST = 6
 PRACTICE_NOTE = "This shows what was decided before, not what works best."
@@ -58,7 +56,7 @@ class CloseCase:
 
 class CaseReview:
     def __init__(
-        self, board: Board, records: Records, visit: Visit, method: Method, selection: Selection
+        self, board: Board, records: Records, visit: Visit, method: CaseMethod, selection: Selection
     ) -> None:
         self._board, self.condition = board, board.condition
         visits = visit.with_history(visit.stored_in(records))
@@ -75,7 +73,7 @@ class CaseReview:
     @property
     def outcome_headings(self) -> list[str]:
         aspects = self.condition.aspects.values()
-        return [f"{band_heading(own, quoted_band(own))}, {when(own)}" for own in aspects]
+        return [f"{own.heading(own.quoted_band)}, {own.when}" for own in aspects]
 
     @property
     def shares(self) -> list[Share]:
@@ -185,9 +183,9 @@ def case_sheet(review: CaseReview, visit: Visit, simulated: bool) -> bytes:
     ]
     warnings = review.warnings_for(str(decided))
     sections = [
-        *[Section("Warnings for this decision", lines=warnings)] * bool(warnings),
-        Section("The case", lines=[" · ".join(known)]),
-        Section(
+        *[PrintSection("Warnings for this decision", lines=warnings)] * bool(warnings),
+        PrintSection("The case", lines=[" · ".join(known)]),
+        PrintSection(
             f"What was decided for {review.voters:,} similar cases"
             if is_enough
             else wording.TOO_FEW,
@@ -205,9 +203,8 @@ def case_sheet(review: CaseReview, visit: Visit, simulated: bool) -> bytes:
 def _outcome(aspect: Aspect, outcomes: pd.Series) -> str:
     if len(outcomes) < wording.SMALLEST_GROUP:
         return "too few to say"
-    if band := quoted_band(aspect):
+    if band := aspect.quoted_band:
         figure = wording.in_100(band.holds(outcomes.to_numpy()).mean())
     else:
-        width = aspect.ends[1] - aspect.ends[0]
-        figure = wording.with_unit(wording.rounded(outcomes.mean(), width), aspect.unit)
+        figure = wording.with_unit(aspect.figure(outcomes.mean()), aspect.unit)
     return f"{figure} ({len(outcomes)} cases)"

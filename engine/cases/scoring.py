@@ -4,19 +4,19 @@ import numpy as np
 import pandas as pd
 
 from tandem.engine.cases.association import Selection
-from tandem.engine.cases.casebook import Casebook
+from tandem.engine.cases.case_base import CaseBase
 from tandem.engine.cases.matching import Matching
 from tandem.engine.cases.voting import Vote
+from tandem.engine.common.model_cache import Arrays, ModelCache
 from tandem.engine.measures.calibration import calibration
 from tandem.engine.measures.folds import at_most, patient_folds
-from tandem.engine.shelf import Arrays, Shelf
-from tandem.engine.therapy.ranking import ranks
+from tandem.engine.therapy.ranking.weights import ranks
 
 # The paper tests on 21 of its 102 cases, about a fifth.
 SPLITS, PARTS, FOLDS, MOST_TESTED = 10, 5, 4, 1000
 
 
-def paper_score(cases: Casebook, selection: Selection) -> Arrays:
+def paper_score(cases: CaseBase, selection: Selection) -> Arrays:
     """The score is the share of a test case's matches that got its treatment, where it has any."""
     runs = []
     for seed in range(SPLITS):
@@ -31,14 +31,14 @@ def paper_score(cases: Casebook, selection: Selection) -> Arrays:
 
 
 def cross_validated(
-    cases: Casebook, selection: Selection, seed: int = 0
+    cases: CaseBase, selection: Selection, seed: int = 0
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     fold, options = patient_folds(cases.person, FOLDS, seed), cases.choices
     parts, decided = [], []
     for number in range(FOLDS):
         known, tested = _split(cases, fold == number)
         methods = [
-            _shares(own, tested) for own in (Vote(known, Shelf()), Matching(known, selection))
+            _shares(own, tested) for own in (Vote(known, ModelCache()), Matching(known, selection))
         ]
         parts.append([*methods, np.tile(known.base_rates, (len(tested), 1))])
         decided.append(tested.decided)
@@ -57,10 +57,10 @@ def cross_validated(
     return pd.DataFrame(table), calibration(shares[0].ravel(), 1.0 * got.ravel())
 
 
-def _split(cases: Casebook, is_tested: np.ndarray) -> tuple[Casebook, Casebook]:
+def _split(cases: CaseBase, is_tested: np.ndarray) -> tuple[CaseBase, CaseBase]:
     asked = np.isin(np.arange(len(cases)), at_most(np.flatnonzero(is_tested), MOST_TESTED))
     return cases.take(~is_tested), cases.take(asked)
 
 
-def _shares(method: Vote | Matching, tested: Casebook) -> np.ndarray:
+def _shares(method: Vote | Matching, tested: CaseBase) -> np.ndarray:
     return method.ballot(tested.values, np.zeros((len(tested), len(method.cases)), bool)).shares

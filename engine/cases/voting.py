@@ -5,11 +5,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from tandem.engine.cases.casebook import Casebook
-from tandem.engine.cases.likeness import LIKENESSES, Weighted
+from tandem.engine.cases.case_base import CaseBase
+from tandem.engine.cases.similarities import SIMILARITIES, Weighted
+from tandem.engine.common.model_cache import Arrays, ModelCache
 from tandem.engine.measures.distance import nearest
 from tandem.engine.measures.folds import at_most, patient_folds
-from tandem.engine.shelf import Arrays, Shelf
 
 SIZES = (5, 10, 20, 40, 80, 160)
 # How many cases' worth of the overall rates join the vote.
@@ -28,7 +28,7 @@ class Ballot:
 
     @classmethod
     def counted(
-        cls, cases: Casebook, similarity: np.ndarray, votes: np.ndarray, caution: float
+        cls, cases: CaseBase, similarity: np.ndarray, votes: np.ndarray, caution: float
     ) -> "Ballot":
         got = cases.decided[:, None] == np.arange(len(cases.choices))
         totals = votes @ got + caution * cases.base_rates
@@ -38,13 +38,13 @@ class Ballot:
 
 
 class Vote:
-    def __init__(self, cases: Casebook, shelf: Shelf) -> None:
-        inputs = cases.condition.digest, cases.values, cases.decided, cases.person
-        losses = shelf.recall("cases", inputs, partial(_held_out_losses, cases))["losses"]
+    def __init__(self, cases: CaseBase, model_cache: ModelCache) -> None:
+        inputs = cases.condition.meaning, cases.values, cases.decided, cases.person
+        losses = model_cache.recall("cases", inputs, partial(_held_out_losses, cases))["losses"]
         kind, size, caution = np.unravel_index(losses.round(9).argmin(), losses.shape)
-        self.cases, self.kind = cases, list(LIKENESSES)[kind]
+        self.cases, self.kind = cases, list(SIMILARITIES)[kind]
         self.size, self._caution = SIZES[size], CAUTIONS[caution]
-        self._likeness = LIKENESSES[self.kind](cases)
+        self._likeness = SIMILARITIES[self.kind](cases)
 
     def ballot(self, values: np.ndarray, is_own: np.ndarray) -> Ballot:
         """A case with gaps gets the mean of the votes for many ways to fill them."""
@@ -89,7 +89,7 @@ class Vote:
         return Weighted(self.cases)
 
 
-def _each_person_once(cases: Casebook, similarity: np.ndarray) -> np.ndarray:
+def _each_person_once(cases: CaseBase, similarity: np.ndarray) -> np.ndarray:
     """Of one person's cases, the most similar counts, and of equals the latest."""
     is_first = np.diff(cases.person, prepend=-1) != 0
     if is_first.all():
@@ -107,15 +107,15 @@ def _votes(similarity: np.ndarray, size: int) -> np.ndarray:
     return weights * weights.sum(axis=1, keepdims=True) / np.maximum(squares, 1e-12)
 
 
-def _held_out_losses(cases: Casebook) -> Arrays:
+def _held_out_losses(cases: CaseBase) -> Arrays:
     """The log loss by similarity, size and caution. It rewards calibrated shares."""
-    losses = np.zeros((len(LIKENESSES), len(SIZES), len(CAUTIONS)))
+    losses = np.zeros((len(SIMILARITIES), len(SIZES), len(CAUTIONS)))
     fold, asked = patient_folds(cases.person, FOLDS), at_most(np.arange(len(cases)), MOST_QUESTIONS)
     for number in np.unique(fold[asked]):
         known, held_out = cases.take(fold != number), asked[fold[asked] == number]
         truth = np.arange(len(held_out)), cases.decided[held_out]
         strangers = np.zeros((len(held_out), len(known)), bool)
-        for kind, learn in enumerate(LIKENESSES.values()):
+        for kind, learn in enumerate(SIMILARITIES.values()):
             similarity = _each_person_once(known, learn(known)(cases.values[held_out], strangers))
             for place, size in enumerate(SIZES):
                 votes = _votes(similarity, size)

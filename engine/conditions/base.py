@@ -1,11 +1,10 @@
 """What every table of a condition file shares."""
 
-import unicodedata
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
 
-from tandem.engine.errors import SCREENFUL, unknown_name
+from tandem.engine.common.errors import SCREENFUL, unknown_name
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -21,8 +20,3 @@ class Section(BaseModel):
             if unknown := [key for key in data if key not in known][:SCREENFUL]:
                 raise ValueError(". ".join(unknown_name("key", key, known) for key in unknown))
         return data
-
-
-def folded(text: str) -> str:
-    """The form in which names are compared: letter case and spacing do not count."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from tandem.engine.conditions.base import folded
+from tandem.engine.common.errors import unknown_name
+from tandem.engine.common.names import folded
 from tandem.engine.conditions.durations import duration_problem, whole_days
 from tandem.engine.conditions.rules import Bounds, Rule, Test, tested_states
 from tandem.engine.conditions.schema import EVERY_OPTION, OTHER, Condition
-from tandem.engine.errors import unknown_name
 
 
 def problems(condition: Condition) -> Iterator[str]:

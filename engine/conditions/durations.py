@@ -2,7 +2,7 @@
 
 import re
 
-from tandem.engine.conditions.base import folded
+from tandem.engine.common.names import folded
 
 YEAR = 365.25
 LONGEST = 150 * YEAR

@@ -9,11 +9,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from tandem.engine.common.errors import SCREENFUL, InputError, listing, unknown_name
+from tandem.engine.common.files import decoded, read_bytes
 from tandem.engine.conditions import checks
 from tandem.engine.conditions.schema import EVERY_OPTION, OPTION, Condition, brand_form
 from tandem.engine.conditions.toml import parse_toml
-from tandem.engine.errors import SCREENFUL, InputError, listing, unknown_name
-from tandem.engine.files import decoded, read_bytes
 
 BUILT_IN_FOLDER = Path(__file__).parents[2] / "data"
 MAX_BYTES = 2_000_000

@@ -1,16 +1,19 @@
 """A whole condition."""
 
 import hashlib
+import json
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import BeforeValidator, Field, SerializeAsAny, StringConstraints
 
-from tandem.engine.conditions.base import Section, Text, folded
+from tandem.engine.common.names import folded
+from tandem.engine.conditions.aspects import Aspect, of_its_kind
+from tandem.engine.conditions.base import Section, Text
 from tandem.engine.conditions.rules import Rule
-from tandem.engine.conditions.variables import Aspect, Attribute, Variable
+from tandem.engine.conditions.variables import Attribute, Variable
 
 PATIENT, DATE, SITE, OPTION = "patient", "date", "site", "option"
 STOP_DATE, STOP_REASON = "stop_date", "stop_reason"
@@ -19,6 +22,8 @@ OTHER, EVERY_OPTION = "other", "*"
 # In the date column: the patient's first row, from before dates were kept.
 UNDATED = "undated"
 AGE_KEYS = ("age", "age_years", "age_in_years", "age_months", "alter")
+# Keys that say how something is shown or entered, not what it is.
+PRESENTATION = {"label", "unit", "group", "priority", "chart", "score", "carry", "only_if"}
 
 Key = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 OptionKey = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]*$")]
@@ -48,8 +53,7 @@ class Option(Section):
     monitoring: str = ""
     side_effects: str = ""
     facts: dict[str, str] = {}
-    # It changes no estimate, so it stays out of the digest.
-    reviewed: bool | None = Field(default=None, exclude=True)
+    reviewed: bool | None = None
 
 
 class Predecessor(Section):
@@ -72,7 +76,7 @@ class Condition(Section):
     stop_reasons: tuple[Text, ...] = ("did not work", "side effects", "no longer needed", OTHER)
     options: dict[OptionKey, Option] = {}
     attributes: dict[Key, Attribute] = {}
-    aspects: dict[Key, Aspect] = {}
+    aspects: dict[Key, Annotated[SerializeAsAny[Aspect], BeforeValidator(of_its_kind)]] = {}
     facts: dict[Key, Fact] = {}
     groups: dict[Key, tuple[str, ...]] = {}
     rules: dict[Key, Rule] = {}
@@ -86,6 +90,21 @@ class Condition(Section):
     @property
     def digest(self) -> str:
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]
+
+    @cached_property
+    def meaning(self) -> str:
+        """A digest of all that estimates depend on. Labels and a file's spellings are not in it."""
+        content = {
+            "options": [
+                (key, o.drug_class, o.facts, self.parts_of(key)) for key, o in self.options.items()
+            ],
+            "stop_reasons": self.stop_reasons,
+            **{
+                name: [(key, item.model_dump(exclude=PRESENTATION)) for key, item in items.items()]
+                for name, items in (("predictors", self.predictors), ("criteria", self.criteria))
+            },
+        }
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
 
     @property
     def column_keys(self) -> list[str]:

@@ -5,7 +5,7 @@ import tomllib
 from itertools import accumulate
 from typing import Any
 
-from tandem.engine.errors import InputError
+from tandem.engine.common.errors import InputError
 
 MAX_DEPTH = 20
 # A string that is never closed runs to the end, so that no text is scanned twice.

@@ -1,4 +1,4 @@
-"""Attributes (known before the choice) and aspects (what happened after it)."""
+"""Typed columns, and the attributes among them: what is known before the choice."""
 
 from typing import Literal, Self
 
@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from tandem.engine.conditions.base import Section, Text, folded
-from tandem.engine.conditions.durations import whole_days
+from tandem.engine.common.names import folded
+from tandem.engine.conditions.base import Section, Text
 from tandem.engine.conditions.rules import Test
 
 NO, YES = "no", "yes"
@@ -91,83 +91,6 @@ class Attribute(Variable):
         if self.type == "list":
             return EMPTY_LIST
         return next((level for level in self.levels if folded(level) in (EMPTY_LIST, NO)), None)
-
-
-class Derivation(Section):
-    attribute: str
-    measure: Literal["value", "rise", "fall", "percent_rise", "percent_fall"]
-
-
-class StopRule(Section):
-    counts_as: Value
-    only: tuple[str, ...] = ()
-    unless: tuple[str, ...] = ()
-
-
-class Aspect(Variable):
-    type: Literal["number", "ordinal", "flag"]
-    period: Text
-    weight: float = Field(default=1, ge=0)
-    better: Literal["yes", "no"] | None = None
-    worst: float | None = None
-    best: float | None = None
-    priority: Text | None = None
-    window: Text | None = None
-    derived: Derivation | None = None
-    stop: StopRule | None = None
-
-    @model_validator(mode="after")
-    def _check_scale(self) -> Self:
-        if (self.type == "flag") != (self.better is not None):
-            raise ValueError('a flag, and only a flag, needs better = "yes" or "no"')
-        if self.type == "number":
-            if self.worst is None or self.best is None or self.worst == self.best:
-                raise ValueError("a number needs worst and best, and they must differ")
-        elif self.worst is not None or self.best is not None:
-            raise ValueError("worst and best are for a number only")
-        if self.derived and (self.type != "number" or not self.window):
-            raise ValueError("a derived aspect is a number and needs a window")
-        if self.stop and not self.admits(self.stop.counts_as):
-            raise ValueError(f"stop.counts_as is {self.stop.counts_as!r}, not one of its values")
-        return self
-
-    @property
-    def period_days(self) -> int:
-        return whole_days(self.period)
-
-    @property
-    def window_days(self) -> int:
-        """How far from the period's end a result may lie and still be the period's."""
-        return (
-            min(whole_days(self.window), self.period_days)
-            if self.window
-            else self.period_days // 10
-        )
-
-    @property
-    def ends(self) -> tuple[float, float]:
-        """The worst and the best outcome, on the scale that `as_outcomes` gives."""
-        if self.worst is not None and self.best is not None:
-            return self.worst, self.best
-        return (1.0, 0.0) if self.better == NO else (0.0, 1.0)
-
-    def as_outcomes(self, values: pd.Series) -> np.ndarray:
-        """A number as it is, a flag as 0 or 1, an ordinal as its position from 0 to 1."""
-        numbers = self.as_numbers(values)
-        return numbers if self.type == "number" else numbers / (len(self.states) - 1)
-
-    def value_of(self, outcome: float) -> Value | None:
-        """The inverse of `as_outcomes`."""
-        if np.isnan(outcome):
-            return None
-        if self.type == "number":
-            return outcome
-        return self.states[round(outcome * (len(self.states) - 1))]
-
-    def scaled(self, outcomes: np.ndarray) -> np.ndarray:
-        """Outcomes from worst (0) to best (1)."""
-        worst, best = self.ends
-        return np.clip((outcomes - worst) / (best - worst), 0, 1)
 
 
 def list_items(value: str) -> list[str]:

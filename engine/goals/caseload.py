@@ -8,8 +8,8 @@ import pandas as pd
 
 from tandem.engine.conditions.durations import UNITS
 from tandem.engine.conditions.schema import DATE, PATIENT
+from tandem.engine.conditions.visits import day_numbers
 from tandem.engine.goals.tables import AGE, DOMAIN, GOAL, MASTERED, PERSON, SEX, STARTED
-from tandem.engine.visits import day_numbers
 
 DAYS_PER_MONTH = UNITS["month"]
 # "Next" is the next five targets that a child started, and all that started on the fifth's day.

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_curve
 
-from tandem.engine.errors import InputError
-from tandem.engine.goals.adviser import METHODS, MethodName
+from tandem.engine.common.errors import InputError
+from tandem.engine.common.parallel import Workers
 from tandem.engine.goals.als import MASKED
 from tandem.engine.goals.caseload import DAYS_PER_MONTH, Caseload, Moments
 from tandem.engine.goals.methods import Level, at_level, worked_on
+from tandem.engine.goals.recommender import METHODS, MethodName
 from tandem.engine.measures.folds import at_most, patient_folds
 from tandem.engine.measures.ranking import auc, average_precision, ndcg, top_hits
-from tandem.engine.parallel import Workers
 
 Protocol = Literal["forward", "masking"]
 FOLDS, TOP, FEWEST_CHILDREN, MOST_QUESTIONS_A_FOLD = 5, 5, 10, 600

@@ -18,7 +18,7 @@ LEAST_CHANCE, LEAST_SHARE_OF_BEST = 0.03, 0.1
 MOST_SIMILAR = 3
 
 
-class Method(Protocol):
+class GoalMethod(Protocol):
     def scores(self, asked: Moments, level: Level) -> np.ndarray: ...
 
 

@@ -7,10 +7,8 @@ from datetime import date
 
 import pandas as pd
 
-from tandem.engine import wording
+from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.schema import DATE, FIXED_COLUMNS, PATIENT
-from tandem.engine.draft import Visit, last_known
-from tandem.engine.errors import InputError
 from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.storing import write_programme
 from tandem.engine.goals.tables import (
@@ -25,12 +23,14 @@ from tandem.engine.goals.tables import (
     scores_of,
     spelled_as,
 )
-from tandem.engine.printing.sheets import Section, sheet
+from tandem.engine.io.tables.reader import header_form
+from tandem.engine.records.visit import Visit, last_known
 from tandem.engine.store.audit import Event
 from tandem.engine.store.database import Store
 from tandem.engine.store.revisions import GOALS, renew
 from tandem.engine.store.sql import Connection, run
-from tandem.engine.tables.reader import header_form
+from tandem.engine.text import wording
+from tandem.engine.text.pdf import PrintSection, sheet
 
 WEIGHTS = {0.0: "not now", 0.5: "less", 1.0: "as usual", 2.0: "more"}
 MAX_NAME_LENGTH = 200
@@ -157,14 +157,14 @@ def plan_sheet(records: GoalRecords, patient: str, day: date, simulated: bool) -
         return [[own[DOMAIN], own[TARGET], wording.day(own[when])] for _, own in table.iterrows()]
 
     sections = [
-        Section(
+        PrintSection(
             "Working on now",
             ["Nothing yet."] * running.empty,
             ["Area", "Goal", "Since"],
             rows(running, STARTED),
         ),
-        *[Section("Mastered lately", (), ["Area", "Goal", "On"], rows(done, MASTERED))]
+        *[PrintSection("Mastered lately", (), ["Area", "Goal", "On"], rows(done, MASTERED))]
         * (not done.empty),
-        *[Section("What the family asked for", said)] * bool(said),
+        *[PrintSection("What the family asked for", said)] * bool(said),
     ]
     return sheet("Our plan", [patient, wording.day(day)], simulated, "", sections, "")

@@ -7,9 +7,9 @@ from graphlib import CycleError, TopologicalSorter
 
 import pandas as pd
 
-from tandem.engine.conditions.base import folded
+from tandem.engine.common.errors import InputError
+from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import DATE, FIXED_COLUMNS, PATIENT
-from tandem.engine.errors import InputError
 from tandem.engine.goals.tables import (
     DOMAIN,
     GOAL,
@@ -23,11 +23,11 @@ from tandem.engine.goals.tables import (
     Goal,
     assessment_condition,
 )
-from tandem.engine.tables import numbers
-from tandem.engine.tables.cells import Conventions
-from tandem.engine.tables.headers import Form, recognised
-from tandem.engine.tables.reader import Table, header_form
-from tandem.engine.tables.sheet import Sheet
+from tandem.engine.io.tables import numbers
+from tandem.engine.io.tables.cells import Conventions
+from tandem.engine.io.tables.headers import Form, recognised
+from tandem.engine.io.tables.reader import Table, header_form
+from tandem.engine.io.tables.sheet import Sheet
 
 PREREQUISITES = "prerequisites"
 NO_NEED: list[tuple] = [(None, None)]

@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from tandem.engine import wording
 from tandem.engine.goals.als import Als
 from tandem.engine.goals.caseload import Caseload, Moments
-from tandem.engine.goals.methods import Level, Method, NextStep, Similar, at_level, worked_on
+from tandem.engine.goals.methods import GoalMethod, Level, NextStep, Similar, at_level, worked_on
 from tandem.engine.goals.tables import TARGET
+from tandem.engine.text import wording
 
 ALIKE_BY_PROGRAMME = 20
 
 
 def reasons(
-    caseload: Caseload, method: Method, asked: Moments, items: list[int], level: Level
+    caseload: Caseload, method: GoalMethod, asked: Moments, items: list[int], level: Level
 ) -> dict[int, str]:
     """For one child. An item that nobody in the group worked on has none."""
     if isinstance(method, NextStep) and level == "target":
@@ -39,7 +39,7 @@ def reasons(
 
 
 def _group(
-    caseload: Caseload, method: Method, asked: Moments, level: Level
+    caseload: Caseload, method: GoalMethod, asked: Moments, level: Level
 ) -> tuple[np.ndarray, str]:
     """The children that the method goes by, and what to call them."""
     if isinstance(method, Similar):

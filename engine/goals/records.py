@@ -5,6 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from tandem.engine.common.names import Ids
 from tandem.engine.conditions.schema import DATE, PATIENT, Condition
 from tandem.engine.goals.tables import (
     DOMAIN,
@@ -17,7 +18,6 @@ from tandem.engine.goals.tables import (
     placed_among,
     scores_of,
 )
-from tandem.engine.ids import Ids
 from tandem.engine.store.consultations import load_visits
 from tandem.engine.store.revisions import GOALS
 from tandem.engine.store.sql import Connection, run

@@ -4,9 +4,10 @@ from typing import Literal
 
 import pandas as pd
 
-from tandem.engine import wording
+from tandem.engine.common.errors import InputError, listing
+from tandem.engine.common.names import Ids
 from tandem.engine.conditions.schema import DATE, PATIENT
-from tandem.engine.errors import InputError, listing
+from tandem.engine.conditions.visits import as_visits
 from tandem.engine.goals.reading import MOST_TARGETS, PREREQUISITES
 from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.tables import (
@@ -20,15 +21,14 @@ from tandem.engine.goals.tables import (
     scores_of,
     spelled_as,
 )
-from tandem.engine.ids import Ids
-from tandem.engine.importing import Report, clash_notes
+from tandem.engine.io.importing import Report, clash_notes
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import save_visits
 from tandem.engine.store.database import Store
 from tandem.engine.store.removal import importable
 from tandem.engine.store.revisions import GOALS, renew
 from tandem.engine.store.sql import Connection, run
-from tandem.engine.visits import as_visits
+from tandem.engine.text import wording
 
 Part = Literal["assessments", "programme", "curriculum", "wishes"]
 KEYS, DAYS = [PATIENT, *GOAL], [STARTED, MASTERED]

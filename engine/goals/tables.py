@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from tandem.engine.conditions.base import folded
+from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import DATE, PATIENT, Condition
 from tandem.engine.conditions.variables import Attribute
+from tandem.engine.conditions.visits import DAY
 from tandem.engine.store.revisions import GOALS
-from tandem.engine.visits import DAY
 
 DOMAIN, TARGET, STARTED, MASTERED = "domain", "target", "started", "mastered"
 AGE, SEX = "age_months", "sex"

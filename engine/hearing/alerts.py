@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from tandem.engine import wording
 from tandem.engine.hearing.measurements import EARS, thresholds
 from tandem.engine.hearing.scheme import NORMAL
+from tandem.engine.text import wording
 
 GAP_DB, LONE_GAP_DB = 15, 25
 ASYMMETRY_DB, LONE_ASYMMETRY_DB = 15, 30

@@ -5,21 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tandem.engine import wording
-from tandem.engine.conditions.base import folded
+from tandem.engine.common.errors import InputError, listing
+from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import DATE, PATIENT
-from tandem.engine.errors import InputError, listing
 from tandem.engine.hearing.alerts import alerts, contradictions
-from tandem.engine.hearing.classifiers import Method, Verdicts, Weighting
+from tandem.engine.hearing.classifiers import HearingMethod, Verdicts, Weighting
 from tandem.engine.hearing.features import features, has_hearing_test
 from tandem.engine.hearing.reading import HearingFile
 from tandem.engine.hearing.records import KEYS, HearingRecords, days
 from tandem.engine.hearing.scheme import AUDIBILITY, CAFPAS, EXPERT, MODEL, SETS, TREES
+from tandem.engine.text import wording
 
 
 @dataclass(frozen=True)
 class Settings:
-    method: Method = "calibrated"
+    method: HearingMethod = "calibrated"
     weights: Weighting = "uniform"
     regression: str = "elastic_net"
 
@@ -34,7 +34,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Profiles:
+class CafpaProfiles:
     """A row per case."""
 
     cafpas: pd.DataFrame
@@ -45,7 +45,7 @@ class Profiles:
 
 def profiles(
     records: HearingRecords, examinations: pd.DataFrame, given: pd.DataFrame, regression: str
-) -> Profiles:
+) -> CafpaProfiles:
     """`given` has each case's model and CAFPAs. Where they are few, the rest are predicted."""
     cafpas = given[list(CAFPAS)].astype(float).reset_index(drop=True)
     margins, noticed = cafpas * np.nan, alerts(examinations)
@@ -67,7 +67,7 @@ def profiles(
         for row, marks in beyond[beyond.any(axis=1)].iterrows():
             names = wording.listed(list(marks.index[marks]))
             noticed[row].append(f"Unlike any labelled case, so the CAFPAs may be far off: {names}")
-    return Profiles(cafpas, margins, sources, noticed)
+    return CafpaProfiles(cafpas, margins, sources, noticed)
 
 
 def classify(
@@ -94,13 +94,13 @@ def classify_file(
     """A row per row of the file, and notes."""
     if settings.weights != "uniform" and settings.method != "paper":
         raise InputError("--weights is for --method paper.")
-    lacking, rows = records.classifiers.shortfalls, file.rows.reset_index(drop=True)
+    lacking, rows = records.classifiers.lacking_data, file.rows.reset_index(drop=True)
     if all(tree.upper in lacking for tree in TREES.values()):
         heading = "The store has too few expert labels. Add them with `tandem hearing import`."
         raise InputError(listing(heading, list(lacking.values())))
     found = profiles(records, file.examinations, rows, settings.regression)
     is_open = ~are_enough(found.cafpas, audibility=1) & ~file.is_empty.to_numpy()
-    why = records.shortfall or "They have no hearing test that the labelled cases have too."
+    why = records.lacking_data or "They have no hearing test that the labelled cases have too."
     if is_open.any() and (is_open | file.is_empty.to_numpy()).all():
         raise InputError(why)
     notes = [*file.notes, *lacking.values()]
@@ -130,7 +130,9 @@ def classify_file(
     return pd.concat(columns, axis=1), notes
 
 
-def all_alerts(examinations: pd.DataFrame, found: Profiles, verdicts: Verdicts) -> list[list[str]]:
+def all_alerts(
+    examinations: pd.DataFrame, found: CafpaProfiles, verdicts: Verdicts
+) -> list[list[str]]:
     doubts = contradictions(examinations, verdicts.categories)
     return [[*doubt, *own] for doubt, own in zip(doubts, found.alerts, strict=True)]
 
@@ -154,13 +156,13 @@ def queue(records: HearingRecords, settings: Settings) -> pd.DataFrame:
 
 def stored_profiles(
     records: HearingRecords, examinations: pd.DataFrame, regression: str
-) -> Profiles:
+) -> CafpaProfiles:
     """With an imported model's CAFPAs only where none can be predicted here."""
     preferred = records.predictions.sort_values(
         MODEL, key=lambda own: own != regression, kind="stable"
     )
     given = examinations[KEYS].merge(preferred.drop_duplicates(KEYS), how="left")
-    if not records.shortfall:
+    if not records.lacking_data:
         given.loc[has_hearing_test(features(examinations)), [MODEL, *CAFPAS]] = np.nan
     return profiles(records, examinations, given, regression)
 

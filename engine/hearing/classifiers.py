@@ -13,7 +13,7 @@ from tandem.engine.hearing.calibrated import Calibrated
 from tandem.engine.hearing.scheme import CAFPAS, IN_STUDY, SETS, TREES, set_title
 from tandem.engine.measures.folds import patient_folds
 
-Method = Literal["calibrated", "paper"]
+HearingMethod = Literal["calibrated", "paper"]
 Weighting = Literal["uniform", "rel-model", "rel-all"]
 FEWEST_A_SIDE, FEWEST_IN_A_SET = 3, 15
 YOUDEN_FOLDS = 10
@@ -61,7 +61,7 @@ class Classifiers:
         self._calibrated: dict[tuple[str, object], Calibrated | None] = {}
 
     @cached_property
-    def shortfalls(self) -> dict[str, str]:
+    def lacking_data(self) -> dict[str, str]:
         """For each set with too few labels: how many more it needs."""
         return {name: lack for name in SETS if (lack := _lack(self.labels, name))}
 
@@ -111,7 +111,7 @@ class Classifiers:
     @cached_property
     def densities(self) -> dict[str, paper.Densities]:
         return {
-            name: _densities(self.one_each, name) for name in SETS if name not in self.shortfalls
+            name: _densities(self.one_each, name) for name in SETS if name not in self.lacking_data
         }
 
     def youden(

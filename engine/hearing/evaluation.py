@@ -9,7 +9,13 @@ import pandas as pd
 
 from tandem.engine.conditions.schema import PATIENT
 from tandem.engine.hearing import paper
-from tandem.engine.hearing.classifiers import Classifiers, Method, Verdicts, Weighting, with_cafpas
+from tandem.engine.hearing.classifiers import (
+    Classifiers,
+    HearingMethod,
+    Verdicts,
+    Weighting,
+    with_cafpas,
+)
 from tandem.engine.hearing.prediction import REGRESSORS
 from tandem.engine.hearing.records import KEYS, HearingRecords
 from tandem.engine.hearing.scheme import CAFPAS, SETS, TREES, set_title
@@ -24,7 +30,7 @@ class HearingEvaluation:
         self._records, self._classifiers = records, records.classifiers
         self._labels = self._classifiers.labels
         self._fold = patient_folds(self._labels[PATIENT], FOLDS, seed)
-        self._verdicts: dict[tuple[str, Method], Verdicts] = {}
+        self._verdicts: dict[tuple[str, HearingMethod], Verdicts] = {}
 
     @cached_property
     def models(self) -> dict[str, pd.DataFrame]:
@@ -47,7 +53,7 @@ class HearingEvaluation:
         )
         return labels[list(CAFPAS)]
 
-    def held_out(self, source: str, method: Method) -> Verdicts:
+    def held_out(self, source: str, method: HearingMethod) -> Verdicts:
         if (source, method) not in self._verdicts:
             parts = []
             for number, trained in enumerate(self._trained):
@@ -69,13 +75,13 @@ class HearingEvaluation:
             plain = (np.array(rates)[self._fold] - ticks) ** 2
             row: dict[str, object] = {"Comparison": set_title(name)}
             row["Patients"] = " / ".join(str(patients[ticks == side].nunique()) for side in (0, 1))
-            for method in get_args(Method):
+            for method in get_args(HearingMethod):
                 own = (self.held_out(source, method).chances[name] - ticks) ** 2
                 row[method] = _by_patient(own, patients) / _by_patient(plain[own.notna()], patients)
             rows.append(row)
         return pd.DataFrame(rows)
 
-    def calibration(self, source: str, method: Method, name: str) -> pd.DataFrame:
+    def calibration(self, source: str, method: HearingMethod, name: str) -> pd.DataFrame:
         chances = self.held_out(source, method).chances[name]
         return calibration(chances.to_numpy(), self._labels[name].to_numpy())
 
@@ -101,7 +107,7 @@ class HearingEvaluation:
         return (one == other).where(one.notna() & other.notna()).astype(float).mean()
 
     def confusion(
-        self, source: str, method: Method, tree: str, against_ticks: bool
+        self, source: str, method: HearingMethod, tree: str, against_ticks: bool
     ) -> pd.DataFrame:
         """Labels by the experts' category (from their ticks, or their CAFPAs) and the source's."""
         expert = (
@@ -116,7 +122,7 @@ class HearingEvaluation:
         )
         return counts.fillna(0).rename(names).rename(columns=names)
 
-    def patterns(self, source: str, method: Method, tree: str) -> pd.DataFrame:
+    def patterns(self, source: str, method: HearingMethod, tree: str) -> pd.DataFrame:
         """Per category: how many were put there, with their median certainty and CAFPAs."""
         verdicts = self.held_out(source, method)
         groups = self.cafpas(source).assign(certainty=verdicts.certainties[tree])

@@ -7,12 +7,13 @@ from pathlib import Path
 import pandas as pd
 from pydantic import ValidationError
 
+from tandem.engine.common.errors import InputError, listing, unknown_name
 from tandem.engine.conditions.base import Section, Text
 from tandem.engine.conditions.loading import describe_problem, read_source
 from tandem.engine.conditions.schema import DATE, PATIENT
 from tandem.engine.conditions.toml import parse_toml
 from tandem.engine.conditions.variables import NO, YES, Variable
-from tandem.engine.errors import InputError, listing, unknown_name
+from tandem.engine.conditions.visits import as_visits
 from tandem.engine.hearing.measurements import (
     EXAMINATION,
     MAY_BE_SILENT,
@@ -22,11 +23,10 @@ from tandem.engine.hearing.measurements import (
     silent_key,
 )
 from tandem.engine.hearing.scheme import CAFPAS, EXPERT, IN_STUDY, MODEL, TICKS
-from tandem.engine.tables.cells import Conventions
-from tandem.engine.tables.headers import Form, header_meanings
-from tandem.engine.tables.reader import Table, read_table
-from tandem.engine.tables.sheet import Sheet
-from tandem.engine.visits import as_visits
+from tandem.engine.io.tables.cells import Conventions
+from tandem.engine.io.tables.headers import Form, header_meanings
+from tandem.engine.io.tables.reader import Table, read_table
+from tandem.engine.io.tables.sheet import Sheet
 
 # A regression overshoots the scale from 0 to 1 a little. A percentage is far beyond that.
 CAFPA = Variable(label="CAFPA", type="number", range=(-0.5, 1.5))

@@ -8,17 +8,17 @@ from uuid import UUID, uuid4
 
 import pandas as pd
 
+from tandem.engine.common.names import Ids
 from tandem.engine.conditions.schema import DATE, PATIENT, Condition
+from tandem.engine.conditions.visits import day_of
 from tandem.engine.hearing.classifiers import Classifiers
 from tandem.engine.hearing.features import features, has_hearing_test
 from tandem.engine.hearing.measurements import EXAMINATION
 from tandem.engine.hearing.prediction import FEWEST_PATIENTS, Predictor, Training
 from tandem.engine.hearing.scheme import CAFPAS, MODEL
 from tandem.engine.hearing.storing import load_labels, load_predictions
-from tandem.engine.ids import Ids
 from tandem.engine.store.consultations import load_visits
 from tandem.engine.store.sql import Connection
-from tandem.engine.visits import day_of
 
 KEYS = [PATIENT, DATE]
 
@@ -49,7 +49,7 @@ class HearingRecords:
         return dict(list(self.predictions.groupby(MODEL)))
 
     @cached_property
-    def shortfall(self) -> str:
+    def lacking_data(self) -> str:
         """Why CAFPAs cannot be predicted yet, if so."""
         more = FEWEST_PATIENTS - len(set(self._training.patients))
         return (more > 0) * (
@@ -68,7 +68,7 @@ class HearingRecords:
         return days(self.visits_of(patient))
 
     def predictor(self, kind: str) -> Predictor | None:
-        if kind not in self._predictors and not self.shortfall:
+        if kind not in self._predictors and not self.lacking_data:
             self._predictors[kind] = Predictor(kind, self._training)
         return self._predictors.get(kind)
 

@@ -7,15 +7,13 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from tandem.engine.conditions.base import folded
+from tandem.engine.common.errors import InputError
+from tandem.engine.common.names import Ids, folded
 from tandem.engine.conditions.schema import DATE, PATIENT
 from tandem.engine.conditions.variables import NO, YES, Value
-from tandem.engine.draft import Visit
-from tandem.engine.editing import value_problems
-from tandem.engine.errors import InputError
 from tandem.engine.hearing.alerts import contradictions, is_sloping
 from tandem.engine.hearing.assessing import (
-    Profiles,
+    CafpaProfiles,
     Settings,
     all_alerts,
     are_enough,
@@ -43,12 +41,13 @@ from tandem.engine.hearing.scheme import (
     TREES,
 )
 from tandem.engine.hearing.storing import add_labels, load_labels
-from tandem.engine.ids import Ids
+from tandem.engine.io.tables.numbers import typed_number
+from tandem.engine.records.editing import value_problems
+from tandem.engine.records.visit import Visit
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import consultation_ids
 from tandem.engine.store.database import Store
 from tandem.engine.store.revisions import HEARING
-from tandem.engine.tables.numbers import typed_number
 
 MAX_NAME_LENGTH = 80
 
@@ -58,7 +57,7 @@ class Opinion:
     """For one examination."""
 
     examination: pd.DataFrame
-    profile: Profiles  # as the model has it
+    profile: CafpaProfiles  # as the model has it
     cafpas: pd.DataFrame  # with the audiologist's changes, to the two decimals that are shown
     verdicts: Verdicts
 

@@ -73,7 +73,7 @@ SETS: dict[str, tuple[Category, Category]] = {
 
 
 @dataclass(frozen=True)
-class Tree:
+class DecisionTree:
     """The second category of the set `upper` is split by the set `lower`."""
 
     title: str
@@ -90,9 +90,9 @@ class Tree:
 
 
 TREES = {
-    "tree_1": Tree("Finding: conductive part", "impaired", "conductive"),
-    "tree_2": Tree("Finding: recruitment", "impaired", "recruitment"),
-    "tree_3": Tree("Treatment", "device", "implant"),
+    "tree_1": DecisionTree("Finding: conductive part", "impaired", "conductive"),
+    "tree_2": DecisionTree("Finding: recruitment", "impaired", "recruitment"),
+    "tree_3": DecisionTree("Treatment", "device", "implant"),
 }
 
 

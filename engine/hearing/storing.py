@@ -4,20 +4,20 @@ from typing import Literal
 
 import pandas as pd
 
+from tandem.engine.common.errors import InputError, listing
+from tandem.engine.common.names import Ids
 from tandem.engine.conditions.schema import DATE, PATIENT
-from tandem.engine.errors import InputError, listing
+from tandem.engine.conditions.visits import DAY, as_visits
 from tandem.engine.hearing.measurements import EXAMINATION, as_written
 from tandem.engine.hearing.reading import HearingFile
 from tandem.engine.hearing.scheme import CAFPAS, EXPERT, IN_STUDY, MODEL, SETS, TICKS
-from tandem.engine.ids import Ids
-from tandem.engine.importing import Report, clash_notes
+from tandem.engine.io.importing import Report, clash_notes
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import consultation_ids, load_visits, save_visits
 from tandem.engine.store.database import Store
 from tandem.engine.store.removal import importable
 from tandem.engine.store.revisions import HEARING, renew
 from tandem.engine.store.sql import Connection, now, run
-from tandem.engine.visits import DAY, as_visits
 
 LABELLED = [*CAFPAS, *TICKS, IN_STUDY]
 KEYS = {PATIENT: "str", DATE: DAY}

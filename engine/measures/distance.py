@@ -16,7 +16,7 @@ TIE = 1e-10
 
 
 @dataclass(frozen=True)
-class Gaps:
+class MixedDistance:
     """Σ_d weight_d · min(|a_d − b_d| / range_d, cap_d)^power / Σ_d size_d, where both are known."""
 
     columns: np.ndarray  # a row per attribute

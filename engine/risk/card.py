@@ -9,14 +9,15 @@ import pandas as pd
 from pydantic import Field, ValidationError, model_validator
 from scipy.special import expit
 
-from tandem.engine import wording
-from tandem.engine.conditions.base import Section, Text, folded
+from tandem.engine.common.errors import InputError, listing
+from tandem.engine.common.files import decoded
+from tandem.engine.common.names import folded
+from tandem.engine.conditions.base import Section, Text
 from tandem.engine.conditions.durations import duration_problem, length_in_days
 from tandem.engine.conditions.loading import describe_problem
 from tandem.engine.conditions.schema import DATE, PATIENT, Key
 from tandem.engine.conditions.variables import Variable
-from tandem.engine.errors import InputError, listing
-from tandem.engine.files import decoded
+from tandem.engine.text import wording
 
 FORMAT = 1
 MAX_BYTES, MOST_TERMS, MAX_NAME_LENGTH = 5_000_000, 300, 80

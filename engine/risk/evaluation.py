@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from tandem.engine.common.errors import InputError
+from tandem.engine.common.parallel import Workers
 from tandem.engine.conditions.schema import PATIENT, SITE
-from tandem.engine.errors import InputError
 from tandem.engine.measures.calibration import calibration, hosmer_lemeshow
 from tandem.engine.measures.folds import patient_folds
 from tandem.engine.measures.ranking import auc
-from tandem.engine.parallel import Workers
 from tandem.engine.risk.fitting import EVENT, Cohort, fit_card
 from tandem.engine.risk.pool import Pool
 

@@ -8,10 +8,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from tandem.engine import wording
-from tandem.engine.conditions.base import folded
+from tandem.engine.common.errors import InputError, unknown_name
+from tandem.engine.common.names import folded
+from tandem.engine.conditions.aspects import FlagAspect
 from tandem.engine.conditions.schema import DATE, PATIENT, SITE, Condition
-from tandem.engine.errors import InputError, unknown_name
+from tandem.engine.io.tables.cells import state_meaning
+from tandem.engine.io.tables.numbers import typed_number
+from tandem.engine.records.courses import find_courses, result_window
 from tandem.engine.risk.card import (
     FORMAT,
     MAX_NAME_LENGTH,
@@ -23,9 +26,7 @@ from tandem.engine.risk.card import (
     terms_of,
 )
 from tandem.engine.risk.logistic import fit_logistic
-from tandem.engine.tables.cells import state_meaning
-from tandem.engine.tables.numbers import typed_number
-from tandem.engine.therapy.courses import find_courses, result_window
+from tandem.engine.text import wording
 
 FEWEST_PATIENTS, OUTCOMES_PER_TERM = 20, 5
 EVENT = "@event"
@@ -69,12 +70,14 @@ class Cohort:
 
 
 def flag_aspects(condition: Condition) -> list[str]:
-    return [key for key, own in condition.aspects.items() if own.type == "flag"]
+    return [key for key, own in condition.aspects.items() if isinstance(own, FlagAspect)]
 
 
 def outcome_of(condition: Condition, aspect: str) -> Outcome:
     own = condition.aspects[aspect]
-    return Outcome(key=aspect, label=own.label, period=own.period, better=own.better or "no")
+    return Outcome(
+        key=aspect, label=own.label, period=own.period, better="no" if own.is_harm else "yes"
+    )
 
 
 def fit_card(

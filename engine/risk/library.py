@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from tandem.engine.conditions.base import folded
-from tandem.engine.errors import InputError
+from tandem.engine.common.errors import InputError
+from tandem.engine.common.names import folded
 from tandem.engine.risk.card import Card, parse_card
 from tandem.engine.risk.pool import Pool, check_mixable
 from tandem.engine.store.audit import Event

@@ -7,13 +7,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from tandem.engine import wording
-from tandem.engine.conditions.base import folded
+from tandem.engine.common.errors import InputError
+from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import PATIENT
 from tandem.engine.conditions.variables import Variable
-from tandem.engine.errors import InputError
 from tandem.engine.risk.card import Card
 from tandem.engine.risk.combining import LogOdds, Strategy, adapt, pooled
+from tandem.engine.text import wording
 
 
 @dataclass(frozen=True)

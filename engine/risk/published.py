@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from tandem.engine.conditions.base import folded
+from tandem.engine.common.errors import InputError
+from tandem.engine.common.names import folded
 from tandem.engine.conditions.variables import NO, YES
-from tandem.engine.errors import InputError
+from tandem.engine.io.tables.numbers import typed_number
 from tandem.engine.risk.card import FORMAT, INTERCEPT, Card, checked_card
 from tandem.engine.risk.pool import Pool
-from tandem.engine.tables.numbers import typed_number
 
 LEVEL = r"(?P<label>.+?):\s*(?P<level>.+),\s*not\s+(?P<reference>.+)"
 

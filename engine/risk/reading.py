@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from tandem.engine.conditions.base import folded
+from tandem.engine.common.errors import InputError
+from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import DATE, PATIENT, Condition
-from tandem.engine.errors import InputError
+from tandem.engine.io.tables.cells import Conventions, code_forms
+from tandem.engine.io.tables.headers import Form, header_meanings
+from tandem.engine.io.tables.reader import read_table
+from tandem.engine.io.tables.sheet import Sheet
 from tandem.engine.risk.pool import Pool, difference
-from tandem.engine.tables.cells import Conventions, code_forms
-from tandem.engine.tables.headers import Form, header_meanings
-from tandem.engine.tables.reader import read_table
-from tandem.engine.tables.sheet import Sheet
 
 ADVICE = "Correct the cells, or give --condition a file that declares this file's own spellings."
 

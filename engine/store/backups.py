@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 
-from tandem.engine.errors import InputError
+from tandem.engine.common.errors import InputError
 from tandem.engine.store import audit, files, migrations
 from tandem.engine.store.audit import Event
 from tandem.engine.store.database import FileStore

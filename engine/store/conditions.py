@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tandem.engine.common.errors import InputError, listing, unknown_name
+from tandem.engine.conditions.aspects import Aspect
 from tandem.engine.conditions.checks import duration_problems
 from tandem.engine.conditions.durations import duration_problem
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.conditions.schema import FIXED_COLUMNS, OPTION, OTHER, Condition
-from tandem.engine.conditions.variables import Aspect, Variable, list_items
-from tandem.engine.errors import InputError, listing, unknown_name
+from tandem.engine.conditions.variables import Variable, list_items
 from tandem.engine.store.revisions import TOOLS
 from tandem.engine.store.sql import Connection, run
 

@@ -8,13 +8,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from tandem.engine.conditions.base import folded
+from tandem.engine.common.errors import InputError, listing
+from tandem.engine.common.names import Ids, folded
 from tandem.engine.conditions.schema import DATE, PATIENT, STOP_DATE, Condition
-from tandem.engine.errors import InputError, listing
-from tandem.engine.ids import Ids
+from tandem.engine.conditions.visits import DAY, as_visits
 from tandem.engine.store.revisions import renew
 from tandem.engine.store.sql import Connection, changed_rows, now, run
-from tandem.engine.visits import DAY, as_visits
 
 VALUES_PER_BATCH = 3_000_000
 

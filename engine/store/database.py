@@ -12,12 +12,12 @@ from pathlib import Path
 import duckdb
 from platformdirs import user_data_path
 
-from tandem.engine.errors import DamagedStoreError, StoreError
-from tandem.engine.shelf import Shelf
+from tandem.engine.common.errors import DamagedStoreError, StoreError
+from tandem.engine.common.model_cache import ModelCache
 from tandem.engine.store import audit, files, migrations
 from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import StoredCondition
-from tandem.engine.store.models import FileShelf
+from tandem.engine.store.models import FileModelCache
 from tandem.engine.store.sql import Connection
 
 
@@ -35,7 +35,7 @@ class Store(ABC):
         """One transaction, with its line in the audit trail: all of it is stored, or none."""
 
     @abstractmethod
-    def shelf(self, source: StoredCondition) -> Shelf:
+    def model_cache(self, source: StoredCondition) -> ModelCache:
         """For the models of a condition's records as they are at this revision."""
 
     def note(self, event: Event) -> None:
@@ -74,8 +74,8 @@ class FileStore(Store):
             yield connection
             audit.record(connection, self.account(), event)
 
-    def shelf(self, source: StoredCondition) -> Shelf:
-        return FileShelf(self.path, source)
+    def model_cache(self, source: StoredCondition) -> ModelCache:
+        return FileModelCache(self.path, source)
 
     def own_copies(self) -> list[Path]:
         """Those that an upgrade or a restore left beside the store."""
@@ -138,10 +138,10 @@ class MemoryStore(Store):
         self._turn = threading.Lock()
         self._database = duckdb.connect(config=files.CONFIG | {"temp_directory": ""})
         migrations.migrate(self._database)
-        self._shelves: dict[str, Shelf] = {}
+        self._model_caches: dict[str, ModelCache] = {}
 
-    def shelf(self, source: StoredCondition) -> Shelf:
-        return self._shelves.setdefault(source.name, Shelf())
+    def model_cache(self, source: StoredCondition) -> ModelCache:
+        return self._model_caches.setdefault(source.name, ModelCache())
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:

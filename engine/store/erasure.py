@@ -13,8 +13,8 @@ from uuid import uuid4
 import duckdb
 import pandas as pd
 
-from tandem.engine.conditions.base import folded
-from tandem.engine.errors import InputError, StoreError
+from tandem.engine.common.errors import InputError, StoreError
+from tandem.engine.common.names import folded
 from tandem.engine.store import files
 from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import stored_conditions

@@ -11,8 +11,8 @@ from pathlib import Path
 import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
-from tandem.engine.conditions.base import folded
-from tandem.engine.errors import StoreError
+from tandem.engine.common.errors import StoreError
+from tandem.engine.common.names import folded
 from tandem.engine.store import files
 from tandem.engine.store.sql import Connection, run
 

@@ -11,7 +11,7 @@ import duckdb
 from filelock import FileLock, Timeout
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
-from tandem.engine.errors import DamagedStoreError, StoreError
+from tandem.engine.common.errors import DamagedStoreError, StoreError
 from tandem.engine.store.sql import Connection
 
 # A later DuckDB must not write files that this one cannot open.

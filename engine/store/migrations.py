@@ -1,6 +1,6 @@
 """Brings a store to this release's format."""
 
-from tandem.engine.errors import StoreError
+from tandem.engine.common.errors import StoreError
 from tandem.engine.store.sql import SQL_FOLDER, Connection, now, run
 
 MIGRATIONS = {

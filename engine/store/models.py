@@ -7,15 +7,15 @@ from pathlib import Path
 import joblib
 import numpy as np
 
-from tandem.engine.errors import StoreError
-from tandem.engine.shelf import Arrays, Shelf
+from tandem.engine.common.errors import StoreError
+from tandem.engine.common.model_cache import Arrays, ModelCache
 from tandem.engine.store import files
 from tandem.engine.store.conditions import StoredCondition, stored_conditions
 
 NAMES = "@names"
 
 
-class FileShelf(Shelf):
+class FileModelCache(ModelCache):
     """Holds plain arrays, never pickles. A file that cannot be read or written costs a refit."""
 
     def __init__(self, store: Path, source: StoredCondition) -> None:

@@ -6,17 +6,17 @@ from datetime import date, datetime
 import numpy as np
 import pandas as pd
 
-from tandem.engine import wording
-from tandem.engine.conditions.base import folded
+from tandem.engine.common.errors import InputError, listing
+from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import DATE, PATIENT, STOP_DATE, Condition
-from tandem.engine.errors import InputError, listing
+from tandem.engine.conditions.visits import day_of, is_on
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import consultation_days, load_visits
 from tandem.engine.store.database import Store
 from tandem.engine.store.erasure_list import id_digest, stored_erasures
 from tandem.engine.store.revisions import renew
 from tandem.engine.store.sql import Connection, now, run
-from tandem.engine.visits import day_of, is_on
+from tandem.engine.text import wording
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from tandem.engine.cases.board import Board
 from tandem.pages import charts, markup, score_charts
 
 HEADINGS = {
-    "method": "Method",
+    "method": "CaseMethod",
     "right": "First choice right",
     "coverage": "Coverage",
     "brier": "Brier score",

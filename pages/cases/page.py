@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from tandem.engine import wording
 from tandem.engine.cases.association import Selection
-from tandem.engine.cases.board import Board, Method
+from tandem.engine.cases.board import Board, CaseMethod
 from tandem.engine.cases.review import (
     PRACTICE_NOTE,
     CaseReview,
@@ -12,18 +11,19 @@ from tandem.engine.cases.review import (
     earlier_decisions,
     record_board_decision,
 )
-from tandem.engine.clinic import Records
+from tandem.engine.common.errors import TandemError
 from tandem.engine.conditions.schema import OPTION
-from tandem.engine.editing import value_problems
-from tandem.engine.errors import TandemError
-from tandem.engine.therapy.follow_up import treatment_alerts
+from tandem.engine.records.editing import value_problems
+from tandem.engine.records.follow_up import treatment_alerts
+from tandem.engine.records.snapshot import Records
+from tandem.engine.text import wording
 from tandem.pages import markup, patient_form, visit_dates, visit_form
 from tandem.pages.cases import evidence
 from tandem.pages.condition_workspace import CASES, ConditionWorkspace, choose_patient
 from tandem.pages.consultation.session import ConsultationSession
 
 CASE, SIMILAR, ATTRIBUTES, ACCURACY = "The case", "Similar cases", "What matters", "Accuracy"
-METHODS: dict[Method, str] = {
+METHODS: dict[CaseMethod, str] = {
     "vote": "A vote of the nearest (default)",
     "paper": "The paper’s matching rule",
 }
@@ -65,8 +65,8 @@ def render() -> None:
         visit_form.cards(records, session, columns=4, all_open=True)
     elif problems := value_problems(records.condition, visit.values):
         markup.error(f"Correct the case first. {' '.join(problems.values())}")
-    elif board.shortfall:
-        st.info(board.shortfall)
+    elif board.lacking_data:
+        st.info(board.lacking_data)
         _decide(workspace, records, session, None)
     elif view == ATTRIBUTES:
         evidence.attributes(board, selection)
@@ -84,9 +84,9 @@ def render() -> None:
         )
 
 
-def _settings() -> tuple[Method, Selection]:
+def _settings() -> tuple[CaseMethod, Selection]:
     usual = Selection()
-    with st.popover("Method"):
+    with st.popover("CaseMethod"):
         method = markup.method_radio("cases", METHODS)
         phik = st.slider(
             "Select from a ϕK of",

@@ -4,10 +4,10 @@ from functools import partial
 
 import streamlit as st
 
-from tandem.engine.clinic import Clinic
+from tandem.engine.common.errors import TandemError
 from tandem.engine.conditions.variables import YES, Value
-from tandem.engine.editing import value_problems
-from tandem.engine.errors import TandemError
+from tandem.engine.records.editing import value_problems
+from tandem.engine.records.snapshot import Clinic
 from tandem.pages import markup
 from tandem.pages.consultation.session import ConsultationSession, Step
 from tandem.pages.markup import plain

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from tandem.engine.therapy.comparison import Choice
-from tandem.engine.therapy.methods import DEFAULT, METHODS
-from tandem.engine.therapy.neighbourhood import Neighbourhood
-from tandem.engine.therapy.outlook import Outlook
-from tandem.engine.therapy.second_opinion import ranking_by
+from tandem.engine.therapy.consultation.comparison import Choice
+from tandem.engine.therapy.consultation.patient_options import PatientOptions
+from tandem.engine.therapy.explanation.neighbourhood import Neighbourhood
+from tandem.engine.therapy.explanation.other_methods import ranking_by
+from tandem.engine.therapy.methods.registry import DEFAULT, METHODS
 from tandem.pages import charts, markup
 from tandem.pages.condition_workspace import ConditionWorkspace
 from tandem.pages.consultation.session import ConsultationSession
@@ -18,20 +18,22 @@ UNADJUSTED = (
 )
 
 
-def render(workspace: ConditionWorkspace, session: ConsultationSession, outlook: Outlook) -> None:
+def render(
+    workspace: ConditionWorkspace, session: ConsultationSession, patient_options: PatientOptions
+) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         method = st.selectbox(
             "Method", list(METHODS), width=170, **session.input("method", DEFAULT, list(METHODS))
         )
         if method == DEFAULT:
-            chosen = _choose(session, outlook)
+            chosen = _choose(session, patient_options)
         else:
             st.caption(f"{METHODS[method]}. The shared screen and the print-out keep {DEFAULT}.")
     if method == DEFAULT:
-        _explain(workspace, session, outlook, *chosen)
+        _explain(workspace, session, patient_options, *chosen)
         return
     with st.spinner("Learning from the records…"):
-        table, left_out = ranking_by(outlook, method, session.weights)
+        table, left_out = ranking_by(patient_options, method, session.weights)
     for line in left_out if table.empty else []:
         st.info(plain(line))
     if not table.empty:
@@ -39,9 +41,9 @@ def render(workspace: ConditionWorkspace, session: ConsultationSession, outlook:
         markup.draw("footnote", notes=[UNADJUSTED, *left_out])
 
 
-def _choose(session: ConsultationSession, outlook: Outlook) -> tuple[Choice, str]:
-    condition = outlook.condition
-    comparison = outlook.compare(session.weights)
+def _choose(session: ConsultationSession, patient_options: PatientOptions) -> tuple[Choice, str]:
+    condition = patient_options.condition
+    comparison = patient_options.compare(session.weights)
     labels = {choice.key: choice.label for choice in comparison.choices}
     key = st.selectbox(
         "Option",
@@ -63,22 +65,19 @@ def _choose(session: ConsultationSession, outlook: Outlook) -> tuple[Choice, str
 def _explain(
     workspace: ConditionWorkspace,
     session: ConsultationSession,
-    outlook: Outlook,
+    patient_options: PatientOptions,
     choice: Choice,
     aspect: str,
 ) -> None:
-    condition = outlook.condition
-    neighbours = Neighbourhood(outlook.recommender, outlook.question, choice.key)
+    condition = patient_options.condition
+    neighbours = Neighbourhood(patient_options.recommender, patient_options.question, choice.key)
     markup.draw("marks", choice=choice)
     left, right = st.columns(2, gap="medium")
     with left:
         st.subheader("What drives this estimate", anchor=False)
         if aspect in choice.figures:
-            unit = (
-                condition.aspects[aspect].unit
-                if condition.aspects[aspect].type == "number"
-                else "points in 100"
-            )
+            scale = condition.aspects[aspect]
+            unit = "points in 100" if scale.quoted_band else scale.unit
             chart = charts.bars(
                 neighbours.drivers(aspect),
                 "shift",

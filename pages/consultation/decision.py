@@ -4,11 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from tandem.engine.clinic import Clinic, Records
+from tandem.engine.common.errors import TandemError
 from tandem.engine.conditions.schema import OTHER
-from tandem.engine.errors import TandemError
-from tandem.engine.therapy.comparison import Choice, Comparison
-from tandem.engine.therapy.decisions import (
+from tandem.engine.records.safety import Mark
+from tandem.engine.records.snapshot import Clinic, Records
+from tandem.engine.therapy.consultation.comparison import Choice, Comparison
+from tandem.engine.therapy.consultation.decisions import (
     MAX_TEXT_LENGTH,
     NEEDS_REASON,
     Decision,
@@ -17,9 +18,8 @@ from tandem.engine.therapy.decisions import (
     later_warnings,
     record_decision,
 )
-from tandem.engine.therapy.handout import current_handout
-from tandem.engine.therapy.outlook import Outlook
-from tandem.engine.therapy.safety import Mark
+from tandem.engine.therapy.consultation.handout import current_handout
+from tandem.engine.therapy.consultation.patient_options import PatientOptions
 from tandem.pages import markup
 from tandem.pages.consultation.session import ConsultationSession
 from tandem.pages.visit_form import id_input
@@ -29,7 +29,7 @@ MARK_WORDS = {Mark.EXCLUDED: "ruled out", Mark.CHECK: "check first", Mark.CAUTIO
 
 
 def render(
-    clinic: Clinic, records: Records, session: ConsultationSession, outlook: Outlook
+    clinic: Clinic, records: Records, session: ConsultationSession, patient_options: PatientOptions
 ) -> None:
     visit = session.visit
     decisions = [] if visit.is_new else decisions_of(clinic, visit.patient)
@@ -41,7 +41,7 @@ def render(
         if standing and not session.inputs["deciding"]:
             _recorded(clinic, session, standing)
         else:
-            _form(clinic, records, session, outlook.compare(session.weights), standing)
+            _form(clinic, records, session, patient_options.compare(session.weights), standing)
     with right:
         for place, decision in enumerate(decisions):
             is_replaced = decision is not decision_on(decisions, decision.day)

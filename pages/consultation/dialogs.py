@@ -3,12 +3,11 @@
 import streamlit as st
 
 from tandem.engine.conditions.rules import CATEGORY_LABELS, SOURCE_LABELS
-from tandem.engine.therapy.bands import bands
-from tandem.engine.therapy.comparison import Comparison
-from tandem.engine.therapy.figures import band_heading, figures, when
-from tandem.engine.therapy.neighbourhood import Neighbourhood
-from tandem.engine.therapy.outlook import Outlook
-from tandem.engine.therapy.safety import Mark
+from tandem.engine.records.safety import Mark
+from tandem.engine.therapy.consultation.comparison import Comparison
+from tandem.engine.therapy.consultation.figures import figures
+from tandem.engine.therapy.consultation.patient_options import PatientOptions
+from tandem.engine.therapy.explanation.neighbourhood import Neighbourhood
 from tandem.pages import markup
 from tandem.pages.consultation.session import ConsultationSession
 from tandem.pages.markup import plain
@@ -16,7 +15,7 @@ from tandem.pages.markup import plain
 
 def open_option(
     session: ConsultationSession,
-    outlook: Outlook,
+    patient_options: PatientOptions,
     comparison: Comparison,
     key: str,
     simulated: bool,
@@ -33,11 +32,11 @@ def open_option(
             "option",
             choice=comparison.choice(key),
             criteria=comparison.criteria,
-            option=outlook.condition.options[key],
-            neighbours=Neighbourhood(outlook.recommender, outlook.question, key),
+            option=patient_options.condition.options[key],
+            neighbours=Neighbourhood(patient_options.recommender, patient_options.question, key),
             categories=CATEGORY_LABELS,
             sources=SOURCE_LABELS,
-            provenance=outlook.condition.provenance,
+            provenance=patient_options.condition.provenance,
         )
 
     dialog()
@@ -64,14 +63,17 @@ def side_by_side(session: ConsultationSession, comparison: Comparison, simulated
 
 @st.dialog("One outcome, every option", width="large")
 def one_outcome(
-    session: ConsultationSession, outlook: Outlook, comparison: Comparison, simulated: bool
+    session: ConsultationSession,
+    patient_options: PatientOptions,
+    comparison: Comparison,
+    simulated: bool,
 ) -> None:
-    aspects = outlook.condition.aspects
+    aspects = patient_options.condition.aspects
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = st.selectbox(
             "Outcome", list(aspects), format_func=lambda own: aspects[own].label, width=240
         )
-        values = {band.label: band for band in bands(aspects[key])}
+        values = {band.label: band for band in aspects[key].bands}
         label = st.segmented_control(
             "Value",
             list(values),
@@ -83,15 +85,17 @@ def one_outcome(
         markup.simulated_badge(simulated)
     band = values[str(label)]
     with st.spinner("Learning from the records…"):
-        shares = figures(outlook.recommender, outlook.question, key, band)
+        shares = figures(patient_options.recommender, patient_options.question, key, band)
     choices = [choice for choice in comparison.choices if choice.mark is not Mark.EXCLUDED]
     markup.draw(
         "one_outcome",
-        heading=f"{band_heading(aspects[key], band)}, {when(aspects[key])}",
+        heading=f"{aspects[key].heading(band)}, {aspects[key].when}",
         choices=sorted(choices, key=lambda own: -shares[own.key].value if own.key in shares else 1),
         shares=shares,
         spreads={
-            own: Neighbourhood(outlook.recommender, outlook.question, own).spread(key)
+            own: Neighbourhood(patient_options.recommender, patient_options.question, own).spread(
+                key
+            )
             for own in shares
         },
         labels=list(values),

@@ -5,11 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from tandem.engine import wording
-from tandem.engine.clinic import Clinic
 from tandem.engine.conditions.rules import CATEGORY_LABELS, SOURCE_LABELS
-from tandem.engine.therapy.comparison import Choice, Comparison
-from tandem.engine.therapy.outlook import Outlook
+from tandem.engine.records.snapshot import Clinic
+from tandem.engine.text import wording
+from tandem.engine.therapy.consultation.comparison import Choice, Comparison
+from tandem.engine.therapy.consultation.patient_options import PatientOptions
 from tandem.pages import markup, refresh
 from tandem.pages.consultation import checklist, dialogs, priorities
 from tandem.pages.consultation.session import ConsultationSession
@@ -26,27 +26,29 @@ FILTERS: dict[str, tuple[str, Mapping[Any, str]]] = {
 }
 
 
-def render(clinic: Clinic, session: ConsultationSession, outlook: Outlook) -> None:
+def render(clinic: Clinic, session: ConsultationSession, patient_options: PatientOptions) -> None:
     # Streamlit's own tables cannot hold a bar and three lines in a cell, and a row of widgets
     # per option repaints too slowly. The markup comes from an autoescaping template.
     table = st.components.v2.component(
         "ranking", js=(markup.ASSETS / "ranking.js").read_text(), isolate_styles=False
     )
-    _panel(clinic, session, outlook, table)
+    _panel(clinic, session, patient_options, table)
 
 
 @st.fragment
-def _panel(clinic: Clinic, session: ConsultationSession, outlook: Outlook, table: Callable) -> None:
+def _panel(
+    clinic: Clinic, session: ConsultationSession, patient_options: PatientOptions, table: Callable
+) -> None:
     """Weighing reruns only this, which neither reads the store nor fits anything."""
-    condition = outlook.condition
-    comparison = outlook.compare(session.weights)
+    condition = patient_options.condition
+    comparison = patient_options.compare(session.weights)
     with st.container(horizontal=True, gap="medium", key="options"):
         with st.container(width=300, key="priorities"):
             priorities.render(condition, session, comparison.criteria, repaint=RANKING)
         with st.container(key="ranking", gap="xsmall"):
             with st.container(horizontal=True, gap="xsmall", width="content", key="tools"):
-                _tools(clinic, session, outlook, comparison)
-            _ranking(clinic, session, outlook, table)
+                _tools(clinic, session, patient_options, comparison)
+            _ranking(clinic, session, patient_options, table)
             markup.draw(
                 "footnote",
                 notes=[
@@ -61,11 +63,11 @@ def _panel(clinic: Clinic, session: ConsultationSession, outlook: Outlook, table
 
 @st.fragment(key=RANKING)
 def _ranking(
-    clinic: Clinic, session: ConsultationSession, outlook: Outlook, table: Callable
+    clinic: Clinic, session: ConsultationSession, patient_options: PatientOptions, table: Callable
 ) -> None:
     refresh.if_stale()
-    condition, view = outlook.condition, session.inputs
-    comparison = outlook.compare(session.weights)
+    condition, view = patient_options.condition, session.inputs
+    comparison = patient_options.compare(session.weights)
     choices = [
         choice.filtered(condition, view["categories"], view["sources"])
         for choice in sorted(comparison.choices, key=ORDERS[view["order"]])
@@ -75,27 +77,30 @@ def _ranking(
     )
     opened = table(data=content, key=session.key("table"), on_opened_change=lambda: None).opened
     if opened in condition.options:
-        dialogs.open_option(session, outlook, comparison, opened, clinic.simulated)
+        dialogs.open_option(session, patient_options, comparison, opened, clinic.simulated)
 
 
 def _tools(
-    clinic: Clinic, session: ConsultationSession, outlook: Outlook, comparison: Comparison
+    clinic: Clinic,
+    session: ConsultationSession,
+    patient_options: PatientOptions,
+    comparison: Comparison,
 ) -> None:
-    if (asked := outlook.open_inputs) and st.button(
+    if (asked := patient_options.open_inputs) and st.button(
         f"Safety questions ({len(asked)})", type="primary", icon=":material/checklist:"
     ):
         checklist.ask(clinic, session, asked)
     if st.button("Side by side"):
         dialogs.side_by_side(session, comparison, clinic.simulated)
     if st.button("One outcome"):
-        dialogs.one_outcome(session, outlook, comparison, clinic.simulated)
+        dialogs.one_outcome(session, patient_options, comparison, clinic.simulated)
     with st.popover("View"):
         st.segmented_control(
             "Sort by", list(ORDERS), required=True, **session.input("order", "Fit", "default")
         )
         for name, (label, known) in FILTERS.items():
             binding = session.input(name, list(known), "default")
-            if outlook.condition.rules:
+            if patient_options.condition.rules:
                 st.pills(
                     label,
                     list(known),
@@ -104,5 +109,5 @@ def _tools(
                     wrap=True,
                     **binding,
                 )
-        if outlook.condition.rules:
+        if patient_options.condition.rules:
             st.caption("What is ruled out always shows.")

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from tandem.engine.clinic import Records
-from tandem.engine.editing import value_problems
-from tandem.engine.errors import TandemError
-from tandem.engine.therapy.follow_up import treatment_alerts
+from tandem.engine.common.errors import TandemError
+from tandem.engine.records.editing import value_problems
+from tandem.engine.records.follow_up import treatment_alerts
+from tandem.engine.records.snapshot import Records
 from tandem.pages import markup, patient_form, visit_form
 from tandem.pages.binding import bound
 from tandem.pages.condition_workspace import THERAPY, ConditionWorkspace, choose_patient
@@ -47,20 +47,20 @@ def render() -> None:
     elif problems := value_problems(records.condition, session.visit.values):
         markup.error(f"Correct the record first. {' '.join(problems.values())}")
     else:
-        _with_outlook(workspace, records, session)
+        _with_estimates(workspace, records, session)
 
 
-def _with_outlook(
+def _with_estimates(
     workspace: ConditionWorkspace, records: Records, session: ConsultationSession
 ) -> None:
     with st.spinner("Learning from the records…"):
-        outlook = session.outlook(records)
+        patient_options = session.patient_options(records)
     if session.step is Step.OPTIONS:
-        options.render(workspace.clinic, session, outlook)
+        options.render(workspace.clinic, session, patient_options)
     elif session.step is Step.DECISION:
-        decision.render(workspace.clinic, records, session, outlook)
+        decision.render(workspace.clinic, records, session, patient_options)
     else:
-        clinician.render(workspace, session, outlook)
+        clinician.render(workspace, session, patient_options)
 
 
 def _heading(workspace: ConditionWorkspace, session: ConsultationSession) -> None:

@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 from tandem.engine.conditions.schema import Condition
-from tandem.engine.therapy.comparison import Criterion
-from tandem.engine.therapy.figures import priority_label
-from tandem.engine.therapy.ranking import weight_steps, weights_favouring
+from tandem.engine.therapy.consultation.comparison import Criterion
+from tandem.engine.therapy.consultation.figures import priority_label
+from tandem.engine.therapy.ranking.weights import weight_steps, weights_favouring
 from tandem.pages.binding import bound
 from tandem.pages.consultation.session import ConsultationSession
 from tandem.pages.markup import plain

@@ -4,14 +4,14 @@ from datetime import date
 
 import streamlit as st
 
-from tandem.engine.clinic import Records
+from tandem.engine.common.errors import TandemError
 from tandem.engine.conditions.schema import SITE
-from tandem.engine.editing import values_on
-from tandem.engine.errors import TandemError
+from tandem.engine.records.editing import values_on
+from tandem.engine.records.snapshot import Records
 from tandem.pages import markup, visit_dates, visit_form
 from tandem.pages.binding import bound
 from tandem.pages.condition_workspace import ConditionWorkspace
-from tandem.pages.consultation import past
+from tandem.pages.consultation import history
 from tandem.pages.consultation.session import ConsultationSession, Step
 
 
@@ -21,7 +21,7 @@ def render(workspace: ConditionWorkspace, records: Records, session: Consultatio
         _toolbar(workspace, records, session)
         visit_form.cards(records, session)
     with right:
-        past.render(workspace.clinic, records, session)
+        history.render(workspace.clinic, records, session)
 
 
 def _toolbar(workspace: ConditionWorkspace, records: Records, session: ConsultationSession) -> None:

@@ -5,11 +5,11 @@ from datetime import date
 from enum import StrEnum
 from uuid import UUID, uuid4
 
-from tandem.engine.clinic import Records
-from tandem.engine.draft import Visit
-from tandem.engine.therapy.follow_up import OutcomeDraft
-from tandem.engine.therapy.outlook import Outlook
-from tandem.engine.therapy.ranking import Weights, starting_weights
+from tandem.engine.records.follow_up import OutcomeDraft
+from tandem.engine.records.snapshot import Records
+from tandem.engine.records.visit import Visit
+from tandem.engine.therapy.consultation.patient_options import PatientOptions
+from tandem.engine.therapy.ranking.weights import Weights, starting_weights
 from tandem.pages.patient_session import VisitSession
 
 
@@ -31,7 +31,7 @@ class ConsultationSession(VisitSession[Records]):
         self.seen_decision: UUID | None = None
         self.outcomes: dict[date | None, OutcomeDraft] = {}
         self._predecessor = predecessor
-        self._outlook: tuple[object, Outlook] | None = None
+        self._patient_options: tuple[object, PatientOptions] | None = None
 
     @property
     def has_unsaved_outcome(self) -> bool:
@@ -53,7 +53,7 @@ class ConsultationSession(VisitSession[Records]):
 
     def on_set_aside(self) -> None:
         super().on_set_aside()
-        self._outlook = None
+        self._patient_options = None
 
     def start_deciding(self, option: str | None) -> None:
         """Opens the decision form. A note written for another option does not come along."""
@@ -68,10 +68,13 @@ class ConsultationSession(VisitSession[Records]):
         self.decision_id, self.recorded = uuid4(), None
         self.inputs.pop("deciding", None)
 
-    def outlook(self, records: Records) -> Outlook:
+    def patient_options(self, records: Records) -> PatientOptions:
         visit = self.visit
         asked = (records, visit.patient, visit.day, dict(visit.values))
-        if self._outlook is None or self._outlook[0] != asked:
+        if self._patient_options is None or self._patient_options[0] != asked:
             visits = visit.with_history(self.visit.stored_in(records))
-            self._outlook = asked, Outlook(records.recommender, visits, records.cautions)
-        return self._outlook[1]
+            self._patient_options = (
+                asked,
+                PatientOptions(records.recommender, visits, records.cautions),
+            )
+        return self._patient_options[1]

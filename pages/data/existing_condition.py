@@ -5,9 +5,8 @@ import streamlit as st
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.conditions.schema import OPTION, OTHER, PATIENT, Condition
 from tandem.engine.conditions.variables import EMPTY_LIST
-from tandem.engine.editing import field_label
-from tandem.engine.onboarding.columns import Column, proposed_roles
-from tandem.engine.onboarding.drafting import (
+from tandem.engine.io.onboarding.columns import Column, proposed_roles
+from tandem.engine.io.onboarding.drafting import (
     NEW_OPTION,
     NOT_KNOWN,
     mapped_source,
@@ -16,6 +15,7 @@ from tandem.engine.onboarding.drafting import (
     saved_meanings,
     unmatched_values,
 )
+from tandem.engine.records.editing import field_label
 from tandem.pages.markup import plain
 
 

@@ -5,9 +5,9 @@ from datetime import date
 import streamlit as st
 
 from tandem.engine.conditions.loading import parse_condition
-from tandem.engine.exporting import as_import_file, exported, template
-from tandem.engine.importing import known_sources, start_condition
-from tandem.engine.onboarding.completeness import completeness
+from tandem.engine.io.exporting import as_import_file, exported, template
+from tandem.engine.io.importing import known_sources, start_condition
+from tandem.engine.io.onboarding.completeness import completeness
 from tandem.engine.store import audit
 from tandem.engine.store.audit import Event
 from tandem.pages import refresh

@@ -5,17 +5,17 @@ from typing import get_args
 
 import streamlit as st
 
-from tandem.engine.errors import InputError
+from tandem.engine.common.errors import InputError
 from tandem.engine.goals.reading import ASSESSMENT_FORM, CURRICULUM_FORM, PROGRAMME_FORM, Reader
 from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.storing import Part, exported_goals, import_goals
 from tandem.engine.goals.tables import empty_programme, scores_of
 from tandem.engine.hearing.reading import FORM, Mapping, parse_hearing
 from tandem.engine.hearing.storing import exported_hearing, import_hearing
-from tandem.engine.importing import Report
-from tandem.engine.tables.headers import Form, header_meanings, recognised
-from tandem.engine.tables.reader import Table, parse_table
-from tandem.engine.tables.writer import as_csv
+from tandem.engine.io.importing import Report
+from tandem.engine.io.tables.headers import Form, header_meanings, recognised
+from tandem.engine.io.tables.reader import Table, parse_table
+from tandem.engine.io.tables.writer import as_csv
 from tandem.pages import markup
 from tandem.pages.access import user_store
 from tandem.pages.data.upload import FILE_TYPES, number_and_date_conventions

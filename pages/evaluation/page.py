@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from tandem.engine import wording
-from tandem.engine.clinic import Records
-from tandem.engine.parallel import Workers
-from tandem.engine.therapy.methods import DEFAULT, METHODS
-from tandem.engine.therapy.verdict import save_verdict
+from tandem.engine.common.parallel import Workers
+from tandem.engine.records.snapshot import Records
+from tandem.engine.text import wording
+from tandem.engine.therapy.evaluation.self_check import save_self_check
+from tandem.engine.therapy.methods.registry import DEFAULT, METHODS
 from tandem.pages import markup
 from tandem.pages.condition_workspace import ConditionWorkspace, choose_for_staff
 from tandem.pages.evaluation import results
@@ -57,5 +57,5 @@ def _controls(workspace: ConditionWorkspace, records: Records) -> None:
         found = evaluate(records, methods, Workers(progress=advance), as_published)
     workspace.evaluation = found
     if found.verdict:
-        save_verdict(workspace.clinic.store, workspace.clinic.name, found.verdict)
+        save_self_check(workspace.clinic.store, workspace.clinic.name, found.verdict)
     st.rerun()

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from tandem.engine import wording
-from tandem.engine.clinic import Records
-from tandem.engine.therapy.methods import METHODS
+from tandem.engine.records.snapshot import Records
+from tandem.engine.text import wording
+from tandem.engine.therapy.methods.registry import METHODS
 from tandem.pages import charts, markup, score_charts
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def render(found: "Evaluation", records: Records) -> None:
 
 def options(records: Records) -> None:
     st.subheader("Who had each option", anchor=False)
-    markup.table(records.recommender.past.head_counts())
+    markup.table(records.recommender.training.head_counts())
     st.caption("The default method adjusts for recorded differences only; the others for none.")
 
 

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from tandem.engine.goals.adviser import Adviser
+from tandem.engine.common.parallel import Workers
 from tandem.engine.goals.evaluation import Protocol, evaluate_goals
 from tandem.engine.goals.methods import Level
-from tandem.engine.parallel import Workers
+from tandem.engine.goals.recommender import GoalRecommender
 from tandem.pages import markup, score_charts
 
 PROTOCOLS: dict[Protocol, str] = {"forward": "Forward in time", "masking": "The paper’s masking"}
@@ -26,17 +26,17 @@ HEADINGS = {
 }
 
 
-def render(adviser: Adviser) -> None:
+def render(recommender: GoalRecommender) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         protocol = st.radio(
             "Protocol", list(PROTOCOLS), format_func=PROTOCOLS.__getitem__, horizontal=True
         )
         level = st.radio("Level", list(LEVELS), format_func=LEVELS.__getitem__, horizontal=True)
         is_asked = st.button("Run the evaluation", type="primary")
-    question = id(adviser), protocol, level
+    question = id(recommender), protocol, level
     if is_asked:
         with markup.progress("Evaluating") as advance:
-            found = evaluate_goals(adviser.caseload, protocol, level, Workers(progress=advance))
+            found = evaluate_goals(recommender.caseload, protocol, level, Workers(progress=advance))
         st.session_state["goals:evaluation"] = question, found
     answered, found = st.session_state.get("goals:evaluation", (None, None))
     if answered != question:

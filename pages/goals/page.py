@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from tandem.engine.goals.adviser import MethodName
 from tandem.engine.goals.planning import plan_sheet, profile, progress
+from tandem.engine.goals.recommender import MethodName
 from tandem.engine.goals.records import GoalRecords
 from tandem.pages import charts, finder, markup
 from tandem.pages.goals import assessment, evaluation, plan
@@ -32,7 +32,7 @@ def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         workspace = choose_tool_workspace(GoalsWorkspace, RECORDS)
         records = finder.top_bar(workspace)
-    adviser, session = workspace.adviser(), workspace.session
+    recommender, session = workspace.recommender(), workspace.session
     is_new = bool(session and session.visit.is_new)
     child = workspace.patient if workspace.view != EVALUATION and not is_new else None
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -52,7 +52,7 @@ def render() -> None:
     if child:
         workspace.note_view("a patient", child)
     if workspace.view == EVALUATION:
-        evaluation.render(adviser)
+        evaluation.render(recommender)
     elif session is None:
         finder.matches(workspace, records.ids)
     elif workspace.view == ASSESSMENT or not child:
@@ -60,7 +60,7 @@ def render() -> None:
     elif workspace.view == PROGRESS:
         _progress(records, child)
     else:
-        plan.render(workspace, adviser, child, method)
+        plan.render(workspace, recommender, child, method)
 
 
 def _progress(records: GoalRecords, child: str) -> None:

@@ -6,11 +6,11 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from tandem.engine import wording
-from tandem.engine.goals.adviser import Adviser, MethodName
 from tandem.engine.goals.planning import GOALS_NOTE, MAX_NAME_LENGTH, WEIGHTS, mastery_text
+from tandem.engine.goals.recommender import GoalRecommender, MethodName
 from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.tables import DOMAIN, MASTERED, STARTED, TARGET, Goal
+from tandem.engine.text import wording
 from tandem.pages import markup
 from tandem.pages.binding import bound
 from tandem.pages.goals.workspace import GoalsWorkspace, attempt
@@ -19,23 +19,25 @@ from tandem.pages.markup import plain
 SUGGESTED, MASTERED_SHOWN = 5, 10
 
 
-def render(workspace: GoalsWorkspace, adviser: Adviser, child: str, method: MethodName) -> None:
+def render(
+    workspace: GoalsWorkspace, recommender: GoalRecommender, child: str, method: MethodName
+) -> None:
     left, right = st.columns([3, 2], gap="large")
     with right:
-        _weights(workspace, adviser.records, child)
-        _running(workspace, adviser.records, child)
-        _declined(workspace, adviser.records, child)
-        _own_goal(workspace, adviser.records)
+        _weights(workspace, recommender.records, child)
+        _running(workspace, recommender.records, child)
+        _declined(workspace, recommender.records, child)
+        _own_goal(workspace, recommender.records)
     with left, st.container(gap="xsmall"):
         st.subheader("What could come next", anchor=False)
-        if adviser.shortfall:
-            st.info(f"{adviser.shortfall} Until then, add goals of your own.")
+        if recommender.lacking_data:
+            st.info(f"{recommender.lacking_data} Until then, add goals of your own.")
             return
-        own_records = adviser.records.of(child)
+        own_records = recommender.records.of(child)
         with st.spinner("Learning from the programmes…"):
-            suggestions = adviser.suggest(*own_records, method, SUGGESTED)
-            waiting = adviser.held_back(*own_records).get(child) if method == "next" else None
-        for warning in adviser.unusual(*own_records).values():
+            suggestions = recommender.suggest(*own_records, method, SUGGESTED)
+            waiting = recommender.held_back(*own_records).get(child) if method == "next" else None
+        for warning in recommender.unusual(*own_records).values():
             st.warning(plain(warning))
         if suggestions.empty and waiting:
             st.text("The likely next goals each need an earlier skill that is not recorded yet.")

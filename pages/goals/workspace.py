@@ -6,20 +6,20 @@ from datetime import date
 import streamlit as st
 
 from tandem.data.goals import demo
-from tandem.engine.draft import Visit
-from tandem.engine.errors import TandemError
-from tandem.engine.goals.adviser import Adviser
+from tandem.engine.common.errors import TandemError
+from tandem.engine.common.names import Ids
 from tandem.engine.goals.planning import Plan, with_scores
+from tandem.engine.goals.recommender import GoalRecommender
 from tandem.engine.goals.records import GoalRecords
-from tandem.engine.ids import Ids
+from tandem.engine.records.visit import Visit
 from tandem.engine.store.revisions import GOALS
 from tandem.pages.patient_session import VisitSession
-from tandem.pages.tool_records import OwnRecords, ToolWorkspace
+from tandem.pages.tool_records import ToolRecords, ToolWorkspace
 
 PLAN, PROGRESS, ASSESSMENT, EVALUATION = "Plan", "Progress", "Assessment", "Evaluation"
-RECORDS = OwnRecords(
+RECORDS = ToolRecords(
     GOALS,
-    lambda connection: Adviser(GoalRecords.load(connection)),
+    lambda connection: GoalRecommender(GoalRecords.load(connection)),
     "therapy centre",
     demo.fill,
     demo.NOTES,
@@ -44,11 +44,11 @@ class GoalsWorkspace(ToolWorkspace[GoalRecords, GoalsSession]):
         """Makes the widgets' keys those of the child on the screen."""
         return self.session.key("plan") if self.session else ""
 
-    def adviser(self) -> Adviser:
+    def recommender(self) -> GoalRecommender:
         return self.live.records()
 
     def load(self) -> GoalRecords:
-        return self.adviser().records
+        return self.recommender().records
 
     def ids(self, records: GoalRecords) -> Ids:
         return records.ids

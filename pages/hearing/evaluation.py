@@ -5,11 +5,11 @@ from typing import get_args
 import pandas as pd
 import streamlit as st
 
-from tandem.engine import wording
-from tandem.engine.hearing.classifiers import Method, Weighting
+from tandem.engine.hearing.classifiers import HearingMethod, Weighting
 from tandem.engine.hearing.evaluation import EXPERTS, HearingEvaluation
 from tandem.engine.hearing.records import HearingRecords
 from tandem.engine.hearing.scheme import CAFPAS, DISPLAY_ROWS, TREES, set_title
+from tandem.engine.text import wording
 from tandem.pages import charts, markup, score_charts
 from tandem.pages.hearing import drawings
 from tandem.pages.hearing.workspace import HearingWorkspace
@@ -18,7 +18,7 @@ VIEWS = ["Calibration", "Youden’s index", "Confusions", "Patterns", "Predictio
 
 
 def render(workspace: HearingWorkspace, records: HearingRecords) -> None:
-    for line in records.classifiers.shortfalls.values():
+    for line in records.classifiers.lacking_data.values():
         st.info(line)
     if not records.classifiers.densities:
         return
@@ -54,7 +54,7 @@ def _evaluation(records: HearingRecords) -> HearingEvaluation:
 
 
 def _calibration(
-    found: HearingEvaluation, records: HearingRecords, source: str, method: Method
+    found: HearingEvaluation, records: HearingRecords, source: str, method: HearingMethod
 ) -> None:
     st.subheader("Brier score ÷ the base rate’s (under 1 is better than guessing it)", anchor=False)
     markup.table(
@@ -77,10 +77,10 @@ def _youden(found: HearingEvaluation, source: str) -> None:
     )
     st.subheader("How often both lead to the same category", anchor=False)
     same = pd.DataFrame({own: found.same_category(source, own) for own in get_args(Weighting)})
-    markup.table(same.rename(lambda tree: TREES[tree].title).reset_index(names="Tree"))
+    markup.table(same.rename(lambda tree: TREES[tree].title).reset_index(names="DecisionTree"))
 
 
-def _confusions(found: HearingEvaluation, source: str, method: Method) -> None:
+def _confusions(found: HearingEvaluation, source: str, method: HearingMethod) -> None:
     for against_ticks in (True, False)[: 1 if source == EXPERTS else 2]:
         basis = "ticks" if against_ticks else "CAFPAs"
         st.subheader(f"Found (across) against the experts’ {basis} (down)", anchor=False)
@@ -91,7 +91,7 @@ def _confusions(found: HearingEvaluation, source: str, method: Method) -> None:
             grid.altair_chart(chart, alt=f"Confusion matrix: {tree.title}")
 
 
-def _patterns(found: HearingEvaluation, source: str, method: Method) -> None:
+def _patterns(found: HearingEvaluation, source: str, method: HearingMethod) -> None:
     for key, tree in TREES.items():
         st.subheader(tree.title, anchor=False)
         patterns = found.patterns(source, method, key)

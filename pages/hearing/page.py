@@ -7,9 +7,9 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from tandem.engine import wording
 from tandem.engine.hearing.records import HearingRecords
 from tandem.engine.store.revisions import HEARING
+from tandem.engine.text import wording
 from tandem.pages import finder, markup, patient_form, refresh
 from tandem.pages.binding import bound
 from tandem.pages.hearing import evaluation, review, tests_form
@@ -89,7 +89,7 @@ def _settings(workspace: HearingWorkspace) -> None:
     def choose(name: str, value: str) -> None:
         workspace.settings = replace(workspace.settings, **{name: value})  # type: ignore[arg-type]
 
-    with st.popover("Method"):
+    with st.popover("HearingMethod"):
         for name, (label, labels) in CHOICES.items():
             st.radio(
                 label,

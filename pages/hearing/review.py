@@ -5,8 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from tandem.engine import wording
-from tandem.engine.errors import TandemError
+from tandem.engine.common.errors import TandemError
 from tandem.engine.hearing.assessing import Settings, queue
 from tandem.engine.hearing.pictures import audiogram_points, distributions
 from tandem.engine.hearing.records import HearingRecords
@@ -21,6 +20,7 @@ from tandem.engine.hearing.scheme import (
     TREES,
     set_title,
 )
+from tandem.engine.text import wording
 from tandem.pages import charts, markup
 from tandem.pages.binding import bound
 from tandem.pages.hearing import drawings
@@ -44,7 +44,7 @@ def render(workspace: HearingWorkspace, records: HearingRecords, session: Hearin
         if alerts := opinion.alerts:
             st.warning(plain(". ".join(alerts) + "."), icon=":material/warning:")
         if opinion.suggested.isna().all():
-            st.info(records.shortfall or "No hearing test is known. Enter the CAFPAs directly.")
+            st.info(records.lacking_data or "No hearing test is known. Enter the CAFPAs directly.")
     markup.draw(
         "hearing",
         audiogram=drawings.audiogram(audiogram_points(review.examination)),
@@ -58,7 +58,7 @@ def render(workspace: HearingWorkspace, records: HearingRecords, session: Hearin
         sets=SETS,
         verdicts=opinion.verdicts,
         note=CERTAINTY_NOTES[workspace.settings.method],
-        shortfalls=records.classifiers.shortfalls.values(),
+        lacking_data=records.classifiers.lacking_data.values(),
     )
     own, drivers, between = st.tabs(
         ["Your verdict", "What drove each CAFPA", "Between the categories"]

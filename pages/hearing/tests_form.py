@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from tandem.engine.errors import TandemError
+from tandem.engine.common.errors import TandemError
 from tandem.engine.hearing.measurements import (
     EARS,
     FREQUENCIES,

@@ -3,16 +3,16 @@
 from datetime import date
 
 from tandem.data.hearing import demo
+from tandem.engine.common.names import Ids
 from tandem.engine.hearing.assessing import Settings
 from tandem.engine.hearing.records import HearingRecords
 from tandem.engine.hearing.review import Review
-from tandem.engine.ids import Ids
 from tandem.engine.store.revisions import HEARING
 from tandem.pages.patient_session import VisitSession
-from tandem.pages.tool_records import OwnRecords, ToolWorkspace
+from tandem.pages.tool_records import ToolRecords, ToolWorkspace
 
 REVIEW, TESTS, QUEUE, EVALUATION = "Review", "Tests", "Queue", "Evaluation"
-RECORDS = OwnRecords(HEARING, HearingRecords.load, "hearing clinic", demo.fill, demo.NOTES)
+RECORDS = ToolRecords(HEARING, HearingRecords.load, "hearing clinic", demo.fill, demo.NOTES)
 
 
 class HearingSession(VisitSession[HearingRecords]):

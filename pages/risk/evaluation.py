@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tandem.data.risk import paper
-from tandem.engine.parallel import Workers
+from tandem.engine.common.parallel import Workers
 from tandem.engine.risk.evaluation import (
     ALL,
     REPEATS,

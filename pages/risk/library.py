@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from tandem.engine.errors import TandemError
+from tandem.engine.common.errors import TandemError
 from tandem.engine.risk.card import MAX_NAME_LENGTH, Card, parse_card
 from tandem.engine.risk.fitting import Cohort, fit_card, flag_aspects
 from tandem.engine.risk.library import add_card, remove_card

@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 
 from tandem.engine.conditions.variables import Value
-from tandem.engine.editing import variable_problems
+from tandem.engine.records.editing import variable_problems
 from tandem.engine.risk.combining import Strategy
-from tandem.engine.risk.enquiry import RISK_NOTE, WHY, Enquiry, likely, risk_sheet
+from tandem.engine.risk.estimate import RISK_NOTE, WHY, RiskEstimate, likely, risk_sheet
 from tandem.engine.risk.pool import Pool
 from tandem.pages import finder, markup
 from tandem.pages.binding import bound
@@ -83,13 +83,13 @@ def _patient(
         if problems:
             markup.error(" ".join(problems.values()))
             return
-        enquiry = Enquiry.about(pool, values, strategy)
-        cards = [own for _, own in enquiry.each.iterrows()]
+        estimate = RiskEstimate.about(pool, values, strategy)
+        cards = [own for _, own in estimate.each.iterrows()]
         markup.draw(
-            "risk", enquiry=enquiry, cards=cards, likely=likely, why=WHY[strategy], note=RISK_NOTE
+            "risk", estimate=estimate, cards=cards, likely=likely, why=WHY[strategy], note=RISK_NOTE
         )
-        if enquiry.has_answer:
+        if estimate.has_answer:
             sheet = partial(
-                risk_sheet, enquiry, workspace.patient or "", date.today(), workspace.simulated
+                risk_sheet, estimate, workspace.patient or "", date.today(), workspace.simulated
             )
             markup.print_button(sheet, "risk.pdf")

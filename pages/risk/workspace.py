@@ -3,12 +3,12 @@
 from datetime import date
 
 from tandem.data.risk import demo
-from tandem.engine.clinic import Clinic, Records
+from tandem.engine.common.names import Ids
 from tandem.engine.conditions.schema import Condition
 from tandem.engine.conditions.variables import Value, Variable
-from tandem.engine.ids import Ids
-from tandem.engine.live import Live
-from tandem.engine.risk.enquiry import stored_values
+from tandem.engine.records.cache import RecordCache
+from tandem.engine.records.snapshot import Clinic, Records
+from tandem.engine.risk.estimate import stored_values
 from tandem.engine.risk.fitting import flag_aspects, outcome_of
 from tandem.engine.risk.library import Library
 from tandem.engine.risk.pool import Pool
@@ -17,10 +17,10 @@ from tandem.engine.store.conditions import stored_conditions
 from tandem.engine.store.revisions import RISK
 from tandem.pages.patient_session import PatientSession
 from tandem.pages.records_choice import note_once
-from tandem.pages.tool_records import OwnRecords, ToolWorkspace
+from tandem.pages.tool_records import ToolRecords, ToolWorkspace
 
 PATIENT, LIBRARY, EVALUATION = "This patient", "Library", "Evaluation"
-RECORDS = OwnRecords(RISK, Library.load, "four hospitals", demo.fill, demo.NOTES)
+RECORDS = ToolRecords(RISK, Library.load, "four hospitals", demo.fill, demo.NOTES)
 
 
 class RiskSession(PatientSession[Library]):
@@ -44,7 +44,7 @@ class RiskSession(PatientSession[Library]):
 class RiskWorkspace(ToolWorkspace[Library, RiskSession]):
     view, outcome = PATIENT, ""
 
-    def __init__(self, live: Live, simulated: bool, examples: dict[str, str]) -> None:
+    def __init__(self, live: RecordCache, simulated: bool, examples: dict[str, str]) -> None:
         super().__init__(live, simulated, examples)
         self._clinics: dict[str, Clinic] = {}
         self.session = self.session_of("")

@@ -11,15 +11,15 @@ from uuid import uuid4
 
 from tandem.data.psoriasis import demo
 from tandem.data.psoriasis.simulate import simulate
-from tandem.engine.clinic import Clinic
-from tandem.engine.draft import Visit
-from tandem.engine.importing import import_table
+from tandem.engine.io.importing import import_table
+from tandem.engine.io.tables.consultations import Consultations
+from tandem.engine.records.snapshot import Clinic
+from tandem.engine.records.visit import Visit
 from tandem.engine.store.database import FileStore
 from tandem.engine.store.migrations import MIGRATIONS
-from tandem.engine.tables.consultations import Consultations
-from tandem.engine.therapy.decisions import record_decision
-from tandem.engine.therapy.outlook import Outlook
-from tandem.engine.therapy.ranking import starting_weights
+from tandem.engine.therapy.consultation.decisions import record_decision
+from tandem.engine.therapy.consultation.patient_options import PatientOptions
+from tandem.engine.therapy.ranking.weights import starting_weights
 
 with tempfile.TemporaryDirectory() as folder:
     today, store = date.today(), FileStore(Path(folder) / "store.duckdb", account=lambda: "test")
@@ -30,8 +30,8 @@ with tempfile.TemporaryDirectory() as folder:
     visit.values |= {"age": 40.0, "pasi": 12.0}
     visit.save(store)
     visit.values["pasi"] = 14.0
-    outlook = Outlook(records.recommender, visit.with_history(records.visits[:0]))
-    shown = outlook.compare(starting_weights(records.condition))
+    patient_options = PatientOptions(records.recommender, visit.with_history(records.visits[:0]))
+    shown = patient_options.compare(starting_weights(records.condition))
     record_decision(
         clinic,
         records,

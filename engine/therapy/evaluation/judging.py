@@ -11,19 +11,19 @@ from tandem.engine.therapy.evaluation.predictions import (
     Predictions,
 )
 from tandem.engine.therapy.evaluation.questions import Questions
-from tandem.engine.therapy.methods import DEFAULT
-from tandem.engine.therapy.verdict import Finding
+from tandem.engine.therapy.evaluation.self_check import ErrorRatio
+from tandem.engine.therapy.methods.registry import DEFAULT
 
 FEWEST_PATIENTS = 30
 
 
-def judge_outlook(questions: Questions, found: dict[str, Predictions]) -> Finding | None:
+def judge_prognosis(questions: Questions, found: dict[str, Predictions]) -> ErrorRatio | None:
     """Pooling small options' averages gains accuracy too, and there is nothing personal in that."""
     both = [beside(questions, found[DEFAULT], found[name]) for name in (AVERAGE, SHRUNK_AVERAGE)]
     return None if None in both else max(filter(None, both), key=lambda own: own.high)
 
 
-def judge_order(questions: Questions, found: dict[str, Predictions]) -> Finding | None:
+def judge_order(questions: Questions, found: dict[str, Predictions]) -> ErrorRatio | None:
     return beside(questions, found[DEFAULT], found[SAME_ORDER])
 
 
@@ -33,7 +33,7 @@ def reordered_share(found: dict[str, Predictions]) -> float:
     return float((own["first"] != plain["first"]).mean())
 
 
-def beside(questions: Questions, one: Predictions, other: Predictions) -> Finding | None:
+def beside(questions: Questions, one: Predictions, other: Predictions) -> ErrorRatio | None:
     """The ratio of the two RMSEs with its 95% interval, in which each patient counts once."""
     errors = pd.DataFrame({"one": one.scores["fit"], "other": other.scores["fit"]})
     squares = (errors.sub(questions.fit, axis=0) ** 2).set_axis(questions.patients).dropna()
@@ -44,4 +44,4 @@ def beside(questions: Questions, one: Predictions, other: Predictions) -> Findin
     error = (sums["one"] - ratio * sums["other"]).sem() / sums["other"].mean()
     margin = stats.t.ppf(0.975, len(sums) - 1) * error
     low, middle, high = np.sqrt(np.maximum([ratio - margin, ratio, ratio + margin], 0)).round(9)
-    return Finding(float(middle), float(low), float(high), len(sums))
+    return ErrorRatio(float(middle), float(low), float(high), len(sums))

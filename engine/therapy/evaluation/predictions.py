@@ -7,20 +7,20 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from tandem.engine.common.errors import InputError
+from tandem.engine.common.model_cache import ModelCache
+from tandem.engine.common.parallel import Workers
 from tandem.engine.conditions.schema import OPTION, PATIENT, Condition
-from tandem.engine.errors import InputError
 from tandem.engine.measures.folds import patient_folds
-from tandem.engine.parallel import Workers
-from tandem.engine.shelf import Shelf
-from tandem.engine.therapy.estimates import Answers, Estimates
+from tandem.engine.records.decision_points import DecisionPoints
 from tandem.engine.therapy.evaluation.questions import Questions
-from tandem.engine.therapy.past import Past
-from tandem.engine.therapy.pooled.method import Pooled
-from tandem.engine.therapy.pooled.regression import Reach
-from tandem.engine.therapy.published.collaborative import Collaborative
-from tandem.engine.therapy.ranking import affinity, ranks, scaled_aspects, starting_weights
-from tandem.engine.therapy.recommender import Recommender
-from tandem.engine.therapy.situations import Situations
+from tandem.engine.therapy.methods.estimates import Answers, Estimates
+from tandem.engine.therapy.methods.pooled.method import Pooled
+from tandem.engine.therapy.methods.pooled.regression import Reach
+from tandem.engine.therapy.methods.published.collaborative import Collaborative
+from tandem.engine.therapy.ranking.recommender import Recommender
+from tandem.engine.therapy.ranking.weights import affinity, ranks, scaled_aspects, starting_weights
+from tandem.engine.therapy.training.data import TrainingData
 
 FOLDS = 5
 MOST_LEFT_OUT_IN_TURN = 2000
@@ -28,7 +28,7 @@ ROWS_IN_MEMORY = 1_000_000
 # What the default is measured against: each option's mean over its courses, that mean as the
 # pooled model shrinks it, and the pooled model without its option × patient terms.
 AVERAGE, SHRUNK_AVERAGE, SAME_ORDER = "@average", "@shrunk average", "@same order"
-_REACHES = {SHRUNK_AVERAGE: Reach.NOTHING, SAME_ORDER: Reach.OUTLOOK}
+_REACHES = {SHRUNK_AVERAGE: Reach.NOTHING, SAME_ORDER: Reach.PROGNOSIS}
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class _Fold:
     as_published: bool
     visits: pd.DataFrame
     is_training: np.ndarray
-    questions: Situations
+    questions: DecisionPoints
     given: pd.Series  # by the question's number
 
     def predict(self, names: list[str]) -> dict[str, Predictions]:
@@ -69,9 +69,9 @@ class _Fold:
 
     def _predict(self, recommender: Recommender, name: str) -> Predictions:
         if name == AVERAGE:
-            return self._scored(_averages(recommender.past, len(self.questions)))
+            return self._scored(_averages(recommender.training, len(self.questions)))
         if name in _REACHES:
-            reference = Pooled(recommender.past, Shelf(), _REACHES[name])
+            reference = Pooled(recommender.training, ModelCache(), _REACHES[name])
             return self._scored(reference.answer(self.questions))
         method = recommender.method(name)
         found = self._scored(recommender.answer(self.questions, name))
@@ -96,10 +96,14 @@ class _Fold:
 
 
 def cross_validate(
-    past: Past, questions: Questions, names: list[str], as_published: bool, workers: Workers
+    training: TrainingData,
+    questions: Questions,
+    names: list[str],
+    as_published: bool,
+    workers: Workers,
 ) -> dict[str, Predictions]:
     """`as_published` leaves out one patient at a time."""
-    patients = past.visits[PATIENT]
+    patients = training.visits[PATIENT]
     if as_published and (count := len(set(questions.patients))) > MOST_LEFT_OUT_IN_TURN:
         raise InputError(
             f"Leaving out one patient at a time is for up to {MOST_LEFT_OUT_IN_TURN:,} patients; "
@@ -114,12 +118,12 @@ def cross_validate(
     for number in np.unique(asked_in):
         asked = np.flatnonzero(asked_in == number)
         own = _Fold(
-            past.condition,
-            past.today,
+            training.condition,
+            training.today,
             as_published,
-            past.visits,
+            training.visits,
             fold != number,
-            questions.situations.take(asked),
+            questions.points.take(asked),
             pd.Series(questions.given[asked], asked),
         )
         tasks += [partial(own.predict, batch) for batch in batches]
@@ -129,8 +133,8 @@ def cross_validate(
     }
 
 
-def _averages(past: Past, questions: int) -> Answers:
-    means = past.evidence.groupby(past.courses.starts[OPTION]).mean()
-    means = means.reindex(list(past.condition.options))
+def _averages(training: TrainingData, questions: int) -> Answers:
+    means = training.evidence.groupby(training.courses.starts[OPTION]).mean()
+    means = means.reindex(list(training.condition.options))
     tiled = {key: np.tile(own.to_numpy(float), (questions, 1)) for key, own in means.items()}
     return Answers({key: Estimates(own, own, own) for key, own in tiled.items()}, {}, [])

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tandem.engine import wording
+from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.schema import OPTION, PATIENT
-from tandem.engine.errors import InputError
 from tandem.engine.measures.folds import at_most
-from tandem.engine.therapy.past import Past
-from tandem.engine.therapy.ranking import affinity, scaled_aspects
-from tandem.engine.therapy.situations import Situations, at_latest_visits
+from tandem.engine.records.decision_points import DecisionPoints, at_latest_visits
+from tandem.engine.text import wording
+from tandem.engine.therapy.ranking.weights import affinity, scaled_aspects
+from tandem.engine.therapy.training.data import TrainingData
 
 FEWEST_PATIENTS, MOST_QUESTIONS = 10, 20_000
 
 
 @dataclass(frozen=True)
 class Questions:
-    situations: Situations
+    points: DecisionPoints
     given: np.ndarray  # the position of the option that was given
     outcomes: pd.DataFrame
     fit: np.ndarray  # NaN where an outcome with a weight is unknown
@@ -26,16 +26,16 @@ class Questions:
 
     @property
     def patients(self) -> np.ndarray:
-        return self.situations.rows[PATIENT].to_numpy()
+        return self.points.rows[PATIENT].to_numpy()
 
 
-def questions_with_answers(past: Past, starts_only: bool) -> Questions:
-    condition, visits = past.condition, past.visits
-    is_asked = past.visit_outcomes.notna().any(axis=1)
+def questions_with_answers(training: TrainingData, starts_only: bool) -> Questions:
+    condition, visits = training.condition, training.visits
+    is_asked = training.visit_outcomes.notna().any(axis=1)
     if starts_only:
-        is_asked &= visits.index.isin(past.courses.start_visits)
-    fit = affinity(condition, scaled_aspects(condition, past.visit_outcomes))
-    _require_patients(past, visits.loc[is_asked & ~np.isnan(fit), PATIENT].nunique())
+        is_asked &= visits.index.isin(training.courses.start_visits)
+    fit = affinity(condition, scaled_aspects(condition, training.visit_outcomes))
+    _require_patients(training, visits.loc[is_asked & ~np.isnan(fit), PATIENT].nunique())
     asked = at_most(np.flatnonzero(is_asked), MOST_QUESTIONS)
     # Each question is built from the rows up to its own, so a later visit cannot reach it.
     turn = visits.groupby(PATIENT).cumcount().to_numpy()
@@ -43,23 +43,23 @@ def questions_with_answers(past: Past, starts_only: bool) -> Questions:
     for number in np.unique(turn[asked]):
         whose = visits[PATIENT].iloc[asked[turn[asked] == number]]
         so_far = visits[visits[PATIENT].isin(whose) & (turn <= number)]
-        parts.append(at_latest_visits(so_far, condition, past.today))
+        parts.append(at_latest_visits(so_far, condition, training.today))
     return Questions(
-        Situations.joined(parts),
+        DecisionPoints.joined(parts),
         pd.Index(condition.options).get_indexer(visits[OPTION].iloc[asked]),
-        past.visit_outcomes.iloc[asked].reset_index(drop=True),
+        training.visit_outcomes.iloc[asked].reset_index(drop=True),
         fit[asked],
         int(is_asked.sum()),
     )
 
 
-def _require_patients(past: Past, count: int) -> None:
+def _require_patients(training: TrainingData, count: int) -> None:
     if count >= FEWEST_PATIENTS:
         return
     never = [
         own.label
-        for key, own in past.condition.aspects.items()
-        if own.weight and past.evidence[key].isna().all()
+        for key, own in training.condition.aspects.items()
+        if own.weight and training.evidence[key].isna().all()
     ]
     raise InputError(
         f"An evaluation needs {FEWEST_PATIENTS} patients whose outcomes are all known; these "

@@ -7,12 +7,12 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
-from tandem.engine.clinic import Records
+from tandem.engine.common.parallel import Workers
 from tandem.engine.conditions.schema import PATIENT, Condition
 from tandem.engine.measures.calibration import calibration
 from tandem.engine.measures.ranking import average_precision
 from tandem.engine.measures.significance import friedman, wilcoxon_holm
-from tandem.engine.parallel import Workers
+from tandem.engine.records.snapshot import Records
 from tandem.engine.therapy.evaluation import judging
 from tandem.engine.therapy.evaluation.predictions import (
     AVERAGE,
@@ -22,11 +22,11 @@ from tandem.engine.therapy.evaluation.predictions import (
     cross_validate,
 )
 from tandem.engine.therapy.evaluation.questions import Questions, questions_with_answers
-from tandem.engine.therapy.methods import DEFAULT, checked_method
-from tandem.engine.therapy.neighbourhood import source_label
-from tandem.engine.therapy.past import Past
-from tandem.engine.therapy.ranking import is_good
-from tandem.engine.therapy.verdict import Verdict
+from tandem.engine.therapy.evaluation.self_check import SelfCheck
+from tandem.engine.therapy.explanation.neighbourhood import source_label
+from tandem.engine.therapy.methods.registry import DEFAULT, checked_method
+from tandem.engine.therapy.ranking.weights import is_good
+from tandem.engine.therapy.training.data import TrainingData
 
 TOP = 3
 Measure = Literal["rmse", "map_at_3"]
@@ -39,7 +39,7 @@ class Evaluation:
     as_published: bool
     questions: Questions
     predictions: dict[str, Predictions]
-    verdict: Verdict | None
+    verdict: SelfCheck | None
 
     @property
     def basis(self) -> str:
@@ -189,18 +189,20 @@ def evaluate(
     methods = list(dict.fromkeys(map(checked_method, methods)))
     # Workers, which may be other machines, get numbers in place of the patients' ids.
     numbers = pd.Series(pd.factorize(records.visits[PATIENT])[0]).astype("str").str.zfill(9)
-    past = Past(records.condition, records.visits.assign(**{PATIENT: numbers}), records.today)
-    questions = questions_with_answers(past, starts_only=not as_published)
+    training = TrainingData(
+        records.condition, records.visits.assign(**{PATIENT: numbers}), records.today
+    )
+    questions = questions_with_answers(training, starts_only=not as_published)
     judged = DEFAULT in methods and not as_published
     names = [*methods, AVERAGE, *([SHRUNK_AVERAGE, SAME_ORDER] if judged else [])]
-    found = cross_validate(past, questions, names, as_published, workers)
+    found = cross_validate(training, questions, names, as_published, workers)
     verdict = None
     if judged:
-        verdict = Verdict(
+        verdict = SelfCheck(
             records.today,
-            records.condition.digest,
+            records.condition.meaning,
             len(records.visits),
-            judging.judge_outlook(questions, found),
+            judging.judge_prognosis(questions, found),
             judging.judge_order(questions, found),
             judging.reordered_share(found),
         )

@@ -1,0 +1,69 @@
+"""Whether a case is unlike all past ones. A learned similarity always finds some nearest."""
+
+import numpy as np
+
+from tandem.engine.cases.association import FEWEST_CASES
+from tandem.engine.cases.case_base import CaseBase
+from tandem.engine.measures.distance import MixedDistance, blocks
+from tandem.engine.measures.folds import at_most
+from tandem.engine.text import wording
+
+# A case is far if its nearest lie further off than they do for this share of past cases.
+USUAL_SHARE, SAMPLE = 0.98, 500
+
+
+class OutlierCheck:
+    def __init__(self, cases: CaseBase, matters: list[bool]) -> None:
+        """`matters` marks the attributes that are associated with the decision."""
+        self._matters = np.array(matters)
+        self._cases, self._attributes = cases, list(cases.condition.predictors.values())
+        self._low, self._high = (
+            own.reduce(cases.values, initial=np.nan) for own in (np.fmin, np.fmax)
+        )
+        is_graded = np.array([own.type in ("number", "ordinal") for own in self._attributes])
+        ranges = np.where(is_graded & (self._high > self._low), self._high - self._low, 1)
+        ones = np.ones(len(ranges))
+        self._gower = MixedDistance(cases.values.T, ranges, ones, ones, ones, squared=False)
+        sample = at_most(np.arange(len(cases)), SAMPLE)
+        usual = self._reach(cases.values[sample], cases.person[sample, None] == cases.person)
+        self._limit = np.quantile(usual, USUAL_SHARE, method="higher") + 1e-9
+
+    def warnings(self, values: np.ndarray, is_own: np.ndarray) -> list[str]:
+        unseen = np.column_stack([self._is_unseen(*own) for own in enumerate(values.T)])
+        is_known = ~np.isnan(values[:, ~np.isnan(self._low)])
+        is_far, found = self._reach(values, is_own) > self._limit, []
+        for row in range(len(values)):
+            labels = [
+                own.label for own, rare in zip(self._attributes, unseen[row], strict=True) if rare
+            ]
+            parts = [f"few or no past cases were like it in {wording.listed(labels)}"] * bool(
+                labels
+            )
+            if 2 * is_known[row].sum() < is_known.shape[1]:
+                parts.append("most of its details are not known")
+            elif (lacking := self._matters & np.isnan(values[row])).any():
+                names = [self._attributes[own].label for own in np.flatnonzero(lacking)]
+                parts.append(f"nothing is known of {wording.listed(names, most=6)}")
+            elif is_far[row] and not labels:
+                parts.append("its combination of details is rare")
+            found.append(
+                f"Even the nearest cases may be far from this one: {'; '.join(parts)}."
+                * bool(parts)
+            )
+        return found
+
+    def _is_unseen(self, column: int, values: np.ndarray) -> np.ndarray:
+        if self._attributes[column].type == "number":
+            margin = (self._high[column] - self._low[column]) / 20
+            return (values < self._low[column] - margin) | (values > self._high[column] + margin)
+        states, counts = np.unique(self._cases.values[:, column], return_counts=True)
+        is_recorded = ~np.isnan(values) & ~np.isnan(self._low[column])
+        return is_recorded & ~np.isin(values, states[counts >= FEWEST_CASES])
+
+    def _reach(self, values: np.ndarray, is_own: np.ndarray) -> np.ndarray:
+        """The plain Gower distance within which five cases lie."""
+        place, reach = min(FEWEST_CASES, len(self._cases) - 1) - 1, np.zeros(len(values))
+        for block in blocks(len(values), len(self._cases)):
+            distances = np.where(is_own[block], np.inf, self._gower(values[block]))
+            reach[block] = np.partition(distances, place)[:, place]
+        return reach

@@ -1,0 +1,121 @@
+"""Similarities that are learned from the decisions. Each runs from 0 to 1."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+from sklearn.tree import DecisionTreeClassifier
+
+from tandem.engine.cases.association import associations
+from tandem.engine.cases.case_base import CaseBase
+
+TREES = 300
+# From the queries' values, and which stored cases are their own, to a row per query.
+CaseSimilarity = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+class Forest:
+    """The share of a random forest's trees in which two cases end in the same leaf.
+
+    Trees find thresholds and interactions. Each tree fills the gaps with other cases' values, drawn
+    anew, so two unknown values are no more alike than any two.
+    """
+
+    def __init__(self, cases: CaseBase, smallest_leaf: int) -> None:
+        random, values, people = np.random.default_rng(0), cases.values, np.unique(cases.person)
+        levels = [
+            len(own.levels) * (own.type == "category")
+            for own in cases.condition.predictors.values()
+        ]
+        self._owners = np.repeat(np.arange(len(levels)), np.maximum(levels, 1))
+        self._levels = np.concatenate([np.arange(own) if own else [-1] for own in levels])
+        known = [
+            own[~np.isnan(own)] if not np.isnan(own).all() else np.zeros(1) for own in values.T
+        ]
+        self._trees, self._stand_ins, leaves, taught = [], [], [], []
+        for seed in range(TREES):
+            drawn = np.column_stack([random.choice(own, len(values) + 1) for own in known])
+            inputs = self._inputs(values, drawn[1:])
+            # People are resampled, not rows, as one person's cases are alike.
+            weights = np.bincount(random.choice(people, len(people)), minlength=people[-1] + 1)[
+                cases.person
+            ]
+            drew = weights > 0
+            tree = DecisionTreeClassifier(
+                criterion="entropy",
+                min_samples_leaf=smallest_leaf,
+                max_features=0.35,
+                random_state=seed,
+            )
+            self._trees.append(tree.fit(inputs[drew], cases.decided[drew], weights[drew]))
+            taught.append(drew)
+            self._stand_ins.append(drawn[0])
+            leaves.append(tree.apply(inputs, check_input=False))
+        self._offsets = np.cumsum([0, *(tree.tree_.node_count for tree in self._trees)])
+        self._taught = np.array(taught)
+        self._members = self._membership(leaves, np.ones((len(values), TREES))).T.tocsr()
+
+    def __call__(self, values: np.ndarray, is_own: np.ndarray) -> np.ndarray:
+        leaves = [
+            tree.apply(self._inputs(values, stand_ins), check_input=False)
+            for tree, stand_ins in zip(self._trees, self._stand_ins, strict=True)
+        ]
+        # A tree that has learned the patient's own decision would lead back to it.
+        is_fair = ~(
+            np.any(is_own, axis=1, keepdims=True) & self._taught[:, is_own.argmax(axis=1)].T
+        )
+        together = (self._membership(leaves, 1.0 * is_fair) @ self._members).toarray()
+        return together / is_fair.sum(axis=1, keepdims=True)
+
+    def _inputs(self, values: np.ndarray, stand_ins: np.ndarray) -> np.ndarray:
+        filled = np.where(np.isnan(values), stand_ins, values)[:, self._owners]
+        indicators = np.where(self._levels < 0, filled, filled == self._levels)
+        return np.ascontiguousarray(indicators.clip(-1e30, 1e30), np.float32)
+
+    def _membership(self, leaves: list[np.ndarray], weights: np.ndarray) -> sparse.csr_array:
+        nodes = (np.array(leaves).T + self._offsets[:-1]).ravel()
+        starts = np.arange(0, len(nodes) + 1, TREES)
+        return sparse.csr_array(
+            (weights.ravel(), nodes, starts), (len(starts) - 1, self._offsets[-1])
+        )
+
+
+class Weighted:
+    """Gower's similarity on ranks, with each attribute weighted by the square of its ϕK.
+
+    An unknown value is as far from any other as two cases are on average.
+    """
+
+    def __init__(self, cases: CaseBase) -> None:
+        self._values = cases.values
+        weights = np.array([own.phik for own in associations(cases)]) ** 2 + 1e-6
+        self._weights = weights / weights.sum()
+        self._is_ordered = [
+            own.type in ("number", "ordinal") for own in cases.condition.predictors.values()
+        ]
+
+    def __call__(self, values: np.ndarray, is_own: np.ndarray) -> np.ndarray:
+        total = np.zeros((len(values), len(self._values)))
+        for column, weight in enumerate(self._weights):
+            asked, stored = values[:, [column]], self._values[:, column]
+            known = np.sort(stored[~np.isnan(stored)])
+            if self._is_ordered[column]:
+                gaps, usual = np.abs(_ranks(known, asked) - _ranks(known, stored)), 1 / 3
+            else:
+                shares = np.unique(known, return_counts=True)[1] / max(len(known), 1)
+                gaps, usual = np.sign(np.abs(asked - stored)), float(1 - shares @ shares)
+            total += weight * np.nan_to_num(gaps, nan=usual)
+        return 1 - total
+
+
+def _ranks(known: np.ndarray, values: np.ndarray) -> np.ndarray:
+    places = np.searchsorted(known, values) + np.searchsorted(known, values, "right")
+    return np.where(np.isnan(values), np.nan, places / max(2 * len(known), 1))
+
+
+SIMILARITIES: dict[str, Callable[[CaseBase], CaseSimilarity]] = {
+    "a forest with small leaves": partial(Forest, smallest_leaf=3),
+    "a forest with large leaves": partial(Forest, smallest_leaf=15),
+    "ϕK-weighted ranks": Weighted,
+}

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, names, files, workers and the model cache."""

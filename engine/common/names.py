@@ -1,0 +1,39 @@
+"""Names and patients' ids, which match whatever their letter case."""
+
+import unicodedata
+from collections.abc import Iterable
+
+import pandas as pd
+
+from tandem.engine.common.errors import InputError
+
+MAX_ID_LENGTH = 80
+
+
+def folded(text: str) -> str:
+    """The form in which names are compared: letter case and spacing do not count."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+class Ids:
+    def __init__(self, ids: Iterable[str]) -> None:
+        self._ids = {folded(own): own for own in ids}
+
+    def matching(self, text: str) -> str | None:
+        return self._ids.get(folded(text))
+
+    def containing(self, text: str) -> list[str]:
+        return [own for form, own in self._ids.items() if folded(text) in form]
+
+    def respelled(self, names: pd.Series) -> pd.Series:
+        """With the known ones spelled as they are here."""
+        return names.map({own: self.matching(own) or own for own in names.unique()}).astype("str")
+
+    def check(self, patient: str, is_new: bool) -> None:
+        """Before a form is saved."""
+        if not is_new and self.matching(patient) is None:
+            raise InputError("This patient has been erased.")
+        if is_new and not 0 < len(patient) <= MAX_ID_LENGTH:
+            raise InputError(f"Give the patient an id of up to {MAX_ID_LENGTH} characters first.")
+        if is_new and self.matching(patient):
+            raise InputError("A patient with this id exists. Find them, or choose another id.")

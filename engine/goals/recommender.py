@@ -1,0 +1,186 @@
+"""From a method's scores to suggestions: what is allowed, what the family wants, and why."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine.common.errors import InputError
+from tandem.engine.conditions.schema import PATIENT
+from tandem.engine.goals.als import Als
+from tandem.engine.goals.caseload import Caseload, Moments
+from tandem.engine.goals.curriculum import Curriculum
+from tandem.engine.goals.mastery import mastery_chances
+from tandem.engine.goals.methods import (
+    GoalMethod,
+    Level,
+    NextStep,
+    Popular,
+    Similar,
+    worked_on,
+)
+from tandem.engine.goals.reasons import reasons
+from tandem.engine.goals.records import GoalRecords
+from tandem.engine.goals.tables import (
+    DOMAIN,
+    GOAL,
+    PERSON,
+    SEX,
+    TARGET,
+    Goal,
+    assessment_condition,
+    placed_among,
+    scores_of,
+)
+from tandem.engine.measures.distance import far_outside
+from tandem.engine.measures.folds import at_most
+from tandem.engine.text import wording
+
+MethodName = Literal["next", "similar", "als", "popular"]
+METHODS: dict[MethodName, Callable[[Caseload], GoalMethod]] = {
+    "next": NextStep,
+    "similar": Similar,
+    "als": Als,
+    "popular": Popular,
+}
+# Of a larger clinic, a sample of the children teaches the methods.
+MOST_STARTS = 30_000
+FEWEST_CHILDREN = wording.SMALLEST_GROUP + 1
+
+
+class GoalRecommender:
+    def __init__(self, records: GoalRecords) -> None:
+        self.records, self._scores = records, scores_of(records.assessments)
+        everyone = Caseload.of(records.assessments, records.programme, records.goals, self._scores)
+        starts = worked_on(everyone, "target").sum(axis=1)
+        taught = np.flatnonzero(starts)
+        kept = at_most(taught, int(len(taught) * MOST_STARTS / max(starts.sum(), 1)))
+        self.caseload = everyone.take(np.isin(np.arange(len(everyone)), kept))
+        self._everyone, self._curriculum = everyone, Curriculum(records.curriculum, records.goals)
+        self._methods: dict[MethodName, GoalMethod] = {}
+
+    @property
+    def lacking_data(self) -> str:
+        more = FEWEST_CHILDREN - len(self.caseload)
+        return f"Suggestions need the programmes of {more} more children." * (more > 0)
+
+    def method(self, name: MethodName) -> GoalMethod:
+        if self.lacking_data:
+            raise InputError(f"{self.lacking_data} Add them with `tandem goals import`.")
+        if name not in self._methods:
+            self._methods[name] = METHODS[name](self.caseload)
+        return self._methods[name]
+
+    def suggest(
+        self,
+        assessments: pd.DataFrame,
+        programme: pd.DataFrame,
+        name: MethodName = "next",
+        top: int = 5,
+        level: Level = "target",
+    ) -> pd.DataFrame:
+        """Up to `top` rows for each child in the two frames."""
+        children, asked = self._asked(assessments, programme)
+        weights = self._weights(children)
+        weights *= self._curriculum.is_open_to(asked.had, asked.mastered)
+        if level == "domain":
+            weights = np.column_stack(
+                [weights[:, own].max(axis=1) for own in self.caseload.in_domain.T]
+            )
+        is_known = _is_known(asked) | (name == "popular")
+        scores = self.method(name).scores(asked, level) * weights * is_known[:, None]
+        rows = []
+        for row, child in enumerate(children):
+            best = _best(scores[row], top)
+            alone = asked.take(slice(row, row + 1))
+            why = reasons(self.caseload, self.method(name), alone, best, level)
+            rows += [(child, rank, *own) for rank, own in enumerate(why.items(), 1)]
+        table = pd.DataFrame(rows, columns=[PATIENT, "rank", "item", "reason"])
+        if level == "domain":
+            return table.assign(
+                item=self.records.goals[DOMAIN].unique()[table["item"].to_numpy(int)]
+            ).rename(columns={"item": DOMAIN})
+        table = table.join(self.records.goals.join(self._mastery), on="item")
+        return table[[PATIENT, "rank", *GOAL, *self._mastery, "reason"]]
+
+    def held_back(
+        self, assessments: pd.DataFrame, programme: pd.DataFrame, top: int = 5
+    ) -> dict[str, dict[Goal, Goal]]:
+        """By child: each unrecorded prerequisite, with the best suggestion that waits for it."""
+        children, asked = self._asked(assessments, programme)
+        weights = self._weights(children)
+        scores = self.method("next").scores(asked, "target") * weights
+        goals = list(self.records.goals.itertuples(index=False, name=None))
+        waiting: dict[str, dict[Goal, Goal]] = {}
+        for row in np.flatnonzero(_is_known(asked)):
+            had, mastered = asked.had[[row]], asked.mastered[[row]]
+            for target in _best(scores[row], top):
+                for need in self._curriculum.lacking(had, mastered, target):
+                    if weights[row, need] and not had[0, need]:
+                        waiting.setdefault(children[row], {}).setdefault(goals[need], goals[target])
+        return waiting
+
+    def unusual(self, assessments: pd.DataFrame, programme: pd.DataFrame) -> dict[str, str]:
+        """By child, a warning that names the scores far beyond those of all the others."""
+        children, asked = self._asked(assessments, programme)
+        stored, variables = self.caseload.at_assessments(), assessment_condition(self._scores)
+        labels = [own.label for own in variables.attributes.values()]
+        values, seen = (
+            pd.DataFrame(own.scores, columns=labels).drop(columns=PERSON[SEX].label)
+            for own in (asked, stored)
+        )
+        found = {}
+        for child, own in values.set_axis(children).groupby(asked.child):
+            for name, is_far in far_outside(own, seen[stored.child != child]).iterrows():
+                if far := ", ".join(is_far.index[is_far]):
+                    found[name] = f"Unlike the other children, so suggestions may not fit: {far}"
+        return found
+
+    def unknown_targets(self, programme: pd.DataFrame) -> list[str]:
+        """Those of the programme that no stored record has, and so cannot be kept out."""
+        given = placed_among(programme, self.records.goals)[GOAL].drop_duplicates()
+        given = given.merge(self.records.goals, how="left_anti")
+        return list(given[DOMAIN] + ": " + given[TARGET])
+
+    @cached_property
+    def _mastery(self) -> pd.DataFrame:
+        return mastery_chances(self._everyone)
+
+    def _asked(
+        self, assessments: pd.DataFrame, programme: pd.DataFrame
+    ) -> tuple[pd.Index, Moments]:
+        ids, goals = self.records.ids, self.records.goals
+        assessments, programme = (
+            own.assign(**{PATIENT: ids.respelled(own[PATIENT])}) for own in (assessments, programme)
+        )
+        asked = Caseload.of(
+            assessments.sort_values(PATIENT, kind="stable"),
+            placed_among(programme, goals),
+            goals,
+            self._scores,
+        )
+        # A stored child is never their own precedent.
+        return asked.children, replace(
+            asked.now(), child=self.caseload.children.get_indexer(asked.children)
+        )
+
+    def _weights(self, children: pd.Index) -> np.ndarray:
+        goals, wishes = self.records.goals, self.records.wishes
+        weights = np.ones((len(children), len(goals)))
+        for _, own in wishes[wishes[PATIENT].isin(children)].iterrows():
+            meant = (goals[DOMAIN] == own[DOMAIN]) & (
+                pd.isna(own[TARGET]) or goals[TARGET] == own[TARGET]
+            )
+            weights[children.get_loc(own[PATIENT]), meant.to_numpy(bool)] *= own["weight"]
+        return weights
+
+
+def _is_known(asked: Moments) -> np.ndarray:
+    return asked.had.any(axis=1) | ~np.isnan(asked.scores).all(axis=1)
+
+
+def _best(scores: np.ndarray, top: int) -> list[int]:
+    return [int(own) for own in np.argsort(-scores.round(9), stable=True)[:top] if scores[own] > 0]

@@ -1,0 +1,52 @@
+"""Records out of the store, in the form that an import takes back."""
+
+import re
+
+import pandas as pd
+
+from tandem.engine.common.names import folded
+from tandem.engine.conditions.schema import DATE, PATIENT, STOP_DATE, UNDATED, Condition
+from tandem.engine.conditions.visits import as_visits
+from tandem.engine.io.tables.cells import LIST_MARKS, LITERAL, code_forms
+from tandem.engine.io.tables.writer import as_text
+from tandem.engine.store.audit import Event
+from tandem.engine.store.conditions import stored_condition
+from tandem.engine.store.consultations import load_visits
+from tandem.engine.store.database import Store
+
+
+def exported(store: Store, name: str) -> tuple[Condition, pd.DataFrame]:
+    """The condition and its visits, with dates as text."""
+    with store.reading() as connection:
+        condition = stored_condition(connection, name).condition
+        visits = load_visits(connection, condition)
+    store.note(Event("exported all records", name))
+    dates = {key: visits[key].dt.strftime("%Y-%m-%d") for key in (DATE, STOP_DATE)}
+    dates[DATE] = dates[DATE].mask(
+        dates[DATE].isna() & visits.duplicated(PATIENT, keep=False), UNDATED
+    )
+    return condition, visits.assign(**dates)
+
+
+def as_import_file(condition: Condition, visits: pd.DataFrame) -> str:
+    """CSV under the clinic's own headers, with no value that its codes would read differently."""
+    cells = as_text(visits)
+    for key, texts in cells.items():
+        reserved = {
+            *map(
+                folded,
+                [*condition.codes.get(key, {}), *(condition.missing if key != PATIENT else ())],
+            )
+        }
+        clashing = [
+            text
+            for text in texts.dropna().unique()
+            if reserved.intersection([*code_forms(text), *map(folded, re.split(LIST_MARKS, text))])
+        ]
+        cells[key] = texts.mask(texts.isin(clashing), LITERAL + texts)
+    headers = as_text(pd.DataFrame({"header": [condition.columns.get(key, key) for key in cells]}))
+    return cells.to_csv(index=False, header=list(headers["header"]), lineterminator="\r\n")
+
+
+def template(condition: Condition) -> str:
+    return as_import_file(condition, as_visits(pd.DataFrame(), condition))

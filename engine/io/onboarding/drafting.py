@@ -1,0 +1,187 @@
+"""Writes the condition file that a person's answers describe."""
+
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import tomli_w
+
+from tandem.engine.common.errors import InputError
+from tandem.engine.common.names import folded
+from tandem.engine.conditions.loading import merged
+from tandem.engine.conditions.schema import FIXED_COLUMNS, OPTION, OTHER, Condition
+from tandem.engine.io.onboarding.columns import MOST_LEVELS, Column
+from tandem.engine.io.tables.cells import LIST_MARKS, state_meaning
+from tandem.engine.io.tables.consultations import option_meaning, part_marks
+from tandem.engine.io.tables.headers import header_meanings
+from tandem.engine.io.tables.reader import Table, header_form
+
+MOST_TREATMENTS = 100
+NEW_OPTION, NOT_KNOWN = "@new", ""
+
+
+def fresh_key(text: str, taken: Collection[str]) -> str:
+    key = stem = re.sub(r"\W+", "_", folded(text)).strip("_") or "unnamed"
+    number = 1
+    while key in {*map(folded, taken)}:
+        number += 1
+        key = f"{stem}_{number}"
+    return key
+
+
+def treatments_in(column: Column) -> list[str]:
+    if len(column.values) > MOST_TREATMENTS:
+        raise InputError(
+            f"{column.header!r} has {len(column.values):,} different values. "
+            f"A treatment column can have up to {MOST_TREATMENTS}."
+        )
+    return column.values
+
+
+def proposed_treatments(names: list[str]) -> dict[str, str]:
+    """Each is ranked under its own name, except a combination that is only written differently."""
+    first: dict[frozenset[str], str] = {frozenset([OTHER]): OTHER}
+    return {name: first.setdefault(frozenset(map(folded, name.split("+"))), name) for name in names}
+
+
+def matching_condition(headers: Collection[str], conditions: Mapping[str, Condition]) -> str | None:
+    """The condition that already knows most of these headers."""
+    forms = {header_form(header) for header in headers}
+    known = {name: len(forms & header_meanings(own).keys()) for name, own in conditions.items()}
+    best = max(known, key=known.__getitem__, default=None)
+    return best if best and known[best] >= max(4, 0.7 * len(forms)) else None
+
+
+def saved_meanings(condition: Condition, key: str, column: Column) -> dict[str, str]:
+    """The column's values that the condition's codes will read as something else."""
+    present = {
+        folded(part) for value in column.values for part in (value, *re.split(LIST_MARKS, value))
+    }
+    return {
+        code: own for code, own in condition.codes.get(key, {}).items() if folded(code) in present
+    }
+
+
+def new_source(
+    title: str,
+    taken_names: Collection[str],
+    missing: list[str],
+    roles: Mapping[str, str | None],
+    treatments: Mapping[str, str],
+    attributes: Mapping[str, dict[str, Any]],
+    aspects: Mapping[str, dict[str, Any]],
+) -> str:
+    """`treatments` gives each name the one it is ranked under, or `other`.
+
+    `attributes` and `aspects` go by their header.
+    """
+    keys = {role: header for role, header in roles.items() if header}
+    content: dict[str, Any] = {
+        "name": fresh_key(title, taken_names),
+        "title": title,
+        "missing": missing,
+    }
+    ranked: dict[str, str] = {}
+    # Single drugs first, so that a combination can be keyed by them and count as trying each.
+    for name in sorted(
+        (own for own in treatments if treatments[own] == own), key=lambda own: "+" in own
+    ):
+        singles = {folded(own): ranked[same] for own, same in treatments.items() if same in ranked}
+        parts = {singles.get(folded(part), "") for part in name.split("+")}
+        key = "+".join(sorted(parts)) if "+" in name and all(parts) else ""
+        ranked[name] = (
+            key
+            if key and key not in ranked.values()
+            else fresh_key(name, [*ranked.values(), OTHER])
+        )
+    options = {key: {"label": name} for name, key in ranked.items()}
+    codes = {name: ranked.get(same, OTHER) for name, same in treatments.items() if same != name}
+    sections: dict[str, dict[str, Any]] = {"attributes": {}, "aspects": {}}
+    for section, variables in (("attributes", attributes), ("aspects", aspects)):
+        for header, variable in variables.items():
+            key = fresh_key(header, [*keys, *FIXED_COLUMNS])
+            keys[key], sections[section][key] = header, variable
+    content["columns"] = {key: header for key, header in keys.items() if key != header}
+    content["codes"] = {OPTION: {name: key for name, key in codes.items() if folded(name) != key}}
+    return tomli_w.dumps(content | {"options": options} | sections)
+
+
+def proposed_keys(
+    condition: Condition, headers: Collection[str], roles: Mapping[str, str | None]
+) -> dict[str, str]:
+    """Which of the condition's keys each header seems to be."""
+    meanings = header_meanings(condition)
+    found = {
+        header: min(keys)
+        for header in headers
+        if len(keys := meanings.get(header_form(header), ())) == 1
+    }
+    guessed = {own: role for role, own in roles.items() if own and role not in found.values()}
+    return guessed | found
+
+
+def unmatched_values(condition: Condition, key: str, column: Column) -> list[str]:
+    """The column's values that the condition has no meaning for."""
+    variable = condition.variables.get(key)
+    if key != OPTION and (variable is None or variable.type == "number"):
+        return []
+    meaning = state_meaning(variable) if variable else option_meaning(condition)
+    coded = {*map(folded, condition.codes.get(key, {}))}
+    values = treatments_in(column) if key == OPTION else column.values
+    unmatched = [own for own in values if folded(own) not in coded and meaning(own) is None]
+    if marks := part_marks(condition, key):
+        parts = {folded(part): part.strip() for own in unmatched for part in re.split(marks, own)}
+        unmatched = [
+            own
+            for form, own in parts.items()
+            if form and form not in coded and meaning(own) is None
+        ]
+    return unmatched[: 3 * MOST_LEVELS]
+
+
+def options_mentioned(condition: Condition, text: str) -> list[str]:
+    """The options whose key, label or brand stands in a longer text, as in "Metoject 15 mg"."""
+    meaning, words = option_meaning(condition), re.findall(r"[^\W\d]+", text)
+    found = (meaning(phrase) for phrase in (*words, *map(" ".join, pairwise(words))))
+    return [key for key in dict.fromkeys(found) if key and key in condition.options]
+
+
+def mapped_source(
+    source: str,
+    condition: Condition,
+    missing: list[str],
+    keys: Mapping[str, str],
+    meanings: Mapping[str, Mapping[str, str]],
+) -> str:
+    """An existing file with this table's headers (`keys`) and spellings (`meanings`) added."""
+    if twice := [key for key in keys.values() if list(keys.values()).count(key) > 1]:
+        raise InputError(f"Two columns are both set to {twice[0]!r}. Ignore one of them.")
+    known = header_meanings(condition)
+    added: dict[str, Any] = {"columns": {}, "codes": {}, "options": {}}
+    for header, key in keys.items():
+        if known.get(header_form(header)) != {key}:
+            added["columns"][key] = header
+    for key, chosen in meanings.items():
+        for value, meaning in chosen.items():
+            if meaning == NEW_OPTION:
+                meaning = fresh_key(
+                    value, [*condition.options, *added["options"], *condition.groups, OTHER]
+                )
+                added["options"][meaning] = {"label": value}
+                if condition.rules:
+                    added["options"][meaning]["reviewed"] = False
+            added["codes"].setdefault(key, {})[value] = meaning
+    if new_words := [
+        word for word in missing if folded(word) not in map(folded, condition.missing)
+    ]:
+        added["missing"] = [*condition.missing, *new_words]
+    added = {name: content for name, content in added.items() if content}
+    return tomli_w.dumps(merged(tomllib.loads(source), added)) if added else source
+
+
+def only_columns(table: Table, headers: Collection[str]) -> Table:
+    """So that a column set aside is not read after all, because its header happens to match."""
+    return replace(table, headers=[own if own in headers else "" for own in table.headers])

@@ -1,0 +1,167 @@
+"""A table of consultations, checked against its condition."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from tandem.engine.common.names import folded
+from tandem.engine.conditions.schema import (
+    DATE,
+    OPTION,
+    OTHER,
+    PATIENT,
+    SITE,
+    STOP_DATE,
+    STOP_REASON,
+    UNDATED,
+    Condition,
+    brand_form,
+)
+from tandem.engine.conditions.visits import as_visits
+from tandem.engine.io.tables.cells import LIST_MARKS, Conventions
+from tandem.engine.io.tables.headers import header_meanings
+from tandem.engine.io.tables.reader import Table, read_table
+from tandem.engine.io.tables.sheet import Sheet, one_spelling
+
+
+@dataclass(frozen=True)
+class Consultations:
+    visits: pd.DataFrame
+    notes: list[str]
+    # With results on the next row: those on a patient's first row, which belong before the file.
+    earlier_results: pd.DataFrame | None = None
+
+
+def read_records(
+    path: Path, condition: Condition, conventions: Conventions, today: date
+) -> Consultations:
+    return parse_records(
+        read_table(path, header_meanings(condition)), condition, conventions, today
+    )
+
+
+def parse_records(
+    table: Table, condition: Condition, conventions: Conventions, today: date
+) -> Consultations:
+    """Rows to store: things that have happened."""
+    required = [PATIENT, OPTION] if condition.options else [PATIENT]
+    parser = _Parser(table, condition, conventions, required)
+    parser.read_values(unread=pd.Series(False, index=table.cells.index))
+    for key in (DATE, STOP_DATE):
+        parser.fault(key, parser.rows[key] > pd.Timestamp(today), "expected a date up to today")
+    recorded = [key for key, aspect in condition.aspects.items() if not aspect.derived]
+    return parser.finish([*condition.attributes, *recorded])
+
+
+def read_questions(path: Path, condition: Condition, conventions: Conventions) -> Consultations:
+    """Rows to answer. What a patient's latest row says about the treatment is not looked at."""
+    table = read_table(path, header_meanings(condition))
+    parser = _Parser(table, condition, conventions, [PATIENT])
+    days = parser.rows[DATE]
+    parser.read_values(unread=~(days < days.groupby(parser.rows[PATIENT]).transform("max")))
+    return parser.finish(list(condition.attributes))
+
+
+class _Parser(Sheet):
+    def __init__(
+        self, table: Table, condition: Condition, conventions: Conventions, required: list[str]
+    ) -> None:
+        super().__init__(table, condition, conventions, required)
+        self.condition = condition
+        self.outcomes_on_next_row = conventions.outcomes_on_next_row
+        self.rows = self.patients_and_days([DATE, STOP_DATE])
+
+    def read_values(self, unread: pd.Series) -> None:
+        """Reads all but the patient and the dates; `unread` rows keep no treatment or result."""
+        self.rows[STOP_DATE] = self.rows[STOP_DATE].mask(unread)
+        declared = {}
+        for key in self.columns.keys() - {PATIENT, DATE, STOP_DATE}:
+            texts = self.text(key, part_marks(self.condition, key))
+            is_own_result = key in self.condition.aspects and not self.outcomes_on_next_row
+            if key in (OPTION, STOP_REASON) or is_own_result:
+                texts = texts.mask(unread)
+            if key == SITE:
+                self.rows[key] = one_spelling(texts)
+            elif key == OPTION:
+                self.rows[key] = self._options(texts)
+            else:
+                declared[key] = texts
+        self.rows = pd.concat([self.rows, self.values(declared, self.condition.variables)], axis=1)
+
+    def finish(self, expected: list[str]) -> Consultations:
+        distinct = self.rows.drop_duplicates()
+        self._check_one_row_per_visit(distinct)
+        self._check_stops()
+        self.cells.raise_faults()
+        notes = self.ignored("the condition does not name them")
+        notes += self.absent(expected)
+        visits, aspects = as_visits(distinct, self.condition), list(self.condition.aspects)
+        for key, aspect in self.condition.aspects.items():
+            worst, best = aspect.ends
+            outcomes = pd.Series(aspect.as_outcomes(visits[key])).dropna()
+            if ((outcomes - worst) * (best - worst) < 0).mean() > 0.5:
+                notes.append(
+                    f"Most values of {aspect.label!r} are worse than its worst, {worst:g}. "
+                    "Check their sign."
+                )
+        if not self.outcomes_on_next_row:
+            return Consultations(visits, notes)
+        first = visits.drop_duplicates(PATIENT)[[PATIENT, DATE, *aspects]].dropna(
+            subset=aspects, how="all"
+        )
+        visits[aspects] = visits.groupby(PATIENT)[aspects].shift(-1)
+        return Consultations(visits, notes, first)
+
+    def _options(self, texts: pd.Series) -> pd.Series:
+        names = ", ".join(self.condition.options)
+        expected = f"one of {names}, {OTHER}, or a combination such as a+b"
+        return self.cells.choices(texts, option_meaning(self.condition), expected)
+
+    def _check_one_row_per_visit(self, distinct: pd.DataFrame) -> None:
+        rows = distinct[distinct[PATIENT].notna()]
+        if DATE in self.columns:
+            rows = rows[~rows.index.isin(self.cells.faulty_rows(self.columns[DATE]))]
+            undated = rows[DATE].isna() & rows.duplicated(PATIENT, keep=False)
+            undated &= self.table.cells.loc[rows.index, self.columns[DATE]].str.lower() != UNDATED
+            self.fault(DATE, undated, "expected a date, as this patient has several rows")
+            rows = rows[~undated]
+            advice = "has the same patient and date with other values; merge the two"
+        else:
+            advice = "has the same patient; add a date column, or keep one row per patient"
+        self.refuse_repeats(rows, [PATIENT, DATE], advice)
+
+    def _check_stops(self) -> None:
+        stop = self.rows[STOP_DATE]
+        too_early = stop.notna() & ~(stop >= self.rows[DATE])
+        self.fault(STOP_DATE, too_early, "expected a date on or after the row's own date")
+        if STOP_REASON in self.rows:
+            undated = self.rows[STOP_REASON].notna() & stop.isna()
+            self.fault(STOP_REASON, undated, f"expected a {STOP_DATE} beside it")
+
+
+def part_marks(condition: Condition, key: str) -> str:
+    """The pattern between the items of a cell that can hold several."""
+    is_list = key in condition.attributes and condition.attributes[key].type == "list"
+    return r"\+" if key == OPTION else LIST_MARKS if is_list else ""
+
+
+def option_meaning(condition: Condition) -> Callable[[str], str | None]:
+    options = condition.options
+    known = condition.brand_owners | {OTHER: OTHER}
+    known |= {folded(option.label): key for key, option in options.items()}
+    known |= {folded(key): key for key in options}
+    declared = {frozenset(folded(part) for part in key.split("+")): key for key in options}
+
+    def meaning(text: str) -> str | None:
+        if folded(text) in known:
+            return known[folded(text)]
+        names = frozenset(map(brand_form, text.split("+")))
+        if names in declared or not names <= known.keys():
+            return declared.get(names)
+        parts = sorted({known[name] for name in names})
+        return declared.get(frozenset(map(folded, parts)), "+".join(parts))
+
+    return meaning

@@ -1,0 +1,1 @@
+"""Patients' visits and courses, and the rules as they apply to them."""

@@ -1,0 +1,227 @@
+"""From visits to courses: each start of an option counts once, with its outcome per aspect."""
+
+import math
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine.conditions.aspects import Aspect, Derivation
+from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, STOP_DATE, STOP_REASON, Condition
+from tandem.engine.conditions.visits import DAY
+
+# How many neighbouring start days show whether results from that time have come in.
+NEARBY_DAYS = 15
+
+
+class Status(StrEnum):
+    KNOWN = "known"
+    STOPPED = "stopped"  # ended early; has an outcome only where the aspect says what that is
+    NOT_YET_DUE = "not yet due"
+    DUE = "due"
+    LOST = "lost"  # the window closed with no result and no stop
+    NO_BASELINE = "no baseline"  # a change cannot be worked out without the score at the start
+
+
+@dataclass(frozen=True)
+class Courses:
+    """The first six frames have a row per course. From the third on, a column per aspect."""
+
+    starts: pd.DataFrame  # the patient as they were on the first day
+    ends: pd.DataFrame  # stop_date (also that of a switch) and stop_reason
+    outcomes: pd.DataFrame
+    known_on: pd.DataFrame
+    status: pd.DataFrame
+    matured: pd.DataFrame  # followed for long enough that a good outcome could be known too
+    start_visits: pd.Index
+    # By visit: those that went on with a course and record an outcome of their own.
+    later_outcomes: pd.DataFrame
+    later_known_on: pd.DataFrame
+    later_courses: pd.Series
+
+    def evidence(self, aspect: str) -> pd.Series:
+        """Outcomes fit to learn from. Failures are known sooner, so early ones would mislead."""
+        return self.outcomes[aspect].where(self.matured[aspect])
+
+
+def find_courses(visits: pd.DataFrame, condition: Condition, today: date) -> Courses:
+    treated = visits[visits[OPTION].notna()]
+    is_start = _is_start(treated)
+    course = is_start.cumsum() - 1
+    starts = treated[is_start].reset_index(drop=True)
+    stops = treated[[STOP_DATE, STOP_REASON]].groupby(course).first().reset_index(drop=True)
+    switched = starts.groupby(PATIENT)[DATE].shift(-1)
+    ends = stops.assign(**{STOP_DATE: pd.concat([stops[STOP_DATE], switched], axis=1).min(axis=1)})
+    # A visit's scores predate that day's choice, so they belong to the course before.
+    during = course.reindex(visits.index).groupby(visits[PATIENT]).ffill()
+    during = during.groupby(visits[PATIENT]).shift()
+    results = {
+        key: _follow_up(key, aspect, starts, stops, ends, visits, during, pd.Timestamp(today))
+        for key, aspect in condition.aspects.items()
+    }
+    outcomes, known_on, status, matured = (
+        pd.DataFrame({key: result[part] for key, result in results.items()}, index=starts.index)
+        for part in range(4)
+    )
+    later = treated[~is_start & treated[list(condition.aspects)].notna().any(axis=1)]
+    return Courses(
+        starts,
+        ends.astype({STOP_DATE: DAY}),
+        outcomes,
+        known_on,
+        status,
+        matured,
+        treated.index[is_start],
+        *_own_outcomes(later, condition),
+        course[later.index],
+    )
+
+
+def unused_outcomes(visits: pd.DataFrame, condition: Condition) -> int:
+    """How many courses have an outcome on a later row that their first row lacks."""
+    treated = visits[visits[OPTION].notna()]
+    is_start = _is_start(treated)
+    known = treated[list(condition.aspects)].notna()
+    anywhere = known.groupby(is_start.cumsum()).any().to_numpy(dtype=bool)
+    return int((anywhere & ~known[is_start].to_numpy(dtype=bool)).any(axis=1).sum())
+
+
+def result_window(start: pd.Series, aspect: Aspect) -> tuple[pd.Series, pd.Series, pd.Series]:
+    """The first, the ideal and the last day for a result."""
+    ideal, slack = (
+        start + pd.Timedelta(days=aspect.period_days),
+        pd.Timedelta(days=aspect.window_days),
+    )
+    return ideal - slack, ideal, ideal + slack
+
+
+def _own_outcomes(visits: pd.DataFrame, condition: Condition) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """What the visits record, and from when that was known: the next day at the soonest."""
+    aspects, next_day = condition.aspects.items(), visits[DATE] + pd.Timedelta(days=1)
+    outcomes = {key: own.as_outcomes(visits[key]) for key, own in aspects}
+    opens = {key: result_window(visits[DATE], own)[0].clip(lower=next_day) for key, own in aspects}
+    return pd.DataFrame(outcomes, index=visits.index), pd.DataFrame(opens).astype(DAY)
+
+
+def _is_start(treated: pd.DataFrame) -> pd.Series:
+    before = treated[[PATIENT, OPTION, DATE, STOP_DATE]].shift()
+    changed = (treated[PATIENT] != before[PATIENT]) | (treated[OPTION] != before[OPTION])
+    run = changed.cumsum()
+    stop = treated[STOP_DATE].groupby(run).ffill().groupby(run).shift()
+
+    def is_after_stop(rows: pd.DataFrame) -> pd.Series:
+        # On the day of the stop, a row takes the option up again unless it records that stop too.
+        return (stop < rows[DATE]) | ((stop == rows[DATE]) & (stop != rows[STOP_DATE]))
+
+    return changed | (is_after_stop(treated) & ~is_after_stop(before))
+
+
+def _follow_up(
+    key: str,
+    aspect: Aspect,
+    starts: pd.DataFrame,
+    stops: pd.DataFrame,
+    ends: pd.DataFrame,
+    visits: pd.DataFrame,
+    during: pd.Series,
+    today: pd.Timestamp,
+) -> tuple[pd.Series, pd.Series, pd.Series, pd.Series]:
+    opens, ideal, closes = result_window(starts[DATE], aspect)
+    ended, stopped_on, reason = ends[STOP_DATE], stops[STOP_DATE], ends[STOP_REASON]
+    rule = aspect.stop
+    counts = pd.Series(rule is not None, index=starts.index)
+    if rule:
+        counts &= (reason.isin(rule.only) if rule.only else True) & ~reason.isin(rule.unless)
+    outcome = pd.Series(aspect.as_outcomes(starts[key]), index=starts.index)
+    known_on, lacks_baseline = opens, pd.Series(False, index=starts.index)
+    if aspect.derived:
+        if aspect.derived.measure != "value":
+            baseline = starts[aspect.derived.attribute]
+            is_relative = aspect.derived.measure.startswith("percent_")
+            lacks_baseline = baseline.isna() | ((baseline == 0) & is_relative)
+        measured = _measured(
+            aspect, aspect.derived, starts, stopped_on.where(counts), visits, during
+        )
+        if aspect.derived.measure != "value" and outcome.isna().all():
+            # Without a first score a success could not be counted, so a failure is not either.
+            counts &= starts[aspect.derived.attribute].notna()
+        known_on = known_on.where(outcome.notna(), measured[DATE])
+        outcome = outcome.fillna(measured["value"])
+    # Before the window there is no result on the drug, whatever was noted. A stop for one of the
+    # aspect's own reasons is the outcome at any time in the period.
+    overrules = stopped_on <= ideal if rule and rule.only else stopped_on < opens
+    settled = counts & (overrules | (outcome.isna() & ((ended < opens) | (stopped_on <= ideal))))
+    if rule:
+        outcome = outcome.mask(settled, aspect.as_outcomes(pd.Series([rule.counts_as]))[0])
+        known_on = known_on.mask(settled | (ended < known_on), ended)
+    status = np.select(
+        [
+            settled | (outcome.isna() & (ended < opens)),
+            outcome.notna(),
+            lacks_baseline,
+            today < opens,
+            today <= closes,
+        ],
+        [Status.STOPPED, Status.KNOWN, Status.NO_BASELINE, Status.NOT_YET_DUE, Status.DUE],
+        Status.LOST,
+    )
+    is_open = ~(today < opens)
+    matured = is_open & ~_waiting_stops(
+        starts, settled & is_open, (outcome.notna() & is_open)[~settled]
+    )
+    return outcome, known_on, pd.Series(status, index=starts.index, dtype="str"), matured
+
+
+def _waiting_stops(starts: pd.DataFrame, is_stop: pd.Series, has_result: pd.Series) -> pd.Series:
+    """The stops that do not count yet. `has_result` covers the courses that ran on.
+
+    A stop is known months before a success, so the newest courses of any export would look like
+    nothing but failures. Where results lag, an option's stops count in the same share as its
+    results have come in, rounded up, and those begun nearest to a result come first.
+    """
+    waiting, started = pd.Series(False, index=starts.index), starts[DATE]
+    by_day = has_result.groupby(started).mean()
+    if by_day.empty or not is_stop.any():
+        return waiting
+    nearby = by_day.rolling(NEARBY_DAYS, center=True, min_periods=1).mean()
+    usual = nearby.quantile(0.75)
+    days = started.dropna().unique()
+    share = np.fmax(nearby.reindex(days, method="nearest"), by_day.reindex(days))
+    lags = share.reindex(started).to_numpy() <= usual / 2
+    for _, lagging in started[lags].groupby(starts[OPTION]):
+        stops, results = lagging[is_stop], has_result.reindex(lagging.index).dropna().astype(bool)
+        result_days = pd.Series(np.unique(lagging[results.index[results]]))
+        counted = 0
+        if len(result_days) and len(stops):
+            counted = math.ceil(len(stops) * results.mean() / usual)
+            nearest = result_days.set_axis(result_days).reindex(stops, method="nearest")
+            stops = (stops - nearest.to_numpy()).abs().sort_values(kind="stable")
+        waiting[stops.index[counted:]] = True
+    return waiting
+
+
+def _measured(
+    aspect: Aspect,
+    rule: Derivation,
+    starts: pd.DataFrame,
+    last_days: pd.Series,
+    visits: pd.DataFrame,
+    during: pd.Series,
+) -> pd.DataFrame:
+    """Per course, the value from the visit nearest the period's end, and that visit's date."""
+    later = visits[[DATE]].assign(course=during, after=visits[rule.attribute]).dropna()
+    start = starts[[DATE, rule.attribute]].iloc[later["course"].astype(int)].set_axis(later.index)
+    before, after = start[rule.attribute], later["after"]
+    change = {"value": after, "rise": after - before, "fall": before - after}
+    value = change[rule.measure.removeprefix("percent_")]
+    if rule.measure.startswith("percent_"):
+        value = 100 * value / before.abs().where(before != 0)
+    off_days = (later[DATE] - result_window(start[DATE], aspect)[1]).dt.days.abs()
+    on_it = ~(later[DATE] > last_days.iloc[later["course"].astype(int)].set_axis(later.index))
+    candidates = later.assign(value=value, off_days=off_days)[
+        on_it & (off_days <= aspect.window_days)
+    ]
+    nearest = candidates.sort_values(["off_days", DATE]).drop_duplicates("course")
+    return nearest.set_index(nearest["course"].astype(int))[["value", DATE]].reindex(starts.index)

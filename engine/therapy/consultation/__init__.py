@@ -1,0 +1,1 @@
+"""The ranking as one patient sees it, and their decision."""

@@ -1,0 +1,105 @@
+"""The options as one patient sees them. A decision keeps this whole, so it holds the words too."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from tandem.engine.conditions.schema import Condition
+from tandem.engine.records.safety import Finding, Mark, mark_of, reasons
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One aspect of one option."""
+
+    value: float
+    low: float
+    high: float
+    is_share: bool
+    patients: int
+    unknown: int
+    text: str
+    interval: str
+    basis: str
+
+    @property
+    def suits_icons(self) -> bool:
+        """A hundred drawn people look exact, so a very uncertain share gets none."""
+        return self.is_share and self.high - self.low <= 0.6
+
+
+@dataclass(frozen=True)
+class Criterion:
+    key: str
+    label: str
+    heading: str  # what its figures count
+    period: str
+    scale: str
+    weight: float
+    is_fact: bool
+    is_harm: bool
+
+
+@dataclass(frozen=True)
+class Standing:
+    rank: int
+    fit: float
+    low: float
+    high: float
+    chance_first: float
+
+
+@dataclass(frozen=True)
+class Choice:
+    key: str
+    label: str
+    drug_class: str
+    mark: Mark
+    findings: list[Finding]
+    reasons: list[str]
+    tried: str
+    figures: dict[str, Figure]  # lacks an aspect with too few patients to say
+    facts: dict[str, str]
+    caveats: list[str]
+    standing: Standing | None
+
+    def filtered(
+        self, condition: Condition, categories: Collection[str], sources: Collection[str]
+    ) -> "Choice":
+        """With only these categories' and sources' cautions. No filter hides an absolute rule."""
+        kept = [
+            found
+            for found in self.findings
+            if found.absolute or (found.category in categories and found.source in sources)
+        ]
+        return replace(self, findings=kept, mark=mark_of(kept), reasons=reasons(kept, condition))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    criteria: list[Criterion]
+    choices: list[Choice]  # by rank, then those without a fit, then the excluded
+    verdict: str
+    turning_point: str
+    not_personal: str = ""
+    unchecked: str = ""
+    not_counted: str = ""
+
+    def choice(self, key: str) -> Choice:
+        return next(choice for choice in self.choices if choice.key == key)
+
+    @property
+    def ranked(self) -> list[Choice]:
+        return [choice for choice in self.choices if choice.standing]
+
+    @property
+    def exclusions(self) -> list[str]:
+        """The excluded options, gathered under the first reason of each."""
+        by_reason: dict[str, list[str]] = {}
+        for choice in self.excluded:
+            reason = next(found.text for found in choice.findings if found.mark is Mark.EXCLUDED)
+            by_reason.setdefault(reason, []).append(choice.label)
+        return [f"{', '.join(labels)}: {reason}" for reason, labels in by_reason.items()]
+
+    @property
+    def excluded(self) -> list[Choice]:
+        return [choice for choice in self.choices if choice.mark is Mark.EXCLUDED]

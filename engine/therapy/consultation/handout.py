@@ -1,0 +1,87 @@
+"""The page that the patient takes home: the stored decision, and any warning since."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from tandem.engine.records.snapshot import Clinic
+from tandem.engine.records.visit import Visit
+from tandem.engine.text import wording
+from tandem.engine.text.icon_array import icon_array
+from tandem.engine.text.pdf import one_line, pdf
+from tandem.engine.therapy.consultation.comparison import Choice, Comparison, Criterion
+from tandem.engine.therapy.consultation.decisions import Decision, later_warnings
+
+COLUMNS = 3
+CHANGED_SINCE = (
+    "Your record has changed since this decision. Speak to your clinician before you follow it."
+)
+
+
+def current_handout(clinic: Clinic, decision: Decision, draft: Visit | None = None) -> bytes:
+    """Checked against the record as it is at the moment of printing."""
+    return handout(decision, later_warnings(clinic.records(date.today()), decision, draft))
+
+
+def handout(decision: Decision, changed: Sequence[str] = ()) -> bytes:
+    """Always one page. With `changed` warnings it gives no instructions for taking the option."""
+    comparison = decision.comparison
+    chosen = [choice for choice in comparison.choices if choice.key == decision.option]
+    others = [choice for choice in comparison.ranked if choice.key != decision.option]
+    shown = [*chosen, *others][:COLUMNS]
+    weighed = sorted(
+        (own for own in comparison.criteria if own.weight), key=lambda own: -own.weight
+    )
+    content: dict[str, object] = {
+        "heading": "Your treatment decision",
+        "about": [one_line(decision.patient), decision.title, wording.day(decision.day)],
+        "simulated": decision.simulated,
+        "decision": decision.option_label,
+        "instructions": [] if changed else decision.instructions,
+        "warnings": [CHANGED_SINCE, *changed] * bool(changed)
+        + (chosen[0].reasons if chosen else []),
+        "reason": one_line(decision.reason),
+        "note": "\n".join(filter(None, map(one_line, decision.note.splitlines()))),
+        "priorities": [f"{own.label} ({own.weight:g})" for own in weighed],
+        "verdict": f"{comparison.verdict} {comparison.not_personal}".strip(),
+        "options": [_heading(choice, choice in chosen, comparison) for choice in shown],
+        "rows": [
+            {"label": own.heading, "period": own.period, "cells": [_cell(c, own) for c in shown]}
+            for own in comparison.criteria
+        ],
+        "excluded": comparison.exclusions,
+        "small_print": " ".join(
+            filter(
+                None,
+                [
+                    wording.RECORDS_NOTE,
+                    comparison.not_counted,
+                    comparison.unchecked,
+                    decision.provenance,
+                    wording.RULES_NOTE,
+                ],
+            )
+        ),
+    }
+    return pdf("handout", content)
+
+
+def _heading(choice: Choice, is_chosen: bool, comparison: Comparison) -> dict[str, object]:
+    standing = choice.standing
+    place = (
+        f"Place {standing.rank} of {len(comparison.ranked)} by fit" if standing else "Not ranked"
+    )
+    marks = [] if is_chosen else choice.reasons
+    return {"label": choice.label, "chosen": is_chosen, "notes": [place, *marks, *choice.caveats]}
+
+
+def _cell(choice: Choice, criterion: Criterion) -> dict[str, object]:
+    if criterion.is_fact:
+        return {"text": "", "detail": choice.facts.get(criterion.key, "not stated"), "icons": ""}
+    figure = choice.figures.get(criterion.key)
+    if figure is None:
+        return {"text": "", "detail": wording.TOO_FEW, "icons": ""}
+    return {
+        "text": figure.text,
+        "detail": f"likely {figure.interval}; {figure.basis}",
+        "icons": icon_array(figure.value, criterion.is_harm) if figure.suits_icons else "",
+    }

@@ -1,0 +1,197 @@
+"""Columns that describe the patient: attributes, site, calendar time and line of treatment."""
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine.common.model_cache import Arrays
+from tandem.engine.common.names import folded
+from tandem.engine.conditions.schema import DATE, SITE, Condition
+from tandem.engine.conditions.visits import day_numbers
+from tandem.engine.measures.gaps import GapFiller, gap_precision
+from tandem.engine.records.decision_points import LINE, DecisionPoints
+from tandem.engine.therapy.methods.pooled.likelihood import ROWS_PER_BLOCK
+from tandem.engine.therapy.methods.pooled.regression import Role, Term
+
+MAX_SITES = 200
+# What is shrunk out of a site's effect would be credited to the options that it favours.
+LOOSENESS = {SITE: 4}
+FEWEST_KNOWN = 5
+# Below this many rows per number, bends cannot be learned and would only cost time.
+ROWS_PER_BENT_NUMBER = 20
+
+
+class PatientDesign:
+    """Numbers are held to the range seen in training, so nothing is extrapolated."""
+
+    def __init__(self, condition: Condition, learned: Arrays) -> None:
+        """`learned` is from `learn_design`."""
+        self._condition, self._learned = condition, learned
+        self._centre, self._scale = learned["centre"], learned["scale"]
+        self._gappy, self._gap_rates = learned["gappy"], learned["gap_rates"]
+        self._filler = GapFiller(learned["filler"])
+        sources = [str(source) for source in learned["sources"]]
+        self._dates = learned["sources"] == DATE
+        shared = (SITE, DATE)
+        # The design's columns, in this order.
+        self.blocks = {
+            "intercept": [Term("", Role.INTERCEPT, varies=True)],
+            "linear": [
+                Term(source, Role.EFFECT, source not in shared, looseness=LOOSENESS.get(source, 1))
+                for source in sources
+            ],
+            "bends": [
+                Term(sources[at], Role.BEND, sources[at] not in shared) for at in learned["bent"]
+            ],
+            "gaps": [Term(sources[at], Role.BEND, False, "unknown") for at in self._gappy],
+        }
+        self._block_of = np.repeat(list(self.blocks), list(map(len, self.blocks.values())))
+
+    def for_training(self, points: DecisionPoints) -> np.ndarray:
+        raw = _raw(points, self._condition, self._learned["sites"])[2]
+        columns = np.empty((len(raw), len(self._block_of)), np.float32)
+        for start in range(0, len(raw), ROWS_PER_BLOCK):
+            linear = self._linear(raw[start : start + ROWS_PER_BLOCK])[0]
+            gaps = np.isnan(linear[:, self._gappy]) - self._gap_rates
+            columns[start : start + ROWS_PER_BLOCK] = self._columns(linear, gaps)
+        return columns
+
+    def for_questions(
+        self, points: DecisionPoints, coefficients: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The columns and, per question, two covariances between the options' scores.
+
+        The first is how patients differ in the values that are unknown. The second is doubt.
+
+        A gap in the records can mean something ("too ill to test"), while a gap in today's form
+        may only mean that nobody asked. So it moves no estimate, and adds to the doubt. The
+        same goes for the distance by which a number lies beyond the records.
+        """
+        linear, beyond = self._linear(_raw(points, self._condition, self._learned["sites"])[2])
+        latest = ((self._learned["high"] - self._centre) / self._scale)[self._dates]
+        linear[:, self._dates] = np.fmin(linear[:, self._dates], latest)
+        beyond[:, self._dates] = 0
+        unknown = np.isnan(linear)
+        gaps = unknown[:, self._gappy]
+        slopes, gap_effects = (
+            coefficients[:, np.flatnonzero(self._block_of == name)] for name in ("linear", "gaps")
+        )
+        unsure = np.hstack([beyond, gaps * (1 - self._gap_rates)])
+        effects = np.hstack([slopes, gap_effects])
+        doubt = (unsure[:, None, :] ** 2 * effects) @ effects.T
+        columns = self._columns(linear, ~gaps * -self._gap_rates)
+        return columns, self._filler.covariance(unknown, slopes), doubt
+
+    def _columns(self, linear: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+        values, (level, slope) = linear[:, self._learned["bent"]], self._learned["straight"]
+        bends = np.nan_to_num(np.abs(values - self._learned["knots"]) - level - values * slope)
+        columns = {"linear": self._filler.fill(linear), "bends": bends, "gaps": gaps}
+        columns["intercept"] = np.ones((len(linear), 1))
+        return np.hstack([columns[name] for name in self.blocks], dtype=np.float32)
+
+    def _linear(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The straight-line columns, and how much was cut off each value to keep it in range."""
+        raw = raw[:, self._learned["used"]]
+        held = np.clip(raw, self._learned["low"], self._learned["high"])
+        return (held - self._centre) / self._scale, np.nan_to_num(raw - held) / self._scale
+
+
+def learn_design(condition: Condition, training: DecisionPoints) -> Arrays:
+    counts = _site_names(training.rows).value_counts().sort_index()
+    sites = np.array(list(counts.nlargest(MAX_SITES).index) if len(counts) > 1 else [], str)
+    sources, graded, values = _raw(training, condition, sites)
+    unknown = np.isnan(values)
+    used = (~unknown).sum(axis=0) >= FEWEST_KNOWN
+    sources, graded, values, unknown = (
+        sources[used],
+        graded[used],
+        values[:, used],
+        unknown[:, used],
+    )
+    low, high = _limits(values, graded, sources)
+    np.clip(values, low, high, out=values)
+    graded &= high > low
+    centre = np.array([np.nanmean(own) for own in values.T])
+    # Two standard deviations make a number's effect comparable with a flag's.
+    scale = np.where(graded, [2 * np.nanstd(own) for own in values.T], 1)
+    values -= centre
+    values /= scale
+    first_columns = np.unique(sources, return_index=True)[1]
+    gappy = first_columns[unknown[:, first_columns].sum(axis=0) >= FEWEST_KNOWN]
+    return _learn_bends(values, graded, sources == DATE) | {
+        "sites": sites,
+        "used": used,
+        "sources": sources,
+        "low": low,
+        "high": high,
+        "centre": centre,
+        "scale": scale,
+        "filler": gap_precision(values),
+        "gappy": gappy,
+        "gap_rates": unknown[:, gappy].mean(axis=0),
+    }
+
+
+def _learn_bends(linear: np.ndarray, graded: np.ndarray, is_date: np.ndarray) -> Arrays:
+    """Hinges at some knots of each column, and the straight-line part to take off each hinge."""
+    if len(linear) < ROWS_PER_BENT_NUMBER * graded.sum():
+        graded = graded & is_date
+    bent, all_knots, straight = [], [np.empty(0)], [np.empty((2, 0))]
+    for column in np.flatnonzero(graded):
+        values, count = linear[~np.isnan(linear[:, column]), column], 7 if is_date[column] else 3
+        distinct = np.unique(values)
+        knots = np.unique(np.quantile(values, np.arange(1, count + 1) / (count + 1)))
+        if len(distinct) <= count + 3:
+            knots = distinct
+        knots = knots[(knots > distinct[0]) & (knots < distinct[-1])]
+        line = np.column_stack([np.ones(len(values)), values])
+        bent += [column] * len(knots)
+        all_knots.append(knots)
+        straight.append(np.linalg.lstsq(line, np.abs(values[:, None] - knots))[0])
+    return {
+        "bent": np.array(bent, int),
+        "knots": np.hstack(all_knots),
+        "straight": np.hstack(straight),
+    }
+
+
+def _raw(
+    points: DecisionPoints, condition: Condition, sites: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each column's source, whether it is graded (not just 0 or 1), and the columns."""
+    rows = points.rows
+    days = day_numbers(rows[DATE])
+    site = pd.Index(sites).get_indexer(_site_names(rows)).astype(float)
+    blocks = [
+        (LINE, True, np.log1p(points.earlier_counts)[None]),
+        (DATE, True, days[None]),
+        (SITE, False, _indicators(np.where(site < 0, np.nan, site), len(sites))),
+    ]
+    for key, attribute in condition.predictors.items():
+        values = attribute.as_numbers(rows[key])
+        if attribute.type == "category" and len(attribute.states) > 2:
+            blocks.append((key, False, _indicators(values, len(attribute.states))))
+        else:
+            blocks.append((key, len(attribute.states) != 2, values[None]))
+    sources, graded, columns = zip(*blocks, strict=True)
+    widths = list(map(len, columns))
+    return np.repeat(sources, widths), np.repeat(graded, widths), np.vstack(columns).T
+
+
+def _limits(
+    raw: np.ndarray, graded: np.ndarray, sources: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The range to hold each column to. It leaves out the odd extreme, which could tilt a line."""
+    low, high = np.zeros(raw.shape[1]), np.ones(raw.shape[1])
+    for column in np.flatnonzero(graded):
+        values = np.sort(raw[~np.isnan(raw[:, column]), column])
+        trimmed = 0 if sources[column] == DATE else min(len(values) // 200, FEWEST_KNOWN)
+        low[column], high[column] = values[trimmed], values[-1 - trimmed]
+    return low, high
+
+
+def _indicators(places: np.ndarray, count: int) -> np.ndarray:
+    return np.where(np.isnan(places), np.nan, places == np.arange(count)[:, None])
+
+
+def _site_names(rows: pd.DataFrame) -> pd.Series:
+    return rows[SITE].map({site: folded(site) for site in rows[SITE].dropna().unique()})

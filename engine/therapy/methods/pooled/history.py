@@ -1,0 +1,70 @@
+"""Columns that describe how the patient's own earlier treatments went."""
+
+import numpy as np
+import pandas as pd
+
+from tandem.engine.conditions.schema import OPTION, Condition
+from tandem.engine.records.decision_points import HISTORY, DecisionPoints
+from tandem.engine.therapy.methods.pooled.regression import Role, Term
+
+FEWEST_EARLIER_RESULTS = 20
+
+
+class HistoryDesign:
+    """An earlier result counts by its surprise: how far it lay from that option's average."""
+
+    def __init__(self, condition: Condition, aspect: str, training: DecisionPoints) -> None:
+        self._condition, self._aspect = condition, aspect
+        results, options = training.results, training.earlier[OPTION]
+        self._overall = results.mean()
+        self._spread = results.std().where(lambda spread: spread > 0).fillna(0.5)
+        by_option = (results - self._overall).groupby(options)
+        self._usual = by_option.sum() / (by_option.count() + 5)
+        counts = options[results[aspect].notna()].value_counts()
+        self._common = [
+            key for key in condition.options if counts.get(key, 0) >= FEWEST_EARLIER_RESULTS
+        ]
+        self.terms: list[Term] = []
+        if len(options):
+            general = [Term(HISTORY, Role.EFFECT, key == aspect, key) for key in condition.aspects]
+            per_option = [Term(HISTORY, Role.BEND, True, f"@on {key}") for key in self._common]
+            related = [
+                Term(HISTORY, Role.EFFECT, False, f"@{kin} {what}", about_option=True)
+                for kin in ("same option", "same class")
+                for what in ("tried", "result")
+            ]
+            self.terms = [*general, *per_option, *related]
+
+    def columns(self, points: DecisionPoints, options: np.ndarray) -> np.ndarray:
+        """For starting options[i] in situation i, options given by their position."""
+        earlier = points.earlier
+        if not self.terms or earlier.empty:
+            return np.zeros((len(points), len(self.terms)), dtype=np.float32)
+        usual = self._usual.reindex(earlier[OPTION]).fillna(0).to_numpy()
+        surprises = (points.results - self._overall - usual) / self._spread
+        owner, own = earlier["point"].to_numpy(), surprises[self._aspect].to_numpy()
+
+        def total(values: np.ndarray) -> np.ndarray:
+            return np.bincount(owner, np.nan_to_num(values), len(points))
+
+        def typical(values: np.ndarray) -> np.ndarray:
+            # One imagined average result makes a single one count for less than several.
+            return total(values) / (total(~np.isnan(values)) + 1)
+
+        columns = [typical(surprises[key].to_numpy()) for key in self._condition.aspects]
+        columns += [typical(np.where(earlier[OPTION] == key, own, np.nan)) for key in self._common]
+        recorded, names = pd.factorize(earlier[OPTION])
+        for kinship in self._kinships(list(names)):
+            related = kinship[recorded, options[owner]]
+            columns += [total(related) > 0, typical(np.where(related, own, np.nan))]
+        return np.column_stack(columns).astype(np.float32)
+
+    def _kinships(self, recorded: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each recorded option involves each declared one, or one of its class."""
+        condition = self._condition
+        same = np.array(
+            [[key in condition.parts_of(name) for key in condition.options] for name in recorded]
+        )
+        classes = [option.drug_class for option in condition.options.values()]
+        classmates = np.array([[a is not None and a == b for b in classes] for a in classes])
+        return same, same @ classmates

@@ -1,0 +1,96 @@
+"""Exact Gaussian posterior for coefficients that are inherited down a tree.
+
+Every node has a coefficient vector: its parent's plus a step with a diagonal prior variance.
+The root holds what all options share, inner nodes are drug classes, and leaves are options.
+Passing messages up and down costs nodes × columns³, where one joint solve would cost
+(nodes × columns)³.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Tree:
+    parents: tuple[int, ...]  # node 0 is the root, with parent -1; parents come before children
+    leaves: tuple[int, ...]  # the node of each option
+
+    @classmethod
+    def of_classes(cls, classes: Sequence[str | None]) -> "Tree":
+        shared = [name for name in dict.fromkeys(classes) if name and classes.count(name) > 1]
+        homes = [shared.index(name) + 1 if name in shared else 0 for name in classes]
+        parents = (-1, *[0] * len(shared), *homes)
+        return cls(parents, tuple(range(len(shared) + 1, len(parents))))
+
+    def depth(self, node: int) -> int:
+        return 0 if node == 0 else 1 + self.depth(self.parents[node])
+
+
+class Posterior:
+    """Given each option's likelihood exp(shift·θ − θ·precision·θ / 2) and the steps' variances."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        precisions: np.ndarray,
+        shifts: np.ndarray,
+        variances: np.ndarray,
+        prior_means: np.ndarray | None = None,
+    ) -> None:
+        """The tree holds how far each option's coefficients lie from its `prior_means`."""
+        self.tree = tree
+        self._prior_means = np.zeros_like(shifts) if prior_means is None else prior_means
+        shifts = shifts - np.einsum("oij,oj->oi", precisions, self._prior_means)
+        nodes, width = variances.shape
+        identity = np.eye(width)
+        precision, shift = np.zeros((nodes, width, width)), np.zeros((nodes, width))
+        precision[list(tree.leaves)], shift[list(tree.leaves)] = precisions, shifts
+        for node in reversed(range(nodes)):
+            # Turns the evidence on a node's coefficients into evidence on its parent's.
+            solved = np.linalg.solve(
+                identity + precision[node] * variances[node],
+                np.column_stack([precision[node], shift[node]]),
+            )
+            precision[node], shift[node] = solved[:, :-1], solved[:, -1]
+            if node:
+                precision[tree.parents[node]] += precision[node]
+                shift[tree.parents[node]] += shift[node]
+
+        # Given its parent's θ, a node's is `carry @ θ` plus a constant, with covariance `own`.
+        self._carry = identity - variances[:, :, None] * precision
+        self._own = self._carry * variances[:, None, :]
+        self.means, self.covariances = np.zeros((nodes, width)), self._own.copy()
+        curvature, slope = np.einsum("nii->ni", precision).copy(), shift
+        for node, parent in enumerate(tree.parents):
+            if node:
+                spread = precision[node] @ self.covariances[parent]
+                curvature[node] -= np.einsum("ij,ij->i", spread, precision[node])
+                slope[node] -= precision[node] @ self.means[parent]
+                carried = self.covariances[parent] - variances[node][:, None] * spread
+                self.covariances[node] += carried @ self._carry[node].T
+                self.means[node] = self.means[parent]
+            self.means[node] += variances[node] * slope[node]
+
+        # What the data alone say about each step, with all other steps integrated out.
+        share_left = np.maximum(1 - variances * curvature, 1e-12)
+        self.step_precisions = np.maximum(curvature, 0) / share_left
+        self.step_shifts = slope / share_left
+
+    def mean(self, option: int) -> np.ndarray:
+        return self._prior_means[option] + self.means[self.tree.leaves[option]]
+
+    def covariance(self, option: int) -> np.ndarray:
+        return self.covariances[self.tree.leaves[option]]
+
+    def joint_covariance(self, rows: np.ndarray) -> np.ndarray:
+        """The covariance, between options, of rows[o] · θ_o."""
+        loadings = np.zeros((len(self.means), *rows.shape))
+        loadings[list(self.tree.leaves), np.arange(len(rows))] = rows
+        total = np.zeros((len(rows), len(rows)))
+        for node in reversed(range(len(loadings))):
+            total += loadings[node] @ self._own[node] @ loadings[node].T
+            if node:
+                loadings[self.tree.parents[node]] += loadings[node] @ self._carry[node]
+        return total

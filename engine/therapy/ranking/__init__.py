@@ -1,0 +1,1 @@
+"""From estimates, rules and weights to a ranking."""

@@ -1,0 +1,62 @@
+"""Why an option has no figure for a patient, or a figure to be taken with care."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tandem.engine.records.decision_points import DecisionPoints
+from tandem.engine.text.wording import SMALLEST_GROUP, TOO_FEW
+from tandem.engine.therapy.methods.estimates import Answers
+from tandem.engine.therapy.ranking.weights import Weights
+from tandem.engine.therapy.training.data import TrainingData
+
+
+@dataclass
+class EvidenceGap:
+    # Per criterion that has no figure, the reason.
+    blocked: dict[str, str] = field(default_factory=dict)
+    # The labels of attributes in which the patient lies outside those who had the option.
+    outside: list[str] = field(default_factory=list)
+
+    def reasons(self, weights: Weights) -> list[str]:
+        if lines := [reason for key, reason in self.blocked.items() if weights[key]]:
+            return list(dict.fromkeys(lines))
+        return [f"Outside the records for this option in: {', '.join(self.outside)}"] * bool(
+            self.outside
+        )
+
+
+def evidence_gaps(
+    training: TrainingData, questions: DecisionPoints, answers: Answers
+) -> list[dict[str, EvidenceGap]]:
+    condition = training.condition
+    options = list(condition.options)
+    found = [{option: EvidenceGap() for option in options} for _ in range(len(questions))]
+    if answers.popularity is not None:
+        for row, column in np.argwhere(np.isnan(answers.popularity)):
+            found[row][options[column]].blocked = dict.fromkeys(
+                condition.criteria, answers.why_none[row]
+            )
+        return found
+    for aspect, support in training.support.items():
+        remote_in = defaultdict(list)
+        for label, outside, remote in support.gaps(questions):
+            for row, column in np.argwhere(outside):
+                if label not in found[row][options[column]].outside:
+                    found[row][options[column]].outside.append(label)
+                if remote[row, column]:
+                    remote_in[row, column].append(label)
+        for row, column in np.argwhere(support.too_few(questions)):
+            found[row][options[column]].blocked[aspect] = (
+                TOO_FEW
+                if support.patients[column] < SMALLEST_GROUP
+                else f"{TOO_FEW}: nobody on it was alike in " + ", ".join(remote_in[row, column])
+            )
+        for row, column in np.argwhere(np.isnan(answers.estimates[aspect].value)):
+            found[row][options[column]].blocked.setdefault(aspect, answers.why_none[row])
+    for key, fact in condition.facts.items():
+        for option in (name for name in options if key not in condition.options[name].facts):
+            for patient in found:
+                patient[option].blocked[key] = f"{fact.label}: not stated for this option"
+    return found
