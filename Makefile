@@ -15,7 +15,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	folder=$$(mktemp -d) && ln -s "$$PWD" "$$folder/tandem" && MYPYPATH="$$folder" $(BIN)/mypy \
-		-m tandem.app -m tandem.__main__ -p tandem.cli -p tandem.data -p tandem.engine -p tandem.pages
+		-m tandem.app -m tandem.__main__ -p tandem.api -p tandem.cli -p tandem.data -p tandem.engine -p tandem.pages
 
 figures: $(READY)
 	$(BIN)/python -m benchmarks

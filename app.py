@@ -5,7 +5,7 @@ from importlib import import_module
 
 import streamlit as st
 
-from tandem.engine.common.errors import TandemError
+from tandem.engine.common import TandemError
 from tandem.pages import access, markup, refresh, server, unsaved
 
 # By address: the title, and the module under tandem.pages.

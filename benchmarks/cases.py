@@ -1,23 +1,17 @@
 """How often the first choice is the real decision, in four folds by patient."""
 
-from datetime import date
-
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from benchmarks.trials import read_trial
 from tandem.engine.cases.association import Selection
 from tandem.engine.cases.case_base import CaseBase
 from tandem.engine.cases.scoring import FOLDS, cross_validated, paper_score
 from tandem.engine.measures.folds import patient_folds
+from tests.support.datasets import radcure
 
 REPEATS = 5
-
-
-def radcure() -> CaseBase:
-    return CaseBase.of(*read_trial("radcure", "oropharynx.csv"), date.today())
 
 
 def measure() -> dict[str, pd.DataFrame]:

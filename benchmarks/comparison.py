@@ -4,7 +4,6 @@ from datetime import date
 
 import pandas as pd
 
-from benchmarks.trials import TRIALS, read_trial
 from tandem.data.psoriasis.simulate import simulate
 from tandem.engine.common.model_cache import ModelCache
 from tandem.engine.common.parallel import Workers
@@ -13,6 +12,7 @@ from tandem.engine.conditions.schema import Condition
 from tandem.engine.records.snapshot import Records
 from tandem.engine.therapy.evaluation.report import Evaluation, evaluate
 from tandem.engine.therapy.methods.registry import DEFAULT, METHODS
+from tests.support.trials import TRIALS, read_trial
 
 PSORIASIS = parse_condition(built_in_source("psoriasis"))
 PAPERS_PATIENTS, CLINICS = 239, 12

@@ -10,8 +10,8 @@ from sklearn.ensemble import (
 )
 from sklearn.model_selection import GridSearchCV, KFold
 
-from benchmarks.trials import TRIALS, errors_relative_to_average, pooled_estimates, read_trial
 from tandem.engine.conditions.schema import OPTION, PATIENT, SITE, Condition
+from tests.support.trials import TRIALS, errors_relative_to_average, pooled_estimates, read_trial
 
 FOLDS = KFold(5, shuffle=True, random_state=0)
 BOOSTING = {"max_depth": [1, 2, 4], "max_iter": [50, 150, 450], "min_samples_leaf": [20, 80]}

@@ -8,7 +8,7 @@ from statistics import median
 import pandas as pd
 from playwright.sync_api import Page
 
-from benchmarks.browser import TANDEM, chromium, serving
+from tests.support.browser import TANDEM, chromium, serving
 
 MOVES, WARM_UP = 100, 6
 BARE = [sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("bare_page.py"))]

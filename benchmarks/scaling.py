@@ -9,8 +9,8 @@ from time import perf_counter
 import pandas as pd
 import tomli_w
 
-from benchmarks.browser import TANDEM
-from benchmarks.wide import wide_condition, wide_visits
+from tests.support.browser import TANDEM
+from tests.support.wide import wide_condition, wide_visits
 
 SIZES, ATTRIBUTES, OPTIONS, VISITS_EACH = (10_000, 100_000, 1_000_000), 30, 8, 4
 # A child's peak starts from its parent's, so a small process stands between.

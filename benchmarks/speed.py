@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable
-from datetime import date
 from functools import partial
 from statistics import median
 from time import perf_counter
@@ -14,16 +13,13 @@ from metric_learn import LMNN
 from sklearn.metrics.pairwise import nan_euclidean_distances
 from skrebate import ReliefF
 
-from benchmarks.wide import wide_condition, wide_visits
-from tandem.engine.conditions.schema import PATIENT
 from tandem.engine.therapy.methods.published import similarities
 from tandem.engine.therapy.methods.published.features import Features
 from tandem.engine.therapy.methods.published.lmnn import TARGET_NEIGHBOURS, Loss, lmnn_transform
-from tandem.engine.therapy.methods.published.matrix import OutcomeMatrix
 from tandem.engine.therapy.methods.published.neighbourhoods import Neighbourhoods
 from tandem.engine.therapy.methods.published.relief import HITS, relief_weights
 from tandem.engine.therapy.ranking.weights import is_good
-from tandem.engine.therapy.training.data import TrainingData
+from tests.support.wide import matrix_of, wide_condition, wide_visits
 
 ATTRIBUTES, STORED, LEARNED, NEAREST = 159, 100_000, 852, 30
 PEERS_STEPS = 100
@@ -35,14 +31,6 @@ def measure() -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=["Work", "Peer", "Tandem (s)", "Peer (s)", "Result"])
     table.insert(4, "Times faster", (table["Peer (s)"] / table["Tandem (s)"]).round().astype(int))
     return table.round({"Tandem (s)": 4, "Peer (s)": 2})
-
-
-def matrix_of(rows: int, missing: float, attributes: int = ATTRIBUTES) -> OutcomeMatrix:
-    condition = wide_condition(attributes)
-    visits = wide_visits(condition, rows, missing)
-    return OutcomeMatrix.of(
-        TrainingData(condition, visits, date.today()), pd.factorize(visits[PATIENT])[0]
-    )
 
 
 def _timed(work: Callable[[], object], times: int) -> tuple[float, object]:

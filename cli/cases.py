@@ -1,17 +1,12 @@
 """`tandem cases`"""
 
-from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from tandem.cli.options import DateOrder, Decimal, FileOnly, Format
-from tandem.cli.output import note, print_table
-from tandem.engine.common.errors import InputError
-from tandem.engine.io.tables.cells import Conventions
-from tandem.engine.io.tables.consultations import read_questions
-from tandem.engine.records.snapshot import Clinic
+from tandem.cli.options import DateOrder, Decimal, FileOnly, Format, options_of
+from tandem.cli.output import print_table
 
 
 def cases(
@@ -33,28 +28,4 @@ def cases(
     file_only: FileOnly = False,
 ) -> None:
     """Show what was decided for cases like each one in FILE. Nothing from FILE is stored."""
-    # Slow to import, and no other command needs them.
-    from tandem.engine.cases.association import Selection
-    from tandem.engine.cases.board import Board
-    from tandem.engine.cases.review import PRACTICE_NOTE
-
-    if (file is None) == (show is None):
-        raise InputError("Give either FILE or --show.")
-    clinic = Clinic(context.obj, name)
-    records = clinic.records(date.today())
-    board, selection = Board(records), Selection(min_phik, min_z)
-    if file:
-        questions = read_questions(file, board.condition, Conventions(decimal, date_order))
-        if not file_only:
-            questions = clinic.with_stored_rows(questions, records)
-        table = board.table(questions.visits, method, selection)
-        note(*questions.notes, PRACTICE_NOTE)
-    else:
-        table = (
-            board.accuracy(selection)[0]
-            if show == "accuracy"
-            else board.association_table(selection)
-        )
-    if show == "accuracy" or (file and method == "paper"):
-        note(f"The paper's method: {board.paper_score(selection)}")
-    print_table(table, form)
+    print_table(context.obj.cases(name, file, **options_of(context, "name", "file")), form)

@@ -1,16 +1,12 @@
 """`tandem hearing …`"""
 
-from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from tandem.cli.options import DateOrder, Decimal, Format
-from tandem.cli.output import note, print_table
-from tandem.engine.hearing.reading import read_hearing, read_mapping
-from tandem.engine.hearing.storing import import_hearing
-from tandem.engine.io.tables.cells import Conventions
+from tandem.cli.options import DateOrder, Decimal, Format, options_of
+from tandem.cli.output import print_table
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="CAFPAs and hearing findings.")
 MappingFile = Annotated[
@@ -27,10 +23,7 @@ def import_file(
     date_order: DateOrder = None,
 ) -> None:
     """Store measurements, expert labels, or CAFPAs that were predicted elsewhere."""
-    rows = read_hearing(file, read_mapping(mapping), Conventions(decimal, date_order), date.today())
-    report = import_hearing(context.obj, rows)
-    note(*report.notes)
-    print(f"hearing: {report.summary}")
+    print(context.obj.hearing_import(file, **options_of(context, "file")))
 
 
 @app.command()
@@ -51,15 +44,7 @@ def classify(
     date_order: DateOrder = None,
 ) -> None:
     """Classify each row's CAFPAs or measurements. Nothing from FILE is stored."""
-    # Slow to import, and no other command needs them.
-    from tandem.engine.hearing.assessing import Settings, classify_file
-    from tandem.engine.hearing.records import HearingRecords
-
-    rows = read_hearing(file, read_mapping(mapping), Conventions(decimal, date_order), date.today())
-    with context.obj.reading() as connection:
-        records = HearingRecords.load(connection)
-    table, notes = classify_file(records, rows, Settings(method, weights, model))
-    note(*notes)
+    table = context.obj.hearing_classify(file, **options_of(context, "file"))
     if form == "table":
         table = table.loc[:, ~table.columns.str.endswith(("_low", "_high"))].dropna(
             axis=1, how="all"

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
+import tandem
 from tandem.cli import cases, goals, hearing, records, risk, therapy
 from tandem.cli.output import note
-from tandem.engine.common.errors import TandemError
-from tandem.engine.store.database import FileStore, store_path
+from tandem.engine.common import TandemError
 
 app = typer.Typer(
     add_completion=False,
@@ -29,7 +29,7 @@ def choose_store(
     ] = None,
 ) -> None:
     """Choose a treatment together, from what happened to patients like this one."""
-    context.obj = FileStore(store_path(db))
+    context.obj = tandem.open(db, on_note=note)
 
 
 @app.command()

@@ -1,6 +1,6 @@
 """Options that several commands take."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -20,3 +20,13 @@ Jobs = Annotated[int | None, typer.Option(min=1, help="How many cores to use.")]
 FileOnly = Annotated[
     bool, typer.Option("--file-only", help="Ignore what the store knows about FILE's patients.")
 ]
+
+
+def options_of(context: typer.Context, *others: str) -> dict[str, Any]:
+    """Those that the Python interface takes under the same names, where they were given."""
+    skipped = ("form", *others)
+    return {
+        key: value
+        for key, value in context.params.items()
+        if key not in skipped and value is not None
+    }

@@ -8,24 +8,24 @@ from contextlib import contextmanager
 import pandas as pd
 from tqdm import tqdm
 
-from tandem.engine.common.parallel import Progress
-from tandem.engine.io.tables.writer import as_csv
+from tandem.api.store import ClinicStore
+from tandem.engine.io import as_csv
 
 
-def note(*texts: str) -> None:
-    for text in texts:
-        print(_printable(text), file=sys.stderr)
+def note(text: str) -> None:
+    tqdm.write(_printable(text), sys.stderr)
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Progress]:
-    with tqdm(desc=label, unit="task", leave=False, mininterval=1) as bar:
+def evaluating(store: ClinicStore) -> Iterator[None]:
+    with tqdm(desc="Evaluating", unit="task", leave=False, mininterval=1) as bar:
 
         def advance(done: int, total: int) -> None:
             bar.total = total
             bar.update(done - bar.n)
 
-        yield advance
+        store.on_progress = advance
+        yield
 
 
 def print_table(table: pd.DataFrame, form: str) -> None:

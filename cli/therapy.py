@@ -1,23 +1,14 @@
 """Commands that rank treatments."""
 
-from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from tandem.cli.options import DateOrder, Decimal, FileOnly, Format, Jobs, NextRow
-from tandem.cli.output import note, print_table, progress
-from tandem.engine.common.errors import InputError
-from tandem.engine.common.parallel import Workers
-from tandem.engine.io.tables.cells import Conventions
-from tandem.engine.io.tables.consultations import read_questions
-from tandem.engine.records.snapshot import Clinic
-from tandem.engine.text.wording import RULES_NOTE
-from tandem.engine.therapy.evaluation.self_check import save_self_check
-from tandem.engine.therapy.methods.registry import DEFAULT, METHODS, checked_method
-from tandem.engine.therapy.ranking.table import recommendations
-from tandem.engine.therapy.ranking.weights import checked_weights
+from tandem.cli.options import DateOrder, Decimal, FileOnly, Format, Jobs, NextRow, options_of
+from tandem.cli.output import evaluating, print_table
+from tandem.engine.common import InputError
+from tandem.engine.therapy import DEFAULT, METHODS
 
 METHOD_HELP = f"One of {', '.join(METHODS)}."
 
@@ -37,23 +28,10 @@ def recommend(
     file_only: FileOnly = False,
 ) -> None:
     """Rank the options for each patient in FILE. Nothing from FILE is stored."""
-    checked_method(method)
-    clinic = Clinic(context.obj, name)
-    records = clinic.records(date.today())
-    condition = records.condition
-    weights = checked_weights(condition, _parse_weights(weight or []))
-    questions = read_questions(
-        file, condition, Conventions(decimal, date_order, outcomes_on_next_row)
+    weights = _parse_weights(weight or [])
+    table = context.obj.recommend(
+        name, file, weights, **options_of(context, "name", "file", "weight")
     )
-    if not file_only:
-        questions = clinic.with_stored_rows(questions, records)
-    note(*questions.notes, *records.condition_warnings)
-    note(*filter(None, [records.recommender.training.pending_note]))
-    if condition.rules:
-        note(f"{condition.provenance} {RULES_NOTE}".strip())
-    if method == DEFAULT:
-        note(*filter(None, records.cautions[:1]))
-    table = recommendations(records.recommender, questions.visits, weights, method)
     if form == "table":
         table["reasons"] = table.pop("reasons")  # last, where its length pushes nothing aside
     print_table(table, form)
@@ -78,28 +56,9 @@ def evaluate(
     form: Format = "table",
 ) -> None:
     """Cross-validate the methods by patient, and say whether the default's figures are personal."""
-    from tandem.engine.therapy.evaluation import report  # slow to import
-
-    records = Clinic(context.obj, name).records(date.today())
-    if show == "options":
-        print_table(records.recommender.training.head_counts(), form)
-        return
-    with progress("Evaluating") as advance:
-        workers = Workers(jobs, scheduler, advance)
-        found = report.evaluate(records, method or list(METHODS), workers, protocol == "paper")
-    for own in found.verdict.statements if found.verdict else []:
-        note(f"{own.question} {own.answer}. {own.detail}")
-    note(found.basis, *found.remarks)
-    tables = {
-        "methods": lambda: found.summary,
-        "tests": lambda: found.tests,
-        "aspects": lambda: found.relative_errors.reset_index(names="method"),
-        "curves": lambda: found.curves,
-        "weights": lambda: found.attribute_weights,
-    }
-    print_table(tables[show](), form)
-    if found.verdict:
-        save_self_check(context.obj, name, found.verdict)
+    with evaluating(context.obj):
+        table = context.obj.evaluate(name, method or (), **options_of(context, "name", "method"))
+    print_table(table, form)
 
 
 def _parse_weights(arguments: list[str]) -> dict[str, float]:

@@ -1,12 +1,12 @@
 """Who may see stored patients: whoever sits at this machine, or a listed account that signed in."""
 
 import os
+from datetime import date
 
 import streamlit as st
 
-from tandem.engine.common.errors import StoreError
-from tandem.engine.store.audit import local_account
-from tandem.engine.store.database import FileStore, store_path
+from tandem.engine.common import StoreError
+from tandem.engine.store import Event, FileStore, Store, local_account, store_path
 from tandem.pages.login_settings import Login, LoginError, login_settings
 
 
@@ -66,3 +66,11 @@ def account() -> str:
     if not is_admitted():
         raise StoreError("Nothing was saved. Sign in again with an account on the clinic’s list.")
     return str(st.user["email"])
+
+
+def note_once(store: Store, event: Event) -> None:
+    """Puts a view on the audit trail, but not again for each rerun while it stays in view."""
+    noted = st.session_state.setdefault("noted", {})
+    if noted.get(event.action) != (event, date.today()):
+        store.note(event)
+        noted[event.action] = event, date.today()

@@ -1,10 +1,11 @@
 """Ties a widget to a value kept elsewhere, so that it outlives the widget and has one owner."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import streamlit as st
 
+T = TypeVar("T")
 # The argument by which a widget takes its first value; for a select box, its options.
 Start = Literal["value", "default"] | Sequence[Any] | None
 
@@ -23,3 +24,9 @@ def bound(
     elif start is not None:
         binding["index"] = list(start).index(value) if value in start else None
     return binding
+
+
+def in_session(key: str, make: Callable[[], T]) -> T:
+    if key not in st.session_state:
+        st.session_state[key] = make()
+    return st.session_state[key]

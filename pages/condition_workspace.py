@@ -7,21 +7,20 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from tandem.engine.common.names import Ids
-from tandem.engine.conditions.schema import Condition
-from tandem.engine.records.snapshot import Clinic, Records
-from tandem.engine.records.visit import Visit
-from tandem.engine.store.audit import Event
-from tandem.engine.store.conditions import stored_conditions
+from tandem.data.oropharynx import demo as oropharynx
+from tandem.data.psoriasis import demo as psoriasis
+from tandem.engine.common import Ids
+from tandem.engine.conditions import Condition
+from tandem.engine.records import RecordCache, Records, Visit, condition_cache
+from tandem.engine.store import Event, stored_conditions
 from tandem.pages import finder, markup
-from tandem.pages.access import is_demo_only, user_store
+from tandem.pages.access import is_demo_only, note_once, user_store
 from tandem.pages.consultation.session import ConsultationSession, Step
-from tandem.pages.demos import DEMOS, demo_of
-from tandem.pages.records_choice import DEMO, choose_records, in_session, note_once
+from tandem.pages.records_choice import DEMO, Demo, choose_records, workspace_on
 from tandem.pages.workspace import Workspace
 
 if TYPE_CHECKING:
-    from tandem.engine.therapy.evaluation.report import Evaluation
+    from tandem.engine.therapy import Evaluation
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,13 @@ class Tool:
     demos: tuple[str, ...]
 
 
+DEMOS = {
+    "psoriasis": Demo("psoriasis", psoriasis.fill, psoriasis.NOTES),
+    "oropharynx": Demo("throat cancer, primary", oropharynx.fill, oropharynx.PRIMARY_NOTES),
+    "oropharynx_adjuvant": Demo(
+        "throat cancer, adjuvant", oropharynx.fill, oropharynx.ADJUVANT_NOTES
+    ),
+}
 THERAPY = Tool("therapy", lambda own: own.options and own.aspects, ("psoriasis",))
 CASES = Tool(
     "cases", lambda own: own.options and own.predictors, ("oropharynx", "oropharynx_adjuvant")
@@ -38,14 +44,9 @@ CASES = Tool(
 
 
 class ConditionWorkspace(Workspace[Records, ConsultationSession]):
-    def __init__(self, clinic: Clinic, examples: dict[str, str] | None = None) -> None:
-        super().__init__(clinic.store, clinic.name, clinic.simulated, examples or {})
-        self.clinic = clinic
-        self.predecessor: Clinic | None = None
-        self.evaluation: Evaluation | None = None
-
-    def load(self) -> Records:
-        return self.clinic.records(date.today())
+    predecessor: RecordCache[Records] | None = None
+    evaluation: "Evaluation | None" = None
+    make_cache = staticmethod(condition_cache)
 
     def ids(self, records: Records) -> Ids:
         if self.predecessor is None:
@@ -61,7 +62,7 @@ class ConditionWorkspace(Workspace[Records, ConsultationSession]):
         if not (patient and visit.is_new and earlier):
             return ConsultationSession(visit)
         note_once(earlier.store, Event("viewed a patient", earlier.name, patient))
-        return ConsultationSession(visit, lambda: earlier.records(date.today()))
+        return ConsultationSession(visit, earlier.records)
 
     def choose_first_view(self, session: ConsultationSession) -> None:
         is_unfinished = session.visit.is_new or session.visit.changes or session.has_unsaved_outcome
@@ -99,18 +100,14 @@ def choose_for_staff(remark: str) -> ConditionWorkspace:
 
 def choose_workspace(tool: Tool) -> ConditionWorkspace:
     stored = stored_by_name()
-    titles = {name: own.title for name, own in stored.items() if tool.serves(own)}
+    titles = {name: condition.title for name, condition in stored.items() if tool.serves(condition)}
     titles |= {f"{DEMO}:{name}": f"Demo: {DEMOS[name].title} (simulated)" for name in tool.demos}
-    name = choose_records(f"records:{tool.name}", titles)
-    if name not in stored:
-        return in_session(f"workspace:{name}", lambda: _demo_workspace(name.partition(":")[2]))
-    workspace, follows = (
-        in_session(f"workspace:{name}", lambda: ConditionWorkspace(stored_clinic(name))),
-        stored[name].follows,
-    )
-    workspace.predecessor = (
-        stored_clinic(follows.condition) if follows and follows.condition in stored else None
-    )
+    choice = choose_records(tool.name, titles)
+    name, demos = choice.removeprefix(f"{DEMO}:"), {} if choice in stored else DEMOS
+    workspace = workspace_on(ConditionWorkspace, name, demos.get(name))
+    follows = (stored[name] if choice in stored else workspace.load().condition).follows
+    if follows and (earlier := follows.condition) in (demos or stored):
+        workspace.predecessor = workspace_on(ConditionWorkspace, earlier, demos.get(earlier)).cache
     return workspace
 
 
@@ -120,20 +117,3 @@ def stored_by_name() -> dict[str, Condition]:
     # An error stops the page. Falling back on the demo would let a real visit be typed into it.
     with user_store().reading() as connection:
         return {name: own.condition for name, own in stored_conditions(connection).items()}
-
-
-@st.cache_resource(show_spinner=False)
-def stored_clinic(name: str) -> Clinic:
-    return Clinic(user_store(), name)
-
-
-def _demo_workspace(name: str) -> ConditionWorkspace:
-    demo, today = DEMOS[name], date.today()
-    clinics = in_session(
-        f"clinics:{demo.family}", lambda: demo_of(demo.family, today).visitor_clinics()
-    )
-    follows = clinics[name].records(today).condition.follows
-    workspace = ConditionWorkspace(clinics[name], demo.examples)
-    workspace.predecessor = clinics[follows.condition] if follows else None
-    workspace.open(next(iter(demo.examples)))
-    return workspace

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from tandem.engine.common.names import Ids
+from tandem.engine.common import Ids
 from tandem.pages import refresh, unsaved, visit_dates
 from tandem.pages.binding import bound
 from tandem.pages.markup import plain

@@ -5,12 +5,18 @@ from datetime import date
 import pandas as pd
 import streamlit as st
 
-from tandem.engine.conditions.visits import day_of
-from tandem.engine.records.courses import Status
-from tandem.engine.records.follow_up import STATUS_WORDS, awaited, courses_of, treatment_alerts
-from tandem.engine.records.snapshot import Records
-from tandem.engine.records.visit import Visit
-from tandem.engine.text import wording
+from tandem.engine.conditions import day_of
+from tandem.engine.records import (
+    STATUS_WORDS,
+    Records,
+    Status,
+    Visit,
+    awaited,
+    courses_of,
+    treatment_alerts,
+)
+from tandem.engine.text import joined, wording
+from tandem.engine.therapy import recommender_of
 from tandem.pages import finder, markup, refresh
 from tandem.pages.binding import bound
 from tandem.pages.condition_workspace import ConditionWorkspace, choose_for_staff
@@ -52,7 +58,7 @@ def render() -> None:
             _table(table, listed, chosen, key)
         else:
             st.info("Nobody is on this list.")
-        st.caption(records.recommender.training.pending_note)
+        st.caption(joined([recommender_of(records).training.not_counted]))
     with right:
         if names:
             st.selectbox(
@@ -71,7 +77,7 @@ def render() -> None:
 
 
 def _choose_list(records: Records) -> tuple[Status, pd.DataFrame]:
-    courses = records.recommender.training.courses
+    courses = records.courses
     tables = {status: awaited(courses, records.condition, status) for status in LISTS}
     status = (
         st.segmented_control(
@@ -134,7 +140,7 @@ def _course(
     with st.container():
         for alert in treatment_alerts(condition, today, records.today):
             markup.error(alert)
-    outcome_form(workspace.clinic, records, course, session.outcomes)
+    outcome_form(workspace.cache, records, course, session.outcomes)
     if derived := [aspect.label for aspect in condition.aspects.values() if aspect.derived]:
         st.caption(plain(f"{wording.listed(derived)} follows from the score at a visit."))
     if st.button("Open this patient’s record", type="tertiary"):

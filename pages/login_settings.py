@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 from streamlit.errors import StreamlitSecretNotFoundError
 
-from tandem.engine.common.errors import TandemError
+from tandem.engine.common import TandemError
 
 LOCAL_NAMES = {"127.0.0.1", "localhost", "::1"}
 SHORTEST_SECRET, LONGEST_SESSION_HOURS = 32, 24

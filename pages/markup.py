@@ -12,9 +12,9 @@ import pandas as pd
 import streamlit as st
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from tandem.engine.common.parallel import Progress
-from tandem.engine.text import wording
-from tandem.engine.text.icon_array import icon_array
+from tandem.engine.common import Progress
+from tandem.engine.text import Message, say, wording
+from tandem.engine.text.icons import icon_array
 
 Key = TypeVar("Key")
 ASSETS = Path(__file__).with_name("assets")
@@ -29,7 +29,7 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals |= {"wording": wording, "log2": math.log2}
+_templates.globals |= {"wording": wording, "say": say, "log2": math.log2}
 _templates.filters["icon_array"] = lambda *args: "data:image/svg+xml," + quote(icon_array(*args))
 
 
@@ -40,7 +40,10 @@ def set_up_page() -> None:
     if notice := st.session_state.pop("notice", None):
         st.toast(notice)
     # Always drawn, so that what follows keeps its place, and its state, when a message comes.
-    with st.container():
+    with st.container(key="messages"):
+        st.html(
+            f"<script>{(ASSETS / 'refocus.js').read_text()}</script>", unsafe_allow_javascript=True
+        )
         if problem := st.session_state.pop("problem", None):
             error(problem)
 
@@ -127,7 +130,7 @@ def simulated_badge(simulated: bool) -> None:
         st.html(html("simulated"), width="content")
 
 
-def error(problem: Exception | str) -> None:
+def error(problem: Exception | Message | str) -> None:
     st.error(plain_lines(problem))
 
 

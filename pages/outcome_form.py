@@ -6,11 +6,9 @@ from functools import partial
 
 import streamlit as st
 
-from tandem.engine.common.errors import TandemError
-from tandem.engine.conditions.schema import STOP_DATE, STOP_REASON
-from tandem.engine.records.editing import ConflictError
-from tandem.engine.records.follow_up import Course, OutcomeDraft
-from tandem.engine.records.snapshot import Clinic, Records
+from tandem.engine.common import TandemError
+from tandem.engine.conditions import STOP_DATE, STOP_REASON
+from tandem.engine.records import ConflictError, Course, OutcomeDraft, RecordCache, Records
 from tandem.engine.text import wording
 from tandem.pages import markup
 from tandem.pages.binding import bound
@@ -18,13 +16,16 @@ from tandem.pages.patient_form import value_input
 
 
 def outcome_form(
-    clinic: Clinic, records: Records, course: Course, drafts: dict[date | None, OutcomeDraft]
+    cache: RecordCache[Records],
+    records: Records,
+    course: Course,
+    drafts: dict[date | None, OutcomeDraft],
 ) -> None:
     """`drafts` holds this patient's unsaved entries, by the day their course began."""
     condition = records.condition
     draft = drafts.setdefault(course.started, OutcomeDraft(course))
     draft.follow(course)
-    name = f"outcome:{id(clinic)}:{course.patient}:{course.started}"
+    name = f"outcome:{id(cache)}:{course.patient}:{course.started}"
     values = draft.values
 
     def writer(key: str) -> Callable[[object], None]:
@@ -50,12 +51,14 @@ def outcome_form(
             st.caption("Not saved yet")
     if clicked and draft.edits:
         try:
-            draft.save(clinic.store, condition, records.today)
+            draft.save(cache.store, condition, records.today)
         except ConflictError as conflict:
             st.session_state["problem"] = str(conflict)
             st.rerun()
         except TandemError as error:
-            markup.error(error)
+            draft.problem = str(error)
         else:
             st.session_state["notice"] = "Outcome saved."
             st.rerun()
+    if draft.problem:
+        markup.error(draft.problem)

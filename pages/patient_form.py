@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from tandem.engine.common.names import MAX_ID_LENGTH
-from tandem.engine.conditions.variables import (
+from tandem.engine.common import MAX_ID_LENGTH
+from tandem.engine.conditions import (
     EMPTY_LIST,
     Score,
     Value,
@@ -15,9 +15,9 @@ from tandem.engine.conditions.variables import (
     list_items,
     list_value,
 )
-from tandem.engine.io.tables.numbers import typed_number
-from tandem.engine.records.visit import Visit, score_total
-from tandem.engine.text import wording
+from tandem.engine.io import typed_number
+from tandem.engine.records import Visit, score_total
+from tandem.engine.text import joined, wording
 from tandem.pages.binding import Start, bound
 from tandem.pages.markup import plain
 
@@ -90,7 +90,7 @@ def updates(visit: Visit | None) -> None:
     with st.container():
         if visit and visit.updates:
             mine = " Your own changes are not saved yet." * bool(visit.changes)
-            news = " ".join(visit.updates[-MOST_UPDATES:])
+            news = joined(visit.updates[-MOST_UPDATES:], " ")
             st.warning(
                 plain(f"Someone else changed this record while you had it open. {news}{mine}")
             )

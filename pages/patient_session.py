@@ -1,14 +1,17 @@
 """All that belongs to one patient at the screen. Nothing of it carries over to the next."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from datetime import date
 from typing import Any, Generic, TypeVar
 from uuid import uuid4
 
-from tandem.engine.records.visit import PatientRecords, Visit
+from tandem.engine.records import PatientRecords, Visit
+from tandem.engine.store import Removal
 from tandem.pages.binding import Start, bound
 
 RecordsT = TypeVar("RecordsT")
+Removals = Callable[[], list[Removal]]
 VisitRecordsT = TypeVar("VisitRecordsT", bound=PatientRecords)
 
 
@@ -37,7 +40,7 @@ class PatientSession(ABC, Generic[RecordsT]):
     def has_unsaved_work(self) -> bool: ...
 
     @abstractmethod
-    def follow(self, records: RecordsT) -> bool:
+    def follow(self, records: RecordsT, removals: Removals) -> bool:
         """Takes up what is stored now. True if that changes the patient's details on the screen."""
 
     def on_set_aside(self) -> None:
@@ -76,8 +79,8 @@ class VisitSession(PatientSession[VisitRecordsT]):
     def has_unsaved_work(self) -> bool:
         return bool(self.visit.changes) or self.patient != self.stored_as
 
-    def follow(self, records: VisitRecordsT) -> bool:
-        before, self.visit = self.visit, self.visit.reopened(records, self.day)
+    def follow(self, records: VisitRecordsT, removals: Removals = list) -> bool:
+        before, self.visit = self.visit, self.visit.followed(records, removals)
         has_news = bool(self.visit.updates)
         self.visit.updates[:0] = before.updates
         return has_news

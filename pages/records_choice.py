@@ -1,22 +1,32 @@
-"""The choice between the clinic's records and a demo, and the audit trail of what was viewed."""
+"""The choice between the clinic's records and a demo, and the workspace on what is chosen."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import date
 from typing import TypeVar
 
 import streamlit as st
 
-from tandem.engine.store.audit import Event
-from tandem.engine.store.database import Store
-from tandem.pages.binding import bound
+from tandem.engine.records import DemoStore, RecordCache
+from tandem.engine.store import Store, revision_of
+from tandem.pages.access import is_demo_only, user_store
+from tandem.pages.binding import bound, in_session
+from tandem.pages.workspace import Workspace
 
-DEMO = "@demo"
-T = TypeVar("T")
+DEMO, CLINIC = "@demo", "@own"
+WorkspaceT = TypeVar("WorkspaceT", bound=Workspace)
 
 
-def choose_records(key: str, titles: dict[str, str]) -> str:
-    """The first title is the default. `key` holds the choice in the session."""
-    state = st.session_state
+@dataclass(frozen=True)
+class Demo:
+    title: str
+    fill: Callable[[Store, date], None]  # demos with the same one share a store
+    examples: dict[str, str]
+
+
+def choose_records(tool: str, titles: dict[str, str]) -> str:
+    """The first title is the default."""
+    state, key = st.session_state, f"records:{tool}"
     if state.get(key) not in titles:
         asked = st.query_params.get("records")
         state[key] = asked if asked in titles else next(iter(titles))
@@ -33,15 +43,43 @@ def choose_records(key: str, titles: dict[str, str]) -> str:
     return name
 
 
-def in_session(key: str, make: Callable[[], T]) -> T:
-    if key not in st.session_state:
-        st.session_state[key] = make()
-    return st.session_state[key]
+def choose_tool_workspace(kind: type[WorkspaceT], name: str, demo: Demo) -> WorkspaceT:
+    """For a tool with records of its own. The demo comes first until the clinic has some."""
+    titles = {DEMO: f"Demo: {demo.title} (simulated)"}
+    if not is_demo_only():
+        with user_store().reading() as connection:
+            has_records = revision_of(connection, name) is not None
+        clinic = {CLINIC: "This clinic’s records"}
+        titles = clinic | titles if has_records else titles | clinic
+    return workspace_on(kind, name, demo if choose_records(name, titles) == DEMO else None)
 
 
-def note_once(store: Store, event: Event) -> None:
-    """Puts a view on the audit trail, but not again for each rerun while it stays in view."""
-    noted = st.session_state.setdefault("noted", {})
-    if noted.get(event.action) != (event, date.today()):
-        store.note(event)
-        noted[event.action] = event, date.today()
+def workspace_on(kind: type[WorkspaceT], name: str, demo: Demo | None = None) -> WorkspaceT:
+    """This tab's. All tabs share what is loaded, and each writes to a demo of its own."""
+
+    def make() -> WorkspaceT:
+        if demo is None:
+            return kind(_stored(name, kind), {})
+        family = demo.fill.__module__
+        shared = _demo_store(family, date.today(), demo)
+        store = in_session(f"demo:{family}", shared.for_visitor)
+        workspace = kind(_simulated(name, date.today(), kind, shared).on(store), demo.examples)
+        workspace.open(next(iter(demo.examples)))
+        return workspace
+
+    return in_session(f"workspace:{name}:{bool(demo)}", make)
+
+
+@st.cache_resource(show_spinner=False)
+def _stored(name: str, _kind: type[Workspace]) -> RecordCache:
+    return _kind.make_cache(user_store(), name)
+
+
+@st.cache_resource(ttl="1d", show_spinner=False)
+def _simulated(name: str, today: date, _kind: type[Workspace], _store: Store) -> RecordCache:
+    return _kind.make_cache(_store, name)
+
+
+@st.cache_resource(ttl="1d", show_spinner="Simulating the demo…")
+def _demo_store(family: str, today: date, _demo: Demo) -> DemoStore:
+    return DemoStore(lambda empty: _demo.fill(empty, today))

@@ -5,7 +5,7 @@ from datetime import date, datetime
 
 import streamlit as st
 
-from tandem.engine.store.sql import now
+from tandem.engine.store import now
 from tandem.pages import access
 
 POLL_SECONDS = 2
@@ -30,7 +30,7 @@ def start() -> None:
 
 
 def watch(names: list[str], patient: str | None) -> None:
-    """Erasures always count. With no patient, so does every change under these names."""
+    """Erasures under these names count, or all with no name. With no patient, every change does."""
     drawn = st.session_state["drawn"]
     drawn.names, drawn.patient = names, patient
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from tandem.engine.text.wording import INTENDED_USE
+from tandem.engine.text import INTENDED_USE
 from tandem.pages import markup
 from tandem.pages.records_choice import DEMO
 

@@ -6,11 +6,10 @@ from functools import partial
 
 import streamlit as st
 
-from tandem.engine.common.errors import TandemError
-from tandem.engine.conditions.schema import DATE
-from tandem.engine.conditions.visits import day_of
-from tandem.engine.records.visit import PatientRecords
-from tandem.engine.store.removal import move_visit, put_back, removals, remove_visit
+from tandem.engine.common import TandemError
+from tandem.engine.conditions import DATE, day_of
+from tandem.engine.records import PatientRecords
+from tandem.engine.store import move_visit, put_back, removals, remove_visit
 from tandem.engine.text import wording
 from tandem.pages import markup
 from tandem.pages.patient_session import VisitSession
@@ -66,7 +65,7 @@ def _apply(workspace: Workspace, change: Callable[[], None], done: str) -> None:
     st.session_state["notice"] = f"The visit is {done}."
     if session := workspace.session:
         if workspace.ids(workspace.load()).matching(session.patient):
-            session.follow(workspace.load())
+            workspace.catch_up(session, workspace.load())
             workspace.open(session.patient)
         else:
             # It was their only visit. The search then offers to put it back.

@@ -5,10 +5,8 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from tandem.engine.conditions.variables import Score
-from tandem.engine.records.editing import value_problems
-from tandem.engine.records.snapshot import Records
-from tandem.engine.records.visit import last_known
+from tandem.engine.conditions import Score
+from tandem.engine.records import Records, last_known, value_problems
 from tandem.engine.text import wording
 from tandem.pages import markup, patient_form
 from tandem.pages.condition_workspace import ConditionWorkspace
@@ -23,7 +21,7 @@ def heading(workspace: ConditionWorkspace, session: ConsultationSession, remark:
     if visit.saved is None and visit.carried_from and not visit.changes:
         state = f"details from {visit.carried_from}, to be confirmed"
     notes = [workspace.examples.get(visit.patient, ""), wording.day(visit.day), state, remark]
-    name, simulated = visit.patient or "New patient", workspace.clinic.simulated
+    name, simulated = visit.patient or "New patient", workspace.simulated
     markup.draw("patient", name=name, notes=filter(None, notes), simulated=simulated)
 
 
@@ -66,6 +64,8 @@ def _field(session: ConsultationSession, key: str, earlier: pd.DataFrame) -> Non
         value_input(attribute, session.key(f"value:{key}"), visit.values[key], write, hint=hint)
         for problem in value_problems(visit.condition, {key: visit.values[key]}).values():
             markup.error(problem)
+        if visit.values[key] is None and key in visit.carried:
+            st.caption("Saving brings the earlier value back. To withdraw it, correct its visit.")
         title = plain(f"{attribute.label} calculator")
         if attribute.score and st.button(title, icon=":material/calculate:", type="tertiary"):
             st.dialog(title, width="medium")(_calculator)(session, key, attribute.score)

@@ -3,17 +3,17 @@
 from abc import ABC, abstractmethod
 from datetime import date
 from functools import partial
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 from weakref import ref
 
 import streamlit as st
 
-from tandem.engine.common.names import Ids
-from tandem.engine.store.audit import Event
-from tandem.engine.store.database import Store
+from tandem.engine.common import Ids
+from tandem.engine.records import RecordCache
+from tandem.engine.store import Event, Store, removals
+from tandem.pages.access import note_once
 from tandem.pages.binding import bound
 from tandem.pages.patient_session import PatientSession, RecordsT
-from tandem.pages.records_choice import note_once
 
 SessionT = TypeVar("SessionT", bound=PatientSession)
 
@@ -22,19 +22,24 @@ class Workspace(ABC, Generic[RecordsT, SessionT]):
     person = "patient"
     view = ""
 
-    def __init__(self, store: Store, name: str, simulated: bool, examples: dict[str, str]) -> None:
-        self.store, self.name, self.simulated, self.examples = store, name, simulated, examples
+    def __init__(self, cache: RecordCache[RecordsT], examples: dict[str, str]) -> None:
+        self.cache, self.store, self.name = cache, cache.store, cache.name
+        self.simulated, self.examples = cache.store.is_simulated, examples
         self.search = ""
         self.session: SessionT | None = None
         # The latest last. Looking at another patient loses nothing that was entered.
         self.sessions: list[SessionT] = []
         self._followed: object = None
 
+    @staticmethod
     @abstractmethod
-    def load(self) -> RecordsT: ...
+    def make_cache(store: Store, name: str) -> RecordCache: ...
 
-    @abstractmethod
-    def ids(self, records: RecordsT) -> Ids: ...
+    def load(self) -> RecordsT:
+        return self.cache.records()
+
+    def ids(self, records: Any) -> Ids:
+        return records.ids
 
     @abstractmethod
     def begin(self, records: RecordsT, patient: str, day: date | None) -> SessionT:
@@ -78,7 +83,12 @@ class Workspace(ABC, Generic[RecordsT, SessionT]):
     def follow(self, records: RecordsT) -> bool:
         """True if somebody else has changed the details of the patient on the screen."""
         before, self._followed = self._followed, (self.session, ref(records))
-        return bool(self.session and before != self._followed and self.session.follow(records))
+        return bool(
+            self.session and before != self._followed and self.catch_up(self.session, records)
+        )
+
+    def catch_up(self, session: SessionT, records: RecordsT) -> bool:
+        return session.follow(records, lambda: removals(self.store, self.name, session.patient))
 
     def open(self, patient: str | None) -> None:
         """Turns to a stored patient or, with None, to an empty form."""
@@ -99,7 +109,7 @@ class Workspace(ABC, Generic[RecordsT, SessionT]):
         self.close()
         self.sessions = [*(other for other in self.sessions if other is not session), session]
         self.session, self.search = session, ""
-        session.follow(self.load())
+        self.catch_up(session, self.load())
         self.choose_first_view(session)
 
     def close(self) -> None:

@@ -1,3 +1,3 @@
 DELETE FROM entries
 USING staged
-WHERE entries.consultation = staged.consultation AND entries.field = staged.field AND NOT clashes;
+WHERE entries.consultation = staged.consultation AND entries.field = staged.field;

@@ -1,4 +1,4 @@
 INSERT INTO corrections
 SELECT entries.*, $now
 FROM entries
-SEMI JOIN (FROM staged WHERE NOT clashes) USING (consultation, field);
+SEMI JOIN staged USING (consultation, field);

@@ -1,4 +1,4 @@
 INSERT INTO entries
 SELECT consultation, field, number, text, $origin, $now
 FROM staged
-WHERE NOT clashes AND (number IS NOT NULL OR text IS NOT NULL);
+WHERE number IS NOT NULL OR text IS NOT NULL;

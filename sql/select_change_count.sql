@@ -4,7 +4,7 @@ FROM audit
 WHERE happened_at > $since
     AND NOT regexp_matches(action, '^(viewed|exported|backed up|wrote)')
     AND (
-        action = 'erased a patient'
+        action = 'erased a patient' AND ($conditions = [] OR list_contains($conditions, condition))
         OR condition IS NULL
         OR list_contains($conditions, condition) AND coalesce(patient = $patient, true)
     );

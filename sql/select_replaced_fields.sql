@@ -1,2 +1,2 @@
 -- One row per field in which staged values replace stored ones.
-SELECT field, count(*) FROM staged WHERE stored_origin IS NOT NULL AND NOT clashes GROUP BY field;
+SELECT field, count(*) FROM staged WHERE replaces GROUP BY field;

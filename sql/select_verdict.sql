@@ -1,2 +1,2 @@
--- One row if the condition has been evaluated.
-SELECT record FROM verdicts WHERE condition = $condition;
+-- One row, which is NULL until the condition has been evaluated.
+SELECT max(record) FROM verdicts WHERE condition = $condition;

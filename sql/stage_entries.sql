@@ -6,10 +6,7 @@ SELECT
     incoming.field::VARCHAR AS field,
     incoming.number::DOUBLE AS number,
     incoming.text::VARCHAR AS text,
-    stored.origin AS stored_origin,
-    coalesce(stored.text, stored.number::VARCHAR) AS stored_value,
-    -- An import does not overwrite an entry made in the app.
-    coalesce(stored.origin = 'app' AND $origin = 'import', false) AS clashes
+    stored.origin IS NOT NULL AS replaces
 FROM incoming
 LEFT JOIN entries AS stored
     ON stored.consultation = incoming.consultation AND stored.field = incoming.field::VARCHAR

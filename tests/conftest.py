@@ -4,12 +4,13 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from benchmarks.browser import CHROMIUM, TANDEM, chromium, serving
-from benchmarks.trials import DATA
-from helpers import ASTHMA, TODAY, Terminal
-from screen import Screen
 from tandem.data.psoriasis import demo
-from tandem.engine.records.demo import Demo
+from tandem.engine.records.demo import DemoStore
+from tandem.engine.records.snapshot import condition_cache
+from tests.support.browser import CHROMIUM, TANDEM, chromium, serving
+from tests.support.helpers import ASTHMA, TODAY, Terminal
+from tests.support.screen import Screen
+from tests.support.trials import DATA
 
 # Tests run side by side, and their processes would otherwise fight over the cores.
 threadpool_limits(1)
@@ -45,7 +46,7 @@ def browser(running_chromium):
 
 @pytest.fixture(scope="session")
 def psoriasis_demo():
-    return Demo({demo.SOURCE: demo.demo_visits(TODAY)}, TODAY)
+    return condition_cache(DemoStore(lambda empty: demo.fill(empty, TODAY)), "psoriasis")
 
 
 @pytest.fixture(autouse=True)

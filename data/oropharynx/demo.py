@@ -8,6 +8,8 @@ from tandem.data.oropharynx.simulate import FRAILTY, NECK, SPREAD, simulate
 from tandem.engine.conditions.loading import built_in_source, parse_condition
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT
 from tandem.engine.conditions.visits import as_visits
+from tandem.engine.io.importing import import_visits
+from tandem.engine.store.database import Store
 
 COPIES, SEED = 5, 1
 USUAL = dict.fromkeys([*SPREAD, *NECK, *FRAILTY], "no") | {
@@ -48,3 +50,7 @@ def demo_visits(today: date) -> dict[str, pd.DataFrame]:
         rows = pd.concat([as_visits(own, condition) for own in parts], ignore_index=True)
         visits[source] = as_visits(rows, condition)
     return visits
+
+
+def fill(store: Store, today: date) -> None:
+    import_visits(store, demo_visits(today))

@@ -9,6 +9,8 @@ from tandem.data.psoriasis.simulate import simulate
 from tandem.engine.conditions.loading import built_in_source, parse_condition
 from tandem.engine.conditions.schema import DATE, PATIENT
 from tandem.engine.conditions.visits import as_visits
+from tandem.engine.io.importing import import_visits
+from tandem.engine.store.database import Store
 
 SOURCE = built_in_source("psoriasis")
 PATIENTS, SEED = 3000, 1
@@ -64,3 +66,7 @@ def demo_visits(today: date) -> pd.DataFrame:
         pd.concat([clinic, as_visits(pd.DataFrame(examples), condition)], ignore_index=True),
         condition,
     )
+
+
+def fill(store: Store, today: date) -> None:
+    import_visits(store, {SOURCE: demo_visits(today)})

@@ -1,7 +1,7 @@
 """A condition's past decisions, ready to be asked about a case."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -17,17 +17,16 @@ from tandem.engine.common.errors import InputError
 from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT
 from tandem.engine.measures.distance import blocks
+from tandem.engine.measures.ranking import ranks
 from tandem.engine.records import safety
 from tandem.engine.records.carry_forward import carried_forward
 from tandem.engine.records.decision_points import at_latest_visits
 from tandem.engine.records.snapshot import Records
 from tandem.engine.records.visit import Visit
-from tandem.engine.text.wording import SMALLEST_GROUP, in_100
-from tandem.engine.therapy.ranking.weights import ranks
+from tandem.engine.text.messages import Message, joined
+from tandem.engine.text.wording import SMALLEST_GROUP
 
 CaseMethod = Literal["vote", "paper"]
-NO_MATCH = "No past case matches under the paper’s rule."
-NOTHING_SELECTED = "No attribute is associated with the decision strongly enough to be selected."
 
 
 class Board:
@@ -37,13 +36,13 @@ class Board:
         self._before: tuple[object, Board] | None = None
         self.cases = CaseBase.of(records.condition, records.visits, records.today)
         self._ids = self.cases.rows[PATIENT].map(folded).to_numpy(object)
-        self._matchings: dict[Selection, Matching] = {}
-        self._accuracies: dict[Selection, tuple[pd.DataFrame, pd.DataFrame]] = {}
+        self._matching = cache(partial(Matching, self.cases))
+        self._accuracy = cache(partial(cross_validated, self.cases))
 
     @property
-    def lacking_data(self) -> str:
+    def lacking_data(self) -> Message | None:
         more = SMALLEST_GROUP + 1 - self.cases.people
-        return f"Comparing cases needs decisions for {more} more patients." * (more > 0)
+        return Message("cases.lacking", more=more) if more > 0 else None
 
     @cached_property
     def associations(self) -> list[Association]:
@@ -57,7 +56,7 @@ class Board:
         if self._before is None or self._before[0] != asked:
             visits = self._records.visits
             is_it = (visits[PATIENT] == visit.patient) & (visits[DATE] == pd.Timestamp(visit.day))
-            self._before = asked, Board(replace(self._records, visits=visits[~is_it], _derived={}))
+            self._before = asked, Board(replace(self._records, visits=visits[~is_it]))
         return self._before[1]
 
     def association_table(self, selection: Selection) -> pd.DataFrame:
@@ -71,23 +70,19 @@ class Board:
     def method(self, name: CaseMethod, selection: Selection) -> Vote | Matching:
         if self.lacking_data:
             raise InputError(self.lacking_data)
-        if name == "vote":
-            return self._vote
-        if selection not in self._matchings:
-            self._matchings[selection] = Matching(self.cases, selection)
-        return self._matchings[selection]
+        return self._vote if name == "vote" else self._matching(selection)
 
     def ask(
         self, rows: pd.DataFrame, name: CaseMethod, selection: Selection
-    ) -> tuple[Ballot, list[str]]:
+    ) -> tuple[Ballot, list[Message | None]]:
         """With a warning per case, or none. A stored patient is never their own neighbour."""
         values = attribute_values(self.condition, rows)
-        is_own = rows[PATIENT].map(folded).to_numpy(object)[:, None] == self._ids
-        ballot = self.method(name, selection).ballot(values, is_own)
-        warnings = self._outliers.warnings(values, is_own)
+        is_same_patient = rows[PATIENT].map(folded).to_numpy(object)[:, None] == self._ids
+        ballot = self.method(name, selection).ballot(values, is_same_patient)
+        warnings = self._outliers.warnings(values, is_same_patient)
         if name == "paper":
             is_selective = any(own.is_selected(selection) for own in self.associations)
-            why = NO_MATCH if is_selective else NOTHING_SELECTED
+            why = Message("cases.no_match" if is_selective else "cases.nothing_selected")
             warnings = [
                 own if n else why
                 for own, n in zip(warnings, ballot.counts.sum(axis=1), strict=True)
@@ -115,15 +110,15 @@ class Board:
                 "n": ballot.counts.sum(axis=1).repeat(len(options)),
                 "got": ballot.counts[:, : len(options)].ravel(),
                 "share_other": others.sum(axis=1).round(12).repeat(len(options)),
-                "warning": np.repeat(warnings, len(options)),
+                "warning": np.repeat([joined([warning]) for warning in warnings], len(options)),
                 "rules": [safety.mark_of(found).value for found in findings],
-                "reasons": ["; ".join(safety.reasons(found, condition)) for found in findings],
+                "reasons": [joined(safety.reasons(found, condition)) for found in findings],
             }
             parts.append(pd.DataFrame(columns))
         table = pd.concat(parts).sort_values([PATIENT, "rank", OPTION], ignore_index=True)
         return table if condition.rules else table.drop(columns=["rules", "reasons"])
 
-    def paper_score(self, selection: Selection) -> str:
+    def paper_score(self, selection: Selection) -> Message:
         inputs = (
             self.condition.meaning,
             self.cases.values,
@@ -134,22 +129,14 @@ class Board:
         found = self._model_cache.recall(
             "paper's score", inputs, lambda: paper_score(self.cases, selection)
         )
-        coverage = (
-            f"Over ten random splits, {in_100(float(found['coverage']))} test cases found a match"
-        )
-        if not found["coverage"]:
-            return "Over ten random splits, no test case found a match."
-        return (
-            f"{coverage}. Their score is {found['score']:.3f}; always naming the commonest "
-            f"decision scores {found['baseline']:.3f} on them."
+        return Message(
+            "cases.score", **{key: float(found[key]) for key in ("coverage", "score", "baseline")}
         )
 
     def accuracy(self, selection: Selection) -> tuple[pd.DataFrame, pd.DataFrame]:
         """A row per method, and the vote's calibration."""
         self.method("paper", selection)  # refuses a store that is too small
-        if selection not in self._accuracies:
-            self._accuracies[selection] = cross_validated(self.cases, selection)
-        return self._accuracies[selection]
+        return self._accuracy(selection)
 
     @cached_property
     def _vote(self) -> Vote:

@@ -18,10 +18,10 @@ class Matching:
             if own.is_selected(selection)
         }
 
-    def ballot(self, values: np.ndarray, is_own: np.ndarray) -> Ballot:
+    def ballot(self, values: np.ndarray, is_same_patient: np.ndarray) -> Ballot:
         """A case matches if no difference is relevant. An unknown or a rare state always is."""
         total = np.zeros((len(values), len(self.cases)))
-        matches = ~is_own & bool(self._selected)
+        matches = ~is_same_patient & bool(self._selected)
         for column, own in self._selected.items():
             asked, stored = (
                 own.states(values[:, [column]]),
@@ -31,7 +31,7 @@ class Matching:
             is_slight = (weights <= RELEVANT_ABOVE) & is_common[asked] & is_common[stored]
             matches &= is_slight | ((asked == stored) & (stored >= 0))
             total += weights
-        similarity = np.where(is_own, -np.inf, 1 - total / max(len(self._selected), 1))
+        similarity = np.where(is_same_patient, -np.inf, 1 - total / max(len(self._selected), 1))
         return Ballot.counted(self.cases, similarity, 1.0 * matches, 0)
 
     def importance(self, case: np.ndarray, others: np.ndarray) -> np.ndarray:

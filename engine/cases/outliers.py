@@ -6,7 +6,7 @@ from tandem.engine.cases.association import FEWEST_CASES
 from tandem.engine.cases.case_base import CaseBase
 from tandem.engine.measures.distance import MixedDistance, blocks
 from tandem.engine.measures.folds import at_most
-from tandem.engine.text import wording
+from tandem.engine.text.messages import Message
 
 # A case is far if its nearest lie further off than they do for this share of past cases.
 USUAL_SHARE, SAMPLE = 0.98, 500
@@ -28,28 +28,23 @@ class OutlierCheck:
         usual = self._reach(cases.values[sample], cases.person[sample, None] == cases.person)
         self._limit = np.quantile(usual, USUAL_SHARE, method="higher") + 1e-9
 
-    def warnings(self, values: np.ndarray, is_own: np.ndarray) -> list[str]:
+    def warnings(self, values: np.ndarray, is_same_patient: np.ndarray) -> list[Message | None]:
         unseen = np.column_stack([self._is_unseen(*own) for own in enumerate(values.T)])
         is_known = ~np.isnan(values[:, ~np.isnan(self._low)])
-        is_far, found = self._reach(values, is_own) > self._limit, []
+        is_far, found = self._reach(values, is_same_patient) > self._limit, []
         for row in range(len(values)):
             labels = [
                 own.label for own, rare in zip(self._attributes, unseen[row], strict=True) if rare
             ]
-            parts = [f"few or no past cases were like it in {wording.listed(labels)}"] * bool(
-                labels
-            )
+            causes = [Message("cases.unseen", attributes=labels)] * bool(labels)
             if 2 * is_known[row].sum() < is_known.shape[1]:
-                parts.append("most of its details are not known")
+                causes.append(Message("cases.mostly_unknown"))
             elif (lacking := self._matters & np.isnan(values[row])).any():
-                names = [self._attributes[own].label for own in np.flatnonzero(lacking)]
-                parts.append(f"nothing is known of {wording.listed(names, most=6)}")
+                names = [self._attributes[column].label for column in np.flatnonzero(lacking)]
+                causes.append(Message("cases.unknown", attributes=names))
             elif is_far[row] and not labels:
-                parts.append("its combination of details is rare")
-            found.append(
-                f"Even the nearest cases may be far from this one: {'; '.join(parts)}."
-                * bool(parts)
-            )
+                causes.append(Message("cases.rare"))
+            found.append(Message("cases.far", causes=causes) if causes else None)
         return found
 
     def _is_unseen(self, column: int, values: np.ndarray) -> np.ndarray:
@@ -60,10 +55,10 @@ class OutlierCheck:
         is_recorded = ~np.isnan(values) & ~np.isnan(self._low[column])
         return is_recorded & ~np.isin(values, states[counts >= FEWEST_CASES])
 
-    def _reach(self, values: np.ndarray, is_own: np.ndarray) -> np.ndarray:
+    def _reach(self, values: np.ndarray, is_same_patient: np.ndarray) -> np.ndarray:
         """The plain Gower distance within which five cases lie."""
         place, reach = min(FEWEST_CASES, len(self._cases) - 1) - 1, np.zeros(len(values))
         for block in blocks(len(values), len(self._cases)):
-            distances = np.where(is_own[block], np.inf, self._gower(values[block]))
+            distances = np.where(is_same_patient[block], np.inf, self._gower(values[block]))
             reach[block] = np.partition(distances, place)[:, place]
         return reach

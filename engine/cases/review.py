@@ -12,16 +12,16 @@ from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.aspects import Aspect
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT
 from tandem.engine.records import safety
-from tandem.engine.records.snapshot import Clinic, Records
+from tandem.engine.records.safety import NEEDS_REASON
+from tandem.engine.records.snapshot import Records
 from tandem.engine.records.visit import Visit
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import load_visits
+from tandem.engine.store.database import Store
 from tandem.engine.text import wording
-from tandem.engine.text.pdf import PrintSection, sheet
-from tandem.engine.therapy.consultation.decisions import NEEDS_REASON
+from tandem.engine.text.messages import Message, joined
 
 CLOSEST = 6
-PRACTICE_NOTE = "This shows what was decided before, not what works best."
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Share:
     count: int
     outcomes: list[str]
     mark: safety.Mark
-    reasons: list[str]
+    reasons: list[Message]
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class CaseReview:
         self.voters = int(self._ballot.counts.sum())
         self._findings = safety.findings_for(self.condition, visits, records.today)
 
-    def warnings_for(self, option: str) -> list[str]:
+    def warnings_for(self, option: str) -> list[Message]:
         return safety.reasons(self._findings.get(option, []), self.condition)
 
     @property
@@ -147,57 +147,19 @@ def earlier_decisions(records: Records, visit: Visit) -> list[str]:
     ]
 
 
-def record_board_decision(clinic: Clinic, records: Records, visit: Visit, option: str) -> None:
+def record_board_decision(store: Store, records: Records, visit: Visit, option: str) -> None:
     condition = records.condition
     event = Event("recorded a board's decision", condition.name, visit.patient)
-    with clinic.store.writing(event) as connection:
+    with store.writing(event) as connection:
         visits = load_visits(connection, condition, "" if visit.is_new else visit.patient)
         findings = safety.findings_for(condition, visit.with_history(visits), records.today)[option]
         if safety.mark_of(findings) in NEEDS_REASON:
             raise InputError(
-                f"{'; '.join(safety.reasons(findings, condition))}. To choose it even so, record "
+                f"{joined(safety.reasons(findings, condition))}. To choose it even so, record "
                 "the decision on the Consultation page, which asks for the reason."
             )
         stored = visit.write(connection, {OPTION: option})
     visit.mark_saved(stored)
-
-
-def case_sheet(review: CaseReview, visit: Visit, simulated: bool) -> bytes:
-    """It names no other patient, and gives no figure for fewer than five."""
-    condition, decided = review.condition, (visit.saved or {}).get(OPTION)
-    known = [
-        f"{own.label}: {wording.value_text(visit.values[key], own)}"
-        for key, own in condition.attributes.items()
-        if key in condition.predictors or visit.values[key] not in (None, own.absent)
-    ]
-    is_enough = review.voters >= wording.SMALLEST_GROUP
-    rows = [
-        [
-            ". ".join([own.label, *own.reasons]),
-            wording.in_100(own.share),
-            wording.people(own.count),
-            *own.outcomes,
-        ]
-        for own in review.shares
-        if is_enough and own.count
-    ]
-    warnings = review.warnings_for(str(decided))
-    sections = [
-        *[PrintSection("Warnings for this decision", lines=warnings)] * bool(warnings),
-        PrintSection("The case", lines=[" · ".join(known)]),
-        PrintSection(
-            f"What was decided for {review.voters:,} similar cases"
-            if is_enough
-            else wording.TOO_FEW,
-            lines=[review.warning],
-            header=["Decision", "Share", "Cases", *review.outcome_headings],
-            rows=rows,
-        ),
-    ]
-    answer = condition.option_label(str(decided)) if decided else "No decision recorded yet"
-    answer += " (the details below have changed since)" * bool(decided and not visit.is_saved)
-    about = [visit.patient or "New case", condition.title, wording.day(visit.day)]
-    return sheet("The board’s decision", about, simulated, answer, sections, PRACTICE_NOTE)
 
 
 def _outcome(aspect: Aspect, outcomes: pd.Series) -> str:

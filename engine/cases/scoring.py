@@ -10,7 +10,7 @@ from tandem.engine.cases.voting import Vote
 from tandem.engine.common.model_cache import Arrays, ModelCache
 from tandem.engine.measures.calibration import calibration
 from tandem.engine.measures.folds import at_most, patient_folds
-from tandem.engine.therapy.ranking.weights import ranks
+from tandem.engine.measures.ranking import ranks
 
 # The paper tests on 21 of its 102 cases, about a fifth.
 SPLITS, PARTS, FOLDS, MOST_TESTED = 10, 5, 4, 1000

@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tandem.engine.cases.association import associations
 from tandem.engine.cases.case_base import CaseBase
+from tandem.engine.measures.gower import gower_distances
 
 TREES = 300
 # From the queries' values, and which stored cases are their own, to a row per query.
@@ -56,14 +57,15 @@ class Forest:
         self._taught = np.array(taught)
         self._members = self._membership(leaves, np.ones((len(values), TREES))).T.tocsr()
 
-    def __call__(self, values: np.ndarray, is_own: np.ndarray) -> np.ndarray:
+    def __call__(self, values: np.ndarray, is_same_patient: np.ndarray) -> np.ndarray:
         leaves = [
             tree.apply(self._inputs(values, stand_ins), check_input=False)
             for tree, stand_ins in zip(self._trees, self._stand_ins, strict=True)
         ]
         # A tree that has learned the patient's own decision would lead back to it.
         is_fair = ~(
-            np.any(is_own, axis=1, keepdims=True) & self._taught[:, is_own.argmax(axis=1)].T
+            np.any(is_same_patient, axis=1, keepdims=True)
+            & self._taught[:, is_same_patient.argmax(axis=1)].T
         )
         together = (self._membership(leaves, 1.0 * is_fair) @ self._members).toarray()
         return together / is_fair.sum(axis=1, keepdims=True)
@@ -82,31 +84,30 @@ class Forest:
 
 
 class Weighted:
-    """Gower's similarity on ranks, with each attribute weighted by the square of its ϕK.
-
-    An unknown value is as far from any other as two cases are on average.
-    """
+    """Gower's similarity on ranks, with each attribute weighted by the square of its ϕK."""
 
     def __init__(self, cases: CaseBase) -> None:
-        self._values = cases.values
-        weights = np.array([own.phik for own in associations(cases)]) ** 2 + 1e-6
-        self._weights = weights / weights.sum()
+        self._weights = np.array([found.phik for found in associations(cases)]) ** 2 + 1e-6
+        self._known = [np.sort(column[~np.isnan(column)]) for column in cases.values.T]
         self._is_ordered = [
-            own.type in ("number", "ordinal") for own in cases.condition.predictors.values()
+            a.type in ("number", "ordinal") for a in cases.condition.predictors.values()
         ]
+        self._stored = self._placed(cases.values)
+        # Two random ranks lie a third apart; two random states differ unless they are the same.
+        shares = [
+            np.unique(known, return_counts=True)[1] / max(len(known), 1) for known in self._known
+        ]
+        self._average = np.where(self._is_ordered, 1 / 3, [1 - share @ share for share in shares])
 
-    def __call__(self, values: np.ndarray, is_own: np.ndarray) -> np.ndarray:
-        total = np.zeros((len(values), len(self._values)))
-        for column, weight in enumerate(self._weights):
-            asked, stored = values[:, [column]], self._values[:, column]
-            known = np.sort(stored[~np.isnan(stored)])
-            if self._is_ordered[column]:
-                gaps, usual = np.abs(_ranks(known, asked) - _ranks(known, stored)), 1 / 3
-            else:
-                shares = np.unique(known, return_counts=True)[1] / max(len(known), 1)
-                gaps, usual = np.sign(np.abs(asked - stored)), float(1 - shares @ shares)
-            total += weight * np.nan_to_num(gaps, nan=usual)
-        return 1 - total
+    def __call__(self, values: np.ndarray, is_same_patient: np.ndarray) -> np.ndarray:
+        return 1 - gower_distances(
+            self._placed(values), self._stored, 1, self._weights, self._average
+        )
+
+    def _placed(self, values: np.ndarray) -> np.ndarray:
+        return np.where(
+            self._is_ordered, np.array(list(map(_ranks, self._known, values.T))).T, values
+        )
 
 
 def _ranks(known: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -46,13 +46,13 @@ class Vote:
         self.size, self._caution = SIZES[size], CAUTIONS[caution]
         self._likeness = SIMILARITIES[self.kind](cases)
 
-    def ballot(self, values: np.ndarray, is_own: np.ndarray) -> Ballot:
+    def ballot(self, values: np.ndarray, is_same_patient: np.ndarray) -> Ballot:
         """A case with gaps gets the mean of the votes for many ways to fill them."""
-        similarity, votes = self._neighbours(values, is_own)
+        similarity, votes = self._neighbours(values, is_same_patient)
         fillable = np.isnan(values) & ~np.isnan(self.cases.values).all(axis=0)
         for row in np.flatnonzero(fillable.any(axis=1)):
-            filled = self._completions(values[row], is_own[row])
-            found = self._neighbours(filled, np.tile(is_own[row], (len(filled), 1)))
+            filled = self._completions(values[row], is_same_patient[row])
+            found = self._neighbours(filled, np.tile(is_same_patient[row], (len(filled), 1)))
             votes[row] = found[1].mean(axis=0)
             # One person's votes go to the one of their cases that has the most.
             best = np.isfinite(_each_person_once(self.cases, votes[[row]])[0])
@@ -72,16 +72,18 @@ class Vote:
         shares = Ballot.counted(self.cases, *found, self._caution).shares[which]
         return np.abs(shares[1:] - shares[0]).sum(axis=1).reshape(others.shape) / 2
 
-    def _neighbours(self, values: np.ndarray, is_own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        likeness = np.where(is_own, -np.inf, self._likeness(values, is_own))
+    def _neighbours(
+        self, values: np.ndarray, is_same_patient: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        likeness = np.where(is_same_patient, -np.inf, self._likeness(values, is_same_patient))
         similarity = _each_person_once(self.cases, likeness)
         return similarity, _votes(similarity, self.size)
 
-    def _completions(self, case: np.ndarray, is_own: np.ndarray) -> np.ndarray:
+    def _completions(self, case: np.ndarray, is_same_patient: np.ndarray) -> np.ndarray:
         """With the gaps filled from the cases that are most like it in what is known."""
-        likeness = self._plain(case[None], is_own[None])[0].round(9)
+        likeness = self._plain(case[None], is_same_patient[None])[0].round(9)
         order = np.lexsort((np.random.default_rng(0).random(len(likeness)), -likeness))
-        donors = order[~is_own[order]][:COMPLETIONS]
+        donors = order[~is_same_patient[order]][:COMPLETIONS]
         return np.where(np.isnan(case), self.cases.values[donors], case)
 
     @cached_property

@@ -1,6 +1,7 @@
 """The three files of a goals clinic: assessments, programmes and a curriculum."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from graphlib import CycleError, TopologicalSorter
@@ -22,11 +23,12 @@ from tandem.engine.goals.tables import (
     TARGET,
     Goal,
     assessment_condition,
+    empty_programme,
 )
 from tandem.engine.io.tables import numbers
 from tandem.engine.io.tables.cells import Conventions
-from tandem.engine.io.tables.headers import Form, recognised
-from tandem.engine.io.tables.reader import Table, header_form
+from tandem.engine.io.tables.headers import Form, header_meanings, recognised
+from tandem.engine.io.tables.reader import NoRowsError, Table, TableSource, header_form, read_table
 from tandem.engine.io.tables.sheet import Sheet
 
 PREREQUISITES = "prerequisites"
@@ -43,6 +45,21 @@ class Reader:
     conventions: Conventions
     today: date
     missing: tuple[str, ...] = ()
+
+    def children(
+        self, assessments: TableSource, programme: TableSource | None, known: list[str]
+    ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+        """The assessments, the programme and notes. New children have no programme yet."""
+        assessed, notes = self.assessments(
+            read_table(assessments, header_meanings(ASSESSMENT_FORM)), known
+        )
+        with suppress(NoRowsError):
+            if programme is not None:
+                targets, more = self.programme(
+                    read_table(programme, header_meanings(PROGRAMME_FORM))
+                )
+                return assessed, targets, [*notes, *more]
+        return assessed, empty_programme(), notes
 
     def assessments(self, table: Table, known_scores: list[str]) -> tuple[pd.DataFrame, list[str]]:
         """With notes. A further column is a score if it is a known one, or mostly numbers."""

@@ -8,59 +8,59 @@ from tandem.engine.goals.caseload import Caseload, Moments
 from tandem.engine.goals.methods import GoalMethod, Level, NextStep, Similar, at_level, worked_on
 from tandem.engine.goals.tables import TARGET
 from tandem.engine.text import wording
+from tandem.engine.text.messages import Message
 
 ALIKE_BY_PROGRAMME = 20
 
 
 def reasons(
     caseload: Caseload, method: GoalMethod, asked: Moments, items: list[int], level: Level
-) -> dict[int, str]:
+) -> dict[int, Message]:
     """For one child. An item that nobody in the group worked on has none."""
     if isinstance(method, NextStep) and level == "target":
-        when, groups = " next", []
+        is_next, groups = True, []
         for own in method.precedents.examples(asked, items):
-            group = f"{own.group} most similar children"
+            group = Message("goals.similar", size=own.group)
             if own.after is not None:
                 before = caseload.goals[TARGET][own.after]
-                group = f"{wording.people(own.group)} children who had “{before}”"
+                group = Message("goals.had", size=own.group, target=before)
             groups.append((own.followers, group))
     else:
         marks, (others, group) = worked_on(caseload, level), _group(caseload, method, asked, level)
-        when, groups = "", [(np.flatnonzero(others & marks[:, own]), group) for own in items]
+        is_next, groups = False, [(np.flatnonzero(others & marks[:, own]), group) for own in items]
     found = {}
     for item, (followers, group) in zip(items, groups, strict=True):
         # A family sees this, so it counts no group of fewer than five.
-        if len(followers) >= wording.SMALLEST_GROUP:
-            outcome = _outcome(caseload, followers, item) if level == "target" else ""
-            found[item] = f"{len(followers)} of the {group} worked on this{when}{outcome}."
-        elif len(followers):
-            found[item] = f"Some of the {group} worked on this{when}."
+        count = len(followers) * (len(followers) >= wording.SMALLEST_GROUP)
+        outcome = _outcome(caseload, followers, item) if count and level == "target" else ""
+        if len(followers):
+            found[item] = Message(
+                "goals.reason", count=count, group=group, is_next=is_next, outcome=outcome
+            )
     return found
 
 
 def _group(
     caseload: Caseload, method: GoalMethod, asked: Moments, level: Level
-) -> tuple[np.ndarray, str]:
+) -> tuple[np.ndarray, Message]:
     """The children that the method goes by, and what to call them."""
     if isinstance(method, Similar):
-        return method.nearest_children(asked)[0] > 0, "most similar children"
+        return method.nearest_children(asked)[0] > 0, Message("goals.similar", size=None)
     others = np.arange(len(caseload)) != asked.child[0]
     if not isinstance(method, Als):
-        return others, f"{others.sum()} children here"
+        return others, Message("goals.here", size=others.sum())
     marks = worked_on(caseload, level)
     shared = (
         marks @ at_level(caseload, asked.had, level)[0].astype(float) / marks.sum(axis=1) ** 0.5
     )
     others &= shared >= np.sort(shared[others])[-min(ALIKE_BY_PROGRAMME, others.sum())]
-    return others, f"{others.sum()} children with the most similar programmes"
+    return others, Message("goals.similar_programmes", size=others.sum())
 
 
-def _outcome(caseload: Caseload, followers: np.ndarray, target: int) -> str:
+def _outcome(caseload: Caseload, followers: np.ndarray, target: int) -> Message:
     days = pd.Series(
         caseload.mastered[followers, target] - caseload.started[followers, target]
     ).dropna()
     if len(days) < wording.SMALLEST_GROUP:
-        return f"; {'some' if len(days) else 'none'} have mastered it so far"
-    weeks = round(days.median() / 7)
-    time = f"in {weeks} weeks" if weeks > 1 else "within about a week"
-    return f"; {len(days)} mastered it, typically {time}"
+        return Message("goals.few_mastered", any=len(days) > 0)
+    return Message("goals.mastered", count=len(days), weeks=round(days.median() / 7))

@@ -38,6 +38,7 @@ from tandem.engine.goals.tables import (
 from tandem.engine.measures.distance import far_outside
 from tandem.engine.measures.folds import at_most
 from tandem.engine.text import wording
+from tandem.engine.text.messages import Message
 
 MethodName = Literal["next", "similar", "als", "popular"]
 METHODS: dict[MethodName, Callable[[Caseload], GoalMethod]] = {
@@ -63,9 +64,9 @@ class GoalRecommender:
         self._methods: dict[MethodName, GoalMethod] = {}
 
     @property
-    def lacking_data(self) -> str:
+    def lacking_data(self) -> Message | None:
         more = FEWEST_CHILDREN - len(self.caseload)
-        return f"Suggestions need the programmes of {more} more children." * (more > 0)
+        return Message("goals.lacking", more=more) if more > 0 else None
 
     def method(self, name: MethodName) -> GoalMethod:
         if self.lacking_data:
@@ -97,7 +98,7 @@ class GoalRecommender:
             best = _best(scores[row], top)
             alone = asked.take(slice(row, row + 1))
             why = reasons(self.caseload, self.method(name), alone, best, level)
-            rows += [(child, rank, *own) for rank, own in enumerate(why.items(), 1)]
+            rows += [(child, rank, item, str(why[item])) for rank, item in enumerate(why, 1)]
         table = pd.DataFrame(rows, columns=[PATIENT, "rank", "item", "reason"])
         if level == "domain":
             return table.assign(
@@ -123,7 +124,7 @@ class GoalRecommender:
                         waiting.setdefault(children[row], {}).setdefault(goals[need], goals[target])
         return waiting
 
-    def unusual(self, assessments: pd.DataFrame, programme: pd.DataFrame) -> dict[str, str]:
+    def unusual(self, assessments: pd.DataFrame, programme: pd.DataFrame) -> dict[str, Message]:
         """By child, a warning that names the scores far beyond those of all the others."""
         children, asked = self._asked(assessments, programme)
         stored, variables = self.caseload.at_assessments(), assessment_condition(self._scores)
@@ -135,8 +136,8 @@ class GoalRecommender:
         found = {}
         for child, own in values.set_axis(children).groupby(asked.child):
             for name, is_far in far_outside(own, seen[stored.child != child]).iterrows():
-                if far := ", ".join(is_far.index[is_far]):
-                    found[name] = f"Unlike the other children, so suggestions may not fit: {far}"
+                if far := list(is_far.index[is_far]):
+                    found[name] = Message("goals.unusual", scores=far)
         return found
 
     def unknown_targets(self, programme: pd.DataFrame) -> list[str]:
@@ -184,3 +185,7 @@ def _is_known(asked: Moments) -> np.ndarray:
 
 def _best(scores: np.ndarray, top: int) -> list[int]:
     return [int(own) for own in np.argsort(-scores.round(9), stable=True)[:top] if scores[own] > 0]
+
+
+def goal_recommender(records: GoalRecords) -> GoalRecommender:
+    return records.derived(GoalRecommender)

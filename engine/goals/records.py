@@ -18,13 +18,15 @@ from tandem.engine.goals.tables import (
     placed_among,
     scores_of,
 )
+from tandem.engine.records.cache import RecordCache, Snapshot
 from tandem.engine.store.consultations import load_visits
+from tandem.engine.store.database import Store
 from tandem.engine.store.revisions import GOALS
 from tandem.engine.store.sql import Connection, run
 
 
 @dataclass(frozen=True, eq=False)
-class GoalRecords:
+class GoalRecords(Snapshot):
     assessments: pd.DataFrame = field(repr=False)
     programme: pd.DataFrame = field(repr=False)
     wishes: pd.DataFrame = field(repr=False)
@@ -81,7 +83,15 @@ class GoalRecords:
 
     @cached_property
     def condition(self) -> Condition:
-        return assessment_condition(scores_of(self.assessments))
+        return assessment_condition(self.scores)
+
+    @property
+    def scores(self) -> list[str]:
+        return scores_of(self.assessments)
 
     def visits_of(self, patient: str) -> pd.DataFrame:
         return self.of(patient)[0]
+
+
+def goals_cache(store: Store) -> RecordCache[GoalRecords]:
+    return RecordCache(store, GOALS, lambda connection, _: GoalRecords.load(connection))

@@ -21,10 +21,11 @@ from tandem.engine.goals.tables import (
     scores_of,
     spelled_as,
 )
-from tandem.engine.io.importing import Report, clash_notes
+from tandem.engine.io.importing import Report
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import save_visits
 from tandem.engine.store.database import Store
+from tandem.engine.store.origins import kept_out, kept_out_notes
 from tandem.engine.store.removal import importable
 from tandem.engine.store.revisions import GOALS, renew
 from tandem.engine.store.sql import Connection, run
@@ -70,12 +71,14 @@ def import_goals(
             )
         condition = assessment_condition(scores_of(assessments))
         saved = save_visits(connection, condition, as_visits(assessments, condition), "import")
-        changed, kept_out = _merge_programme(connection, programme, stored.programme)
+        changed, kept = _merge_programme(connection, programme, stored.programme)
     unassessed = len(set(programme[PATIENT]) - set(ids.containing("")))
-    notes = [f"Scores: {', '.join(scores_of(assessments)) or 'none'}", *clash_notes(saved)]
+    notes = [
+        f"Scores: {', '.join(scores_of(assessments)) or 'none'}",
+        *kept_out_notes(saved.kept_out + kept),
+    ]
     notes += dict.fromkeys([*left_out, *erased])
     notes += [f"Children with a programme and no assessment: {unassessed:,}"] * bool(unassessed)
-    notes += [listing("Entered in the app, so not overwritten:", kept_out)] * bool(kept_out)
     return Report(
         f"{len(assessments):,} assessments of {assessments[PATIENT].nunique():,} children, "
         f"and {len(programme):,} targets. New assessments: {saved.new_consultations:,}. "
@@ -116,7 +119,7 @@ def _merge_programme(
     merged = new.fillna(old[DAYS])
     differs = (merged != old[DAYS]) & merged.notna()
     is_backward = merged[MASTERED] < merged[STARTED]
-    clashes = (old["origin"] == "app") & ((differs & old[DAYS].notna()).any(axis=1) | is_backward)
+    clashes = kept_out(old["origin"], (differs & old[DAYS].notna()).any(axis=1) | is_backward)
     if (is_backward & ~clashes).any():
         rows = [", ".join(own) for own in merged.index[is_backward & ~clashes]]
         raise InputError(
@@ -124,9 +127,8 @@ def _merge_programme(
         )
     written = merged.assign(origin=old["origin"].fillna("import"))[differs.any(axis=1) & ~clashes]
     write_programme(connection, written.reset_index())
-    kept_out = old[clashes].reset_index()
     return len(written), [
         f"{own[PATIENT]}, {own[TARGET]}: kept "
         + " and ".join(f"{key} {wording.day(own[key])}" for key in DAYS if pd.notna(own[key]))
-        for _, own in kept_out.iterrows()
+        for _, own in old[clashes].reset_index().iterrows()
     ]

@@ -1,1 +1,5 @@
 """From hearing tests, through the ten CAFPAs, to findings and a treatment."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from tandem.engine.hearing.measurements import EARS, thresholds
 from tandem.engine.hearing.scheme import NORMAL
-from tandem.engine.text import wording
+from tandem.engine.text.messages import Message
 
 GAP_DB, LONE_GAP_DB = 15, 25
 ASYMMETRY_DB, LONE_ASYMMETRY_DB = 15, 30
@@ -14,40 +14,40 @@ CLEAR_LOSS_DB, SLOPE_DB = 40, 10
 SURELY_PLAYED_DB = 90
 
 
-def alerts(examinations: pd.DataFrame) -> list[list[str]]:
-    found: list[list[str]] = [[] for _ in range(len(examinations))]
+def alerts(examinations: pd.DataFrame) -> list[list[Message]]:
+    found: list[list[Message]] = [[] for _ in range(len(examinations))]
     air = {ear: thresholds(examinations, "air", ear) for ear in EARS}
     at_least = {ear: levels.mask(silent, SURELY_PLAYED_DB) for ear, (levels, silent) in air.items()}
     for ear, other in (EARS, EARS[::-1]):
         gaps = at_least[ear] - thresholds(examinations, "bone", ear)[0]
         differences = at_least[ear] - air[other][0]
         checks = {
-            f"Air-bone gap in the {ear} ear": _marked(gaps, GAP_DB, LONE_GAP_DB, adjacent=False),
-            f"Asymmetry: the {ear} ear is worse": _marked(
+            "hearing.gap": _marked(gaps, GAP_DB, LONE_GAP_DB, adjacent=False),
+            "hearing.asymmetry": _marked(
                 differences, ASYMMETRY_DB, LONE_ASYMMETRY_DB, adjacent=True
             ),
-            f"No response in the {ear} ear": air[ear][1],
+            "hearing.no_response": air[ear][1],
         }
-        for text, marked in checks.items():
-            hertz, marks = marked.columns.to_numpy(), marked.to_numpy(bool)
+        for key, marked in checks.items():
+            khz, marks = marked.columns.to_numpy() / 1000, marked.to_numpy(bool)
             for row in np.flatnonzero(marks.any(axis=1)):
-                places = wording.listed([f"{own / 1000:g}" for own in hertz[marks[row]]], most=11)
-                found[row].append(f"{text} at {places} kHz")
+                found[row].append(Message(key, ear=ear, khz=list(khz[marks[row]])))
         is_untested = at_least[ear].isna().all(axis=1) & at_least[other].notna().any(axis=1)
         for row in np.flatnonzero(is_untested):
-            found[row].append(f"The {ear} ear has no audiogram, and may be the worse one")
+            found[row].append(Message("hearing.untested", ear=ear))
     return found
 
 
-def contradictions(examinations: pd.DataFrame, findings: pd.DataFrame) -> list[list[str]]:
+def contradictions(examinations: pd.DataFrame, findings: pd.DataFrame) -> list[list[Message]]:
     """Where a classifier says "normal" against the audiogram, as it may for an unusual shape."""
     has_loss = pd.Series(False, examinations.index)
     for ear in EARS:
         levels, silent = thresholds(examinations, "air", ear)
         has_loss |= ((levels >= CLEAR_LOSS_DB) | silent).sum(axis=1) >= 2
     is_doubtful = has_loss.to_numpy() & (findings == NORMAL.key).any(axis=1).to_numpy()
-    text = f"Losses reach {CLEAR_LOSS_DB} dB or more, so do not trust “normal hearing”"
-    return [[text] * int(own) for own in is_doubtful]
+    return [
+        [Message("hearing.not_normal", level=CLEAR_LOSS_DB)] * int(doubt) for doubt in is_doubtful
+    ]
 
 
 def is_sloping(examination: pd.DataFrame) -> bool:

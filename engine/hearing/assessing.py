@@ -14,7 +14,7 @@ from tandem.engine.hearing.features import features, has_hearing_test
 from tandem.engine.hearing.reading import HearingFile
 from tandem.engine.hearing.records import KEYS, HearingRecords, days
 from tandem.engine.hearing.scheme import AUDIBILITY, CAFPAS, EXPERT, MODEL, SETS, TREES
-from tandem.engine.text import wording
+from tandem.engine.text.messages import Message, joined
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class CafpaProfiles:
     cafpas: pd.DataFrame
     margins: pd.DataFrame
     sources: list[Source]
-    alerts: list[list[str]]
+    alerts: list[list[Message]]
 
 
 def profiles(
@@ -65,8 +65,7 @@ def profiles(
                 sources[row] = Source(regression, tuple(unknown))
         beyond = predictor.is_beyond(table)
         for row, marks in beyond[beyond.any(axis=1)].iterrows():
-            names = wording.listed(list(marks.index[marks]))
-            noticed[row].append(f"Unlike any labelled case, so the CAFPAs may be far off: {names}")
+            noticed[row].append(Message("hearing.unusual", tests=list(marks.index[marks])))
     return CafpaProfiles(cafpas, margins, sources, noticed)
 
 
@@ -102,7 +101,7 @@ def classify_file(
     is_open = ~are_enough(found.cafpas, audibility=1) & ~file.is_empty.to_numpy()
     why = records.lacking_data or "They have no hearing test that the labelled cases have too."
     if is_open.any() and (is_open | file.is_empty.to_numpy()).all():
-        raise InputError(why)
+        raise InputError(str(why))
     notes = [*file.notes, *lacking.values()]
     notes += [f"Rows with too few CAFPAs: {is_open.sum():,}. {why}"] * bool(is_open.any())
     if settings.method == "calibrated":
@@ -125,14 +124,14 @@ def classify_file(
         found.cafpas,
         low.add_suffix("_low"),
         high.add_suffix("_high"),
-        pd.Series(map("; ".join, all_alerts(file.examinations, found, verdicts)), name="alerts"),
+        pd.Series(map(joined, all_alerts(file.examinations, found, verdicts)), name="alerts"),
     ]
     return pd.concat(columns, axis=1), notes
 
 
 def all_alerts(
     examinations: pd.DataFrame, found: CafpaProfiles, verdicts: Verdicts
-) -> list[list[str]]:
+) -> list[list[Message]]:
     doubts = contradictions(examinations, verdicts.categories)
     return [[*doubt, *own] for doubt, own in zip(doubts, found.alerts, strict=True)]
 

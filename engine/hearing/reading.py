@@ -25,7 +25,7 @@ from tandem.engine.hearing.measurements import (
 from tandem.engine.hearing.scheme import CAFPAS, EXPERT, IN_STUDY, MODEL, TICKS
 from tandem.engine.io.tables.cells import Conventions
 from tandem.engine.io.tables.headers import Form, header_meanings
-from tandem.engine.io.tables.reader import Table, read_table
+from tandem.engine.io.tables.reader import Table, TableSource, read_table
 from tandem.engine.io.tables.sheet import Sheet
 
 # A regression overshoots the scale from 0 to 1 a little. A percentage is far beyond that.
@@ -88,10 +88,10 @@ def read_mapping(path: Path | None) -> Mapping:
 
 
 def read_hearing(
-    path: Path, mapping: Mapping, conventions: Conventions, today: date
+    source: TableSource, mapping: Mapping, conventions: Conventions, today: date
 ) -> HearingFile:
     return parse_hearing(
-        read_table(path, header_meanings(mapping.form)), mapping, conventions, today
+        read_table(source, header_meanings(mapping.form)), mapping, conventions, today
     )
 
 

@@ -4,7 +4,6 @@ import json
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
-from uuid import UUID, uuid4
 
 import pandas as pd
 
@@ -17,19 +16,21 @@ from tandem.engine.hearing.measurements import EXAMINATION
 from tandem.engine.hearing.prediction import FEWEST_PATIENTS, Predictor, Training
 from tandem.engine.hearing.scheme import CAFPAS, MODEL
 from tandem.engine.hearing.storing import load_labels, load_predictions
+from tandem.engine.records.cache import RecordCache, Snapshot
 from tandem.engine.store.consultations import load_visits
+from tandem.engine.store.database import Store
+from tandem.engine.store.revisions import HEARING
 from tandem.engine.store.sql import Connection
+from tandem.engine.text.messages import Message
 
 KEYS = [PATIENT, DATE]
 
 
 @dataclass(frozen=True, eq=False)
-class HearingRecords:
+class HearingRecords(Snapshot):
     examinations: pd.DataFrame = field(repr=False)
     labels: pd.DataFrame = field(repr=False)
     predictions: pd.DataFrame = field(repr=False)
-    token: UUID = field(default_factory=uuid4)  # for a cache to tell one revision from another
-    _predictors: dict[str, Predictor] = field(default_factory=dict, repr=False)
 
     @classmethod
     def load(cls, connection: Connection) -> "HearingRecords":
@@ -49,13 +50,10 @@ class HearingRecords:
         return dict(list(self.predictions.groupby(MODEL)))
 
     @cached_property
-    def lacking_data(self) -> str:
+    def lacking_data(self) -> Message | None:
         """Why CAFPAs cannot be predicted yet, if so."""
-        more = FEWEST_PATIENTS - len(set(self._training.patients))
-        return (more > 0) * (
-            f"Predicting CAFPAs needs {more} more labelled patients with a hearing test "
-            f"({FEWEST_PATIENTS} in all). Until then, enter the CAFPAs directly."
-        )
+        more = FEWEST_PATIENTS - len(set(self.training.patients))
+        return Message("hearing.lacking", more=more, fewest=FEWEST_PATIENTS) if more > 0 else None
 
     @property
     def condition(self) -> Condition:
@@ -68,12 +66,10 @@ class HearingRecords:
         return days(self.visits_of(patient))
 
     def predictor(self, kind: str) -> Predictor | None:
-        if kind not in self._predictors and not self.lacking_data:
-            self._predictors[kind] = Predictor(kind, self._training)
-        return self._predictors.get(kind)
+        return None if self.lacking_data else self.derived(_predictor, kind)
 
     @cached_property
-    def _training(self) -> Training:
+    def training(self) -> Training:
         labels = self.classifiers.labels
         cafpas = labels.groupby(KEYS, dropna=False)[list(CAFPAS)].mean()
         shown: list[dict] = [
@@ -89,3 +85,11 @@ class HearingRecords:
 
 def days(examinations: pd.DataFrame) -> list[date | None]:
     return list(map(day_of, examinations[DATE]))
+
+
+def hearing_cache(store: Store) -> RecordCache[HearingRecords]:
+    return RecordCache(store, HEARING, lambda connection, _: HearingRecords.load(connection))
+
+
+def _predictor(records: HearingRecords, kind: str) -> Predictor:
+    return Predictor(kind, records.training)

@@ -48,6 +48,7 @@ from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import consultation_ids
 from tandem.engine.store.database import Store
 from tandem.engine.store.revisions import HEARING
+from tandem.engine.text.messages import Message
 
 MAX_NAME_LENGTH = 80
 
@@ -66,7 +67,7 @@ class Opinion:
         return self.profile.cafpas.iloc[0].clip(0, 1).round(2)
 
     @property
-    def alerts(self) -> list[str]:
+    def alerts(self) -> list[Message]:
         return all_alerts(self.examination, self.profile, self.verdicts)[0]
 
     @property

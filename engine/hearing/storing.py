@@ -1,7 +1,5 @@
 """Examinations, labels and imported predictions, into the store and out of it."""
 
-from typing import Literal
-
 import pandas as pd
 
 from tandem.engine.common.errors import InputError, listing
@@ -11,10 +9,11 @@ from tandem.engine.conditions.visits import DAY, as_visits
 from tandem.engine.hearing.measurements import EXAMINATION, as_written
 from tandem.engine.hearing.reading import HearingFile
 from tandem.engine.hearing.scheme import CAFPAS, EXPERT, IN_STUDY, MODEL, SETS, TICKS
-from tandem.engine.io.importing import Report, clash_notes
+from tandem.engine.io.importing import Report
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import consultation_ids, load_visits, save_visits
 from tandem.engine.store.database import Store
+from tandem.engine.store.origins import Origin, kept_out, kept_out_notes
 from tandem.engine.store.removal import importable
 from tandem.engine.store.revisions import HEARING, renew
 from tandem.engine.store.sql import Connection, now, run
@@ -32,9 +31,7 @@ def load_predictions(connection: Connection) -> pd.DataFrame:
     return run(connection, "select_hearing_predictions").df().astype(KEYS | {MODEL: "str"})
 
 
-def add_labels(
-    connection: Connection, labels: pd.DataFrame, origin: Literal["import", "app"]
-) -> None:
+def add_labels(connection: Connection, labels: pd.DataFrame, origin: Origin) -> None:
     connection.register("incoming", labels)
     run(connection, "insert_hearing_labels", origin=origin, now=now())
     renew(connection, HEARING)
@@ -56,9 +53,8 @@ def import_hearing(store: Store, file: HearingFile) -> Report:
         predicted = rows[has_values & rows[MODEL].notna()].drop_duplicates()
         _replace_predictions(connection, predicted)
         labels = rows[has_values & rows[MODEL].isna()]
-        changed, kept_out = _merge_labels(connection, labels, file.unmarked)
-    notes = [*file.notes, *left_out, *clash_notes(saved)]
-    notes += [listing("Labelled in the app, so not overwritten:", kept_out)] * bool(kept_out)
+        changed, kept = _merge_labels(connection, labels, file.unmarked)
+    notes = [*file.notes, *left_out, *kept_out_notes(saved.kept_out + kept)]
     return Report(
         f"{len(file.rows):,} rows read, with {len(merged):,} examinations. "
         f"Labels: {len(labels):,}, of which new or changed: {changed:,}. "
@@ -107,7 +103,8 @@ def _merge_labels(
     stored = load_labels(connection).set_index(keys).reindex(offered.index)
     merged = offered[LABELLED].fillna(stored[LABELLED]).fillna(unmarked.set_axis(offered.index))
     before, after = (own[LABELLED].astype(float).fillna(-9) for own in (stored, merged))
-    differs, by_hand = (before != after).any(axis=1), stored["origin"] == "app"
-    add_labels(connection, merged[differs & ~by_hand].reset_index(), "import")
-    kept_out = offered[differs & by_hand].reset_index()
-    return int((differs & ~by_hand).sum()), list(kept_out[PATIENT] + ", by " + kept_out[EXPERT])
+    differs = (before != after).any(axis=1)
+    clashes = kept_out(stored["origin"], differs)
+    add_labels(connection, merged[differs & ~clashes].reset_index(), "import")
+    kept = offered[clashes].reset_index()
+    return int((differs & ~clashes).sum()), list(kept[PATIENT] + ", by " + kept[EXPERT])

@@ -28,24 +28,31 @@ def exported(store: Store, name: str) -> tuple[Condition, pd.DataFrame]:
     return condition, visits.assign(**dates)
 
 
+def as_import_table(condition: Condition, visits: pd.DataFrame) -> pd.DataFrame:
+    """Under the clinic's own headers, with no value that its codes would read differently."""
+    table = visits.copy()
+    for key, texts in as_text(visits).items():
+        if (clashes := _clashes(condition, key, texts)).any():
+            table[key] = visits[key].astype(object).mask(clashes, LITERAL + texts)
+    return table.rename(columns=condition.columns)
+
+
 def as_import_file(condition: Condition, visits: pd.DataFrame) -> str:
-    """CSV under the clinic's own headers, with no value that its codes would read differently."""
     cells = as_text(visits)
     for key, texts in cells.items():
-        reserved = {
-            *map(
-                folded,
-                [*condition.codes.get(key, {}), *(condition.missing if key != PATIENT else ())],
-            )
-        }
-        clashing = [
-            text
-            for text in texts.dropna().unique()
-            if reserved.intersection([*code_forms(text), *map(folded, re.split(LIST_MARKS, text))])
-        ]
-        cells[key] = texts.mask(texts.isin(clashing), LITERAL + texts)
+        cells[key] = texts.mask(_clashes(condition, key, texts), LITERAL + texts)
     headers = as_text(pd.DataFrame({"header": [condition.columns.get(key, key) for key in cells]}))
     return cells.to_csv(index=False, header=list(headers["header"]), lineterminator="\r\n")
+
+
+def _clashes(condition: Condition, key: str, texts: pd.Series) -> pd.Series:
+    missing = condition.missing if key != PATIENT else ()
+    reserved = set(map(folded, [*condition.codes.get(key, {}), *missing]))
+    forms = {
+        text: [*code_forms(text), *map(folded, re.split(LIST_MARKS, text))]
+        for text in texts.dropna().unique()
+    }
+    return texts.isin([text for text in forms if reserved.intersection(forms[text])])
 
 
 def template(condition: Condition) -> str:

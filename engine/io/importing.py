@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tandem.engine.common.errors import InputError, listing, unknown_name
+from tandem.engine.common.errors import InputError, unknown_name
 from tandem.engine.conditions.loading import (
     built_in_names,
     built_in_source,
@@ -19,12 +19,12 @@ from tandem.engine.records.editing import field_label
 from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import save_condition, stored_conditions
 from tandem.engine.store.consultations import (
-    Saved,
     consultation_days,
     on_visits_before,
     save_visits,
 )
 from tandem.engine.store.database import FileStore, Store
+from tandem.engine.store.origins import kept_out_notes
 from tandem.engine.store.removal import importable
 
 
@@ -80,7 +80,7 @@ def import_table(
             if lost := len(results) - len(placed):
                 notes.append(f"Results left out, as the patient has no visit before them: {lost:,}")
         saved = save_visits(connection, condition, visits, "import")
-    notes += clash_notes(saved)
+    notes += kept_out_notes(saved.kept_out)
     if saved.replaced:
         counts = (
             f"{field_label(condition, key)} {count:,}"
@@ -99,12 +99,3 @@ def import_table(
         f"Stored values changed: {replaced:,}. Values added: {saved.written_values - replaced:,}.",
         notes,
     )
-
-
-def clash_notes(saved: Saved) -> list[str]:
-    clashes = [
-        f"{clash.patient}, {clash.date or 'undated'}, {clash.field}: "
-        f"kept {clash.stored_value!r}, the file has {clash.offered_value!r}"
-        for clash in saved.clashes
-    ]
-    return [listing("Entered in the app, so not overwritten:", clashes)] if clashes else []

@@ -7,6 +7,13 @@ import pandas as pd
 from tandem.engine.common.errors import listing
 from tandem.engine.common.names import Ids
 from tandem.engine.conditions.schema import DATE, PATIENT
+from tandem.engine.io.tables.cells import Conventions
+from tandem.engine.io.tables.consultations import read_questions
+from tandem.engine.io.tables.reader import TableSource
+from tandem.engine.records.cache import RecordCache
+from tandem.engine.records.snapshot import Records
+from tandem.engine.store.audit import Event
+from tandem.engine.store.consultations import on_visits_before
 
 KEYS = [PATIENT, DATE]
 
@@ -39,3 +46,21 @@ def with_stored_rows(
         notes.append(listing("The file's value is used in place of the stored one:", clashes))
     joined = by_day.first().reset_index()[both.columns].astype(both.dtypes)
     return joined.sort_values(KEYS, na_position="first", ignore_index=True), notes
+
+
+def questions_from(
+    source: TableSource, conventions: Conventions, cache: RecordCache[Records], file_only: bool
+) -> tuple[pd.DataFrame, list[str]]:
+    """Using stored rows counts as viewing them, and goes on the audit trail."""
+    records = cache.records()
+    asked, stored = read_questions(source, records.condition, conventions), records.visits
+    if file_only:
+        return asked.visits, asked.notes
+    if (results := asked.earlier_results) is not None and len(results):
+        results = on_visits_before(results, stored, records.condition)
+        results[PATIENT] = records.ids.respelled(results[PATIENT])
+        stored = stored.set_index(KEYS).fillna(results.set_index(KEYS)).reset_index()
+    visits, notes = with_stored_rows(asked.visits, stored, records.today)
+    if visits is not asked.visits:
+        cache.store.note(Event("viewed the stored rows of a file's patients", cache.name))
+    return visits, [*asked.notes, *notes]

@@ -39,7 +39,7 @@ def hosmer_lemeshow(predicted: np.ndarray, observed: np.ndarray) -> float:
 
 def wilson(share: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The 95% interval of a share. `size` may be an effective number of people."""
-    pull = stats.norm.ppf(0.975) ** 2 / size
-    centre = (share + pull / 2) / (1 + pull)
-    margin = np.sqrt(pull * (np.maximum(share * (1 - share), 0) + pull / 4)) / (1 + pull)
-    return np.clip(centre - margin, 0, share), np.clip(centre + margin, share, 1)
+    from statsmodels.stats.proportion import proportion_confint  # slow to import
+
+    low, high = proportion_confint(np.clip(share, 0, 1) * size, size, method="wilson")
+    return np.minimum(low, share), np.maximum(high, share)

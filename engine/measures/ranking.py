@@ -4,7 +4,6 @@
 """
 
 import numpy as np
-import pandas as pd
 
 
 def top_hits(scores: np.ndarray, is_right: np.ndarray, count: int) -> np.ndarray:
@@ -14,6 +13,7 @@ def top_hits(scores: np.ndarray, is_right: np.ndarray, count: int) -> np.ndarray
 
 
 def ndcg(hits: np.ndarray, relevant: np.ndarray) -> np.ndarray:
+    """Per list. scikit-learn's gives only their mean, and credits items that are not listed."""
     gains = 1 / np.log2(np.arange(hits.shape[1]) + 2)
     return hits @ gains / gains.cumsum()[np.minimum(relevant, hits.shape[1]) - 1]
 
@@ -25,10 +25,14 @@ def average_precision(hits: np.ndarray, relevant: np.ndarray) -> np.ndarray:
 
 def auc(scores: np.ndarray, is_right: np.ndarray) -> float:
     """The chance that a right item outscores a wrong one. NaN unless there are both."""
-    right = int(is_right.sum())
-    pairs = right * (len(scores) - right)
-    return (
-        float((pd.Series(scores).rank() @ is_right - right * (right + 1) / 2) / pairs)
-        if pairs
-        else np.nan
-    )
+    from sklearn.metrics import roc_auc_score  # slow to import
+
+    return float(roc_auc_score(is_right, scores)) if 0 < is_right.sum() < len(scores) else np.nan
+
+
+def ranks(fit: np.ndarray, excluded: np.ndarray, keys: list[str]) -> np.ndarray:
+    """1 for the highest fit, along the last axis. NaN for an option that is out of the running."""
+    contender = np.where(excluded, np.nan, fit.round(12))
+    by_key = np.broadcast_to(np.argsort(np.argsort(keys)), fit.shape)
+    places = np.argsort(np.lexsort((by_key, -contender)), axis=-1) + 1
+    return np.where(np.isnan(contender), np.nan, places)

@@ -1,1 +1,5 @@
 """Patients' visits and courses, and the rules as they apply to them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -26,6 +26,7 @@ from tandem.engine.store.consultations import load_visits, patient_ids
 from tandem.engine.store.database import Store
 from tandem.engine.store.sql import Connection
 from tandem.engine.text import wording
+from tandem.engine.text.messages import Message, say
 
 STATUS_WORDS = {
     Status.NOT_YET_DUE: "not yet due",
@@ -55,10 +56,14 @@ class Course:
     next_started: date | None
 
     def title(self, condition: Condition) -> str:
-        since = f", from {wording.day(self.started)}" if self.started else ""
-        until = f" to {wording.day(self.ended)}" if self.ended else ""
-        reason = f" (stopped: {self.stop_reason})" if self.stop_reason else ""
-        return f"{condition.option_label(self.option)}{since}{until}{reason}"
+        option = condition.option_label(self.option)
+        return say(
+            "records.course",
+            option=option,
+            started=self.started,
+            ended=self.ended,
+            reason=self.stop_reason,
+        )
 
     def outcome(self, condition: Condition) -> str:
         texts = []
@@ -71,11 +76,14 @@ class Course:
                 else wording.value_text(value, aspect)
             )
             if result.status is Status.STOPPED:
-                text = f"counts as {text}" if value is not None else "stopped before it was known"
+                text = say("records.stopped", value=value is not None and text)
             elif result.status is Status.NO_BASELINE and aspect.derived:
                 score = condition.attributes[aspect.derived.attribute].label
-                lack = "was 0" if aspect.derived.attribute in self.stored else "is not recorded"
-                text = f"cannot be worked out, as {score} at the start {lack}"
+                text = say(
+                    "records.no_baseline",
+                    score=score,
+                    is_zero=aspect.derived.attribute in self.stored,
+                )
             elif result.status is not Status.KNOWN:
                 text = STATUS_WORDS[result.status]
             texts.append(f"{aspect.label}: {text}")
@@ -132,14 +140,14 @@ def awaited(courses: Courses, condition: Condition, status: Status) -> pd.DataFr
     return table.sort_values(["Due", "Patient"], ignore_index=True)
 
 
-def treatment_alerts(condition: Condition, visits: pd.DataFrame, today: date) -> list[str]:
+def treatment_alerts(condition: Condition, visits: pd.DataFrame, today: date) -> list[Message]:
     """Absolute rules against what one patient is on, or was prescribed at the last of `visits`."""
     courses = courses_of(condition, visits, today) if condition.rules else []
     if not courses or courses[-1].ended:
         return []
     findings = findings_for(condition, visits, today)
     return [
-        f"The current treatment, {condition.options[part].label}, is ruled out: {'; '.join(texts)}."
+        Message("records.ruled_out", option=condition.options[part].label, reasons=list(texts))
         for part in condition.parts_of(courses[-1].option)
         if (texts := dict.fromkeys(own.text for own in findings[part] if own.mark is Mark.EXCLUDED))
     ]
@@ -151,6 +159,7 @@ class OutcomeDraft:
     def __init__(self, course: Course) -> None:
         self.course = course
         self.edits: dict[str, Any] = {}
+        self.problem = ""  # why they could not be saved; it stays until the next edit
 
     @property
     def values(self) -> dict[str, Any]:
@@ -162,7 +171,7 @@ class OutcomeDraft:
             self.course = course
 
     def edit(self, key: str, value: object) -> None:
-        self.edits[key] = value
+        self.edits[key], self.problem = value, ""
         if value == self.course.stored.get(key):
             del self.edits[key]
 

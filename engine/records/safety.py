@@ -24,6 +24,7 @@ from tandem.engine.conditions.schema import DATE, OPTION, STOP_DATE, STOP_REASON
 from tandem.engine.conditions.variables import Attribute, list_items
 from tandem.engine.records.decision_points import DecisionPoints, at_latest_visits
 from tandem.engine.text import wording
+from tandem.engine.text.messages import Message, say
 
 # In this order, "and" is the minimum.
 FALSE, UNKNOWN, TRUE = 0.0, 0.5, 1.0
@@ -60,33 +61,32 @@ class Finding:
         return Mark.EXCLUDED if self.absolute else Mark.CAUTION
 
 
-NOT_REVIEWED = Finding(
-    UNREVIEWED, "approval", "local", True, "Nobody has reviewed this option against the rules", ()
-)
+NOT_REVIEWED = Finding(UNREVIEWED, "approval", "local", True, say("rule.unreviewed"), ())
+
+
+NEEDS_REASON = (Mark.EXCLUDED, Mark.CHECK)
 
 
 def mark_of(findings: Iterable[Finding]) -> Mark:
     return max((finding.mark for finding in findings), key=list(Mark).index, default=Mark.NONE)
 
 
-def reasons(findings: Iterable[Finding], condition: Condition) -> list[str]:
+def reasons(findings: Iterable[Finding], condition: Condition) -> list[Message]:
     """What the findings say, the gravest first, with open questions gathered in one line."""
-    by_mark = {mark: [found for found in findings if found.mark is mark] for mark in Mark}
-    lines = [f"Excluded: {found.text}" for found in by_mark[Mark.EXCLUDED]]
-    lines += [f"Check: {found.text}" for found in by_mark[Mark.CHECK] if not found.open_inputs]
-    absolute, relative = (
-        dict.fromkeys(
-            f"{condition.attributes[key].label}?"
-            for found in by_mark[mark]
-            for key in found.open_inputs
-        )
-        for mark in (Mark.CHECK, Mark.NONE)
-    )
-    if absolute:
-        lines.append(f"Check: {' '.join(absolute)}")
-    lines += [f"Caution: {found.text}" for found in by_mark[Mark.CAUTION]]
-    if not by_mark[Mark.EXCLUDED] and (further := [ask for ask in relative if ask not in absolute]):
-        lines.append(f"Check for a caution: {' '.join(further)}")
+    texts: dict[Mark, list[Message]] = {mark: [] for mark in Mark}
+    inputs: dict[Mark, dict[str, str]] = {mark: {} for mark in Mark}
+    for finding in findings:
+        inputs[finding.mark] |= {
+            key: condition.attributes[key].label for key in finding.open_inputs
+        }
+        if not finding.open_inputs:
+            texts[finding.mark].append(Message(f"rule.{finding.mark}", text=finding.text))
+    absolute = list(inputs[Mark.CHECK].values())
+    relative = [label for label in inputs[Mark.NONE].values() if label not in absolute]
+    lines = [*texts[Mark.EXCLUDED], *texts[Mark.CHECK]]
+    lines += [Message("rule.open", inputs=absolute)] * bool(absolute) + texts[Mark.CAUTION]
+    if relative and not texts[Mark.EXCLUDED]:
+        lines.append(Message("rule.open_caution", inputs=relative))
     return list(dict.fromkeys(lines))
 
 

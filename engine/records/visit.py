@@ -1,5 +1,7 @@
 """A visit in progress: the patient as they are today, before and after it is saved."""
 
+from collections.abc import Callable
+from copy import copy
 from datetime import date
 from functools import partial
 from typing import Protocol, cast
@@ -17,7 +19,7 @@ from tandem.engine.conditions.schema import (
     Condition,
 )
 from tandem.engine.conditions.variables import Score, Value
-from tandem.engine.conditions.visits import as_visits
+from tandem.engine.conditions.visits import as_visits, is_on
 from tandem.engine.records.carry_forward import carried_values
 from tandem.engine.records.editing import (
     Values,
@@ -32,8 +34,10 @@ from tandem.engine.records.safety import applies
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import patient_ids
 from tandem.engine.store.database import Store
+from tandem.engine.store.removal import Removal
 from tandem.engine.store.sql import Connection
 from tandem.engine.text import wording
+from tandem.engine.text.messages import Message
 
 
 class PatientRecords(Protocol):
@@ -59,18 +63,17 @@ class Visit:
         self.is_new = visits.empty
         self.saved = values_on(visits, day)
         earlier = self.earlier(visits)
-        self._carried = _carried(condition, earlier, day)
+        self.carried = _carried(condition, earlier, day)
         self.carried_from = ""
-        if self.saved is None and self._carried:
+        if self.saved is None and self.carried:
             last = earlier[DATE].iloc[-1]
             self.carried_from = "the record" if pd.isna(last) else wording.day(last)
-        known: dict = self._carried | (self.saved or {})
+        known: dict = self.carried | (self.saved or {})
         self.values: dict[str, Value | None] = {
             key: known.get(key) for key in (SITE, *condition.attributes)
         }
         self._opened_with = dict(self.values)
-        # Sentences on what was stored elsewhere while this was open.
-        self.updates: list[str] = []
+        self.updates: list[Message] = []  # what was stored elsewhere while this was open
 
     @classmethod
     def of(cls, records: PatientRecords, patient: str, day: date | None) -> "Visit":
@@ -126,6 +129,7 @@ class Visit:
         )
 
     def mark_saved(self, stored: Values) -> None:
+        self.values |= {key: old for key, old in self.carried.items() if self.values[key] is None}
         self.saved, self.is_new, self._opened_with = stored, False, dict(self.values)
         self.updates = []
 
@@ -133,6 +137,23 @@ class Visit:
         with store.writing(Event(action, self.condition.name, self.patient)) as connection:
             stored = self.write(connection)
         self.mark_saved(stored)
+
+    def followed(self, records: PatientRecords, removals: Callable[[], list[Removal]]) -> "Visit":
+        """As `reopened`, on whichever day the stored visit has been moved to."""
+        if self.saved is None or is_on(self.stored_in(records), self.day).any():
+            return self.reopened(records, self.day)
+        moves = sorted(removals(), key=lambda removal: removal.removed_at)
+        key = next((move.id for move in reversed(moves) if move.day == self.day), None)
+        moved_to = next((move.moved_to for move in reversed(moves) if move.id == key), None)
+        before = copy(self)
+        before.day = moved_to or self.day
+        visit = before.reopened(records, before.day)
+        if moved_to:
+            visit.updates.insert(0, Message("records.moved", day=moved_to))
+        else:
+            visit.values |= self.changes
+            visit.updates = [Message("records.removed", day=self.day)]
+        return visit
 
     def reopened(self, records: PatientRecords, day: date | None) -> "Visit":
         """The visit as stored, with the unsaved changes on top; not on another stored day's.
@@ -144,14 +165,13 @@ class Visit:
         if day != self.day and visit.saved is not None:
             return visit
         changes, is_same_day = self.changes, day == self.day
-        for key, opened in self._opened_with.items():
-            # A carried value that was emptied and saved so stays empty while it is the same.
-            is_emptied = is_same_day and opened is None and key not in (visit.saved or {})
-            if key in visit.values and (
-                self.is_new or (is_emptied and visit._carried.get(key) == self._carried.get(key))
-            ):
-                visit.values[key] = visit._opened_with[key] = opened
-        visit.carried_from = self.carried_from if self.is_new else visit.carried_from
+        if self.is_new:
+            kept = {key: self._opened_with.get(key) for key in visit.values}
+            visit.values, visit._opened_with, visit.carried_from = (
+                kept,
+                dict(kept),
+                self.carried_from,
+            )
         theirs, mine = (
             {**values, OPTION: (saved or {}).get(OPTION)}
             for values, saved in ((visit.values, visit.saved), (self.values, self.saved))
@@ -163,8 +183,10 @@ class Visit:
                     field_label(visit.condition, key),
                     partial(field_text, visit.condition, key),
                 )
-                had = f"; you had {text(changes.pop(key))}" if key in changes else ""
-                visit.updates.append(f"{label} is now {text(value)}{had}.")
+                had = key in changes and text(changes.pop(key))
+                visit.updates.append(
+                    Message("records.update", label=label, theirs=text(value), mine=had)
+                )
         visit.values |= {key: value for key, value in changes.items() if key in visit.values}
         return visit
 

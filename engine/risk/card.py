@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from pydantic import Field, ValidationError, model_validator
 from scipy.special import expit
 
 from tandem.engine.common.errors import InputError, listing
-from tandem.engine.common.files import decoded
+from tandem.engine.common.files import decoded, read_bytes
 from tandem.engine.common.names import folded
 from tandem.engine.conditions.base import Section, Text
 from tandem.engine.conditions.durations import duration_problem, length_in_days
@@ -198,6 +199,10 @@ def design(attributes: Mapping[str, CardAttribute], rows: pd.DataFrame) -> np.nd
     return np.hstack(
         [np.ones((len(rows), 1)), *(own.columns(rows[key]) for key, own in attributes.items())]
     )
+
+
+def read_card(path: Path) -> Card:
+    return parse_card(read_bytes(path, MAX_BYTES), path.name)
 
 
 def parse_card(content: bytes, name: str) -> Card:

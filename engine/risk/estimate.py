@@ -1,7 +1,6 @@
-"""One patient's risk, in the words of the screen and the print-out."""
+"""One patient's risk, with each card's part in it."""
 
 from dataclasses import dataclass
-from datetime import date
 
 import pandas as pd
 
@@ -13,14 +12,8 @@ from tandem.engine.records.visit import Visit
 from tandem.engine.risk.combining import Strategy
 from tandem.engine.risk.pool import Pool, difference
 from tandem.engine.text import wording
-from tandem.engine.text.icon_array import icon_array
-from tandem.engine.text.pdf import PrintSection, sheet
+from tandem.engine.text.messages import Message
 
-WHY = {
-    "pooled": "A model counts by how sure it is for this patient. Disagreement widens the range.",
-    "adapt": "The model with the narrowest range for this patient is used.",
-}
-RISK_NOTE = "“Likely” gives the 95% interval. Models from other places may not hold here."
 # A hundred drawn people look exact, so a very uncertain risk gets none.
 WIDEST_FOR_ICONS = 0.6
 
@@ -59,20 +52,14 @@ class RiskEstimate:
         return self.pool.outcome.better == "no"
 
     @property
-    def basis(self) -> str:
+    def basis(self) -> Message:
         used = self.each[self.each["weight"] > 0]
-        models = f"{len(used)} model{'s' * (len(used) > 1)}"
-        return f"From {models}, made from {wording.head_count(used['patients'].sum())}."
+        return Message("risk.basis", models=len(used), patients=used["patients"].sum())
 
     @property
-    def warning(self) -> str:
-        used = self.each[(self.each["weight"] > 0) & (self.each["remark"] != "")]
-        if used.empty:
-            return ""
-        return (
-            f"This patient is outside the range of {wording.listed(list(used['model']))}, "
-            "so the figure may be far off. Check the values and their units."
-        )
+    def warning(self) -> Message | None:
+        outside = self.each.loc[(self.each["weight"] > 0) & (self.each["remark"] != ""), "model"]
+        return Message("risk.warning", models=list(outside)) if len(outside) else None
 
 
 def likely(row: pd.Series) -> str:
@@ -89,41 +76,3 @@ def stored_values(pool: Pool, records: Records, patient: str) -> dict[str, Value
             if not difference(own, records.condition.attributes[key]):
                 values[key] = states.get(folded(value)) if isinstance(value, str) else value
     return values
-
-
-def risk_sheet(estimate: RiskEstimate, patient: str, day: date, simulated: bool) -> bytes:
-    answer, outcome = estimate.answer, estimate.pool.outcome
-    details = [
-        f"{own.label}: {wording.value_text(estimate.values[key], own)}"
-        for key, own in estimate.pool.variables.items()
-    ]
-    rows = [
-        [
-            own["model"],
-            "" if pd.isna(own["risk"]) else f"{wording.in_100(own['risk'])}, {likely(own)}",
-            wording.people(own["patients"]),
-            f"{own['weight']:.0%}",
-            own["remark"],
-        ]
-        for _, own in estimate.each.iterrows()
-    ]
-    icons = icon_array(answer["risk"], estimate.is_harm) if estimate.suits_icons else ""
-    sections = [
-        PrintSection("Of 100 people like you", [estimate.basis, estimate.warning], icons=icons),
-        PrintSection("Your details", [" · ".join(details)]),
-        PrintSection(
-            "Each model",
-            [WHY[estimate.strategy]],
-            ["Model", "Chance", "Patients", "Weight", ""],
-            rows,
-        ),
-    ]
-    headline = f"{outcome.title}: {wording.in_100(answer['risk'])} ({likely(answer)})"
-    return sheet(
-        "Your risk",
-        [patient or "New patient", wording.day(day)],
-        simulated,
-        headline,
-        sections,
-        RISK_NOTE,
-    )

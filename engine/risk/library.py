@@ -5,6 +5,7 @@ from functools import cached_property
 
 from tandem.engine.common.errors import InputError
 from tandem.engine.common.names import folded
+from tandem.engine.records.cache import RecordCache
 from tandem.engine.risk.card import Card, parse_card
 from tandem.engine.risk.pool import Pool, check_mixable
 from tandem.engine.store.audit import Event
@@ -35,6 +36,7 @@ class Library:
 
 
 def add_card(store: Store, card: Card, is_demo: bool = False) -> None:
+    is_demo |= store.is_simulated
     if card.simulated and not is_demo:
         raise InputError("This card is simulated, so it cannot join the clinic's library.")
     # Among simulated cards, nothing can be relied on.
@@ -64,3 +66,7 @@ def exported_cards(store: Store) -> str:
         cards = Library.load(connection).cards.values()
     store.note(Event("exported all records", RISK))
     return f"[{', '.join(own.as_json() for own in cards)}]\n"
+
+
+def library_cache(store: Store) -> RecordCache[Library]:
+    return RecordCache(store, RISK, lambda connection, _: Library.load(connection))

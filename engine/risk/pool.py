@@ -14,6 +14,7 @@ from tandem.engine.conditions.variables import Variable
 from tandem.engine.risk.card import Card
 from tandem.engine.risk.combining import LogOdds, Strategy, adapt, pooled
 from tandem.engine.text import wording
+from tandem.engine.text.messages import Message, joined, say
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,12 @@ class Reading:
     outside: list[str]  # numbers beyond its range
 
     @property
-    def remark(self) -> str:
+    def remark(self) -> Message | None:
         if self.lacks:
-            return f"left out: needs {', '.join(self.lacks)}"
+            return Message("risk.needs", attributes=self.lacks)
         if self.unseen:
-            return f"left out: none of its patients had {', '.join(self.unseen)}"
-        return f"outside its range in {', '.join(self.outside)}" if self.outside else ""
+            return Message("risk.unseen", values=self.unseen)
+        return Message("risk.outside", attributes=self.outside) if self.outside else None
 
 
 class Pool:
@@ -89,7 +90,7 @@ class Pool:
                         found[row][place].outside.append(own.label)
                     for row in np.flatnonzero(own.is_far_off(values)):
                         found[row][place].unseen.append(
-                            f"{own.label} anywhere near {values.iloc[row]:g}"
+                            say("risk.far_off", label=own.label, value=values.iloc[row])
                         )
                 else:
                     for row in np.flatnonzero(is_known & (own.places(values) < 0)):
@@ -112,7 +113,7 @@ class Pool:
         return _risk_table(rows[PATIENT].repeat(len(self.cards)).to_numpy(), flat).assign(
             model=self.names * len(rows),
             weight=self.combined(each, strategy)[1].ravel(),
-            remark=[own.remark for readings in self.readings(rows) for own in readings],
+            remark=[joined([own.remark]) for readings in self.readings(rows) for own in readings],
         )
 
     def _notes(self, readings: list[Reading], weights: np.ndarray) -> tuple[str, str, str, str]:
@@ -120,14 +121,14 @@ class Pool:
         used = [name for name, _, weight in sorted(named, key=lambda own: -own[2]) if weight]
         left_out = [f"{name} {own.remark}" for name, own, _ in named if own.lacks or own.unseen]
         outside = [
-            f"{name}: outside its range in {', '.join(own.outside)}"
+            f"{name}: {say('risk.outside', attributes=own.outside)}"
             for name, own, weight in named
             if own.outside and (weight or own.unseen)
         ]
         wanting = [own.lacks for own in readings if not own.unseen]
-        advice = "No card has patients like this one. Check the values and their units."
+        advice = say("risk.nobody_alike")
         if wanting:
-            advice = f"To get an answer, measure: {', '.join(sorted(wanting, key=len)[0])}."
+            advice = say("risk.measure", attributes=min(wanting, key=len))
         return " + ".join(used), "; ".join(left_out), "; ".join(outside), "" if used else advice
 
 

@@ -1,7 +1,5 @@
 """The patients in a file, as a pool of cards needs them. It takes no store."""
 
-from pathlib import Path
-
 import pandas as pd
 
 from tandem.engine.common.errors import InputError
@@ -9,7 +7,7 @@ from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import DATE, PATIENT, Condition
 from tandem.engine.io.tables.cells import Conventions, code_forms
 from tandem.engine.io.tables.headers import Form, header_meanings
-from tandem.engine.io.tables.reader import read_table
+from tandem.engine.io.tables.reader import TableSource, read_table
 from tandem.engine.io.tables.sheet import Sheet
 from tandem.engine.risk.pool import Pool, difference
 
@@ -17,7 +15,7 @@ ADVICE = "Correct the cells, or give --condition a file that declares this file'
 
 
 def read_patients(
-    path: Path, pool: Pool, conventions: Conventions, condition: Condition | None = None
+    source: TableSource, pool: Pool, conventions: Conventions, condition: Condition | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
     """Each patient's latest row, and notes. A `condition` gives the file's headers and codes."""
     variables = pool.variables
@@ -29,7 +27,7 @@ def read_patients(
             variables[key] = condition.attributes[key]
         columns = {key: own for key, own in condition.columns.items() if key in form.column_keys}
         form = Form(form.fixed, variables, columns, condition.codes, condition.missing)
-    sheet = Sheet(read_table(path, header_meanings(form)), form, conventions, [PATIENT])
+    sheet = Sheet(read_table(source, header_meanings(form)), form, conventions, [PATIENT])
     rows = sheet.patients_and_days([DATE])
     rows = rows.join(
         sheet.values({key: sheet.text(key) for key in variables if key in sheet.columns}, variables)

@@ -12,6 +12,7 @@ from tandem.engine.conditions.schema import FIXED_COLUMNS, OPTION, OTHER, Condit
 from tandem.engine.conditions.variables import Variable, list_items
 from tandem.engine.store.revisions import TOOLS
 from tandem.engine.store.sql import Connection, run
+from tandem.engine.store.views import make_views
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ def save_condition(connection: Connection, source: str) -> None:
         advice = "Undo the change, use a new key, or give the condition a new name."
         raise InputError(f"{listing(heading, harms)}\n{advice}")
     run(connection, "upsert_condition", condition=new.name, source=source)
+    if not old or old.source != source:
+        make_views(connection)
 
 
 def _harms(connection: Connection, old: Condition, new: Condition) -> Iterator[str]:

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import date
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,20 +9,13 @@ import pandas as pd
 from tandem.engine.common.errors import InputError, listing
 from tandem.engine.common.names import Ids, folded
 from tandem.engine.conditions.schema import DATE, PATIENT, STOP_DATE, Condition
-from tandem.engine.conditions.visits import DAY, as_visits
+from tandem.engine.conditions.visits import DAY, as_visits, day_of
+from tandem.engine.store import views
+from tandem.engine.store.origins import PROTECTED, Origin, kept_out
 from tandem.engine.store.revisions import renew
 from tandem.engine.store.sql import Connection, changed_rows, now, run
 
 VALUES_PER_BATCH = 3_000_000
-
-
-@dataclass(frozen=True)
-class Clash:
-    patient: str
-    date: date | None
-    field: str
-    stored_value: str
-    offered_value: str
 
 
 @dataclass
@@ -32,29 +23,20 @@ class Saved:
     new_consultations: int = 0
     written_values: int = 0
     replaced: dict[str, int] = field(default_factory=dict)  # by field
-    clashes: list[Clash] = field(default_factory=list)
+    kept_out: list[str] = field(default_factory=list)
 
 
 def load_visits(
     connection: Connection, condition: Condition, patient: str | None = None
 ) -> pd.DataFrame:
-    rows = consultation_days(connection, condition, patient)
-    columns = {PATIENT: rows[PATIENT], DATE: rows[DATE]}
-    for fields in _batches(condition, len(rows)):
-        entries = run(
-            connection, "select_entries", condition=condition.name, patient=patient, fields=fields
-        ).df()
-        for place, values in entries.set_index("consultation").groupby("field"):
-            kind = "number" if values["number"].notna().any() else "text"
-            columns[fields[place]] = values[kind].reindex(rows.index)
-    return as_visits(pd.DataFrame(columns), condition)
+    return as_visits(views.consultations(connection, condition, patient), condition)
 
 
 def save_visits(
     connection: Connection,
     condition: Condition,
     visits: pd.DataFrame,
-    origin: Literal["import", "app"],
+    origin: Origin,
     clear: frozenset[str] = frozenset(),
 ) -> Saved:
     """Adds or updates consultations. An empty cell wipes a value only in the fields `clear`."""
@@ -63,10 +45,17 @@ def save_visits(
     saved = Saved(changed_rows(connection, "insert_consultations", condition=condition.name))
     ids = consultation_ids(connection, condition, visits)
     moment = now()
+    by_hand = (
+        run(connection, "select_entries_by_origin", condition=condition.name, origin=PROTECTED).df()
+        if origin == "import"
+        else pd.DataFrame()
+    )
     for fields in _batches(condition, len(visits)):
-        connection.register("incoming", _as_entries(visits, ids, fields, clear))
-        run(connection, "stage_entries", origin=origin)
-        saved.clashes += [Clash(*row) for row in run(connection, "select_clashes").fetchall()]
+        entries = _as_entries(visits, ids, fields, clear)
+        connection.register(
+            "incoming", _importable(entries, by_hand, saved) if len(by_hand) else entries
+        )
+        run(connection, "stage_entries")
         saved.replaced.update(run(connection, "select_replaced_fields").fetchall())
         run(connection, "insert_corrections", now=moment)
         run(connection, "delete_replaced_entries")
@@ -144,5 +133,21 @@ def _as_entries(
         kind = "number" if values.dtype == float else "text"
         part = pd.DataFrame({"consultation": ids, "field": key, kind: values.array})
         parts.append(part if key in clear else part.dropna())
-    entries = pd.concat(parts).reindex(columns=["consultation", "field", "number", "text"])
+    entries = pd.concat(parts, ignore_index=True).reindex(
+        columns=["consultation", "field", "number", "text"]
+    )
     return entries.astype({"field": "category", "number": float, "text": "str"})
+
+
+def _importable(entries: pd.DataFrame, stored: pd.DataFrame, saved: Saved) -> pd.DataFrame:
+    both = stored.merge(entries.reset_index(), on=["consultation", "field"], suffixes=("", "_new"))
+    old, new = (
+        both[f"text{end}"].astype(object).fillna(both[f"number{end}"]) for end in ("", "_new")
+    )
+    clashes = both.assign(old=old.map(str), new=new.map(str))[kept_out(both["origin"], old != new)]
+    saved.kept_out += [
+        f"{row.patient}, {day_of(row.date) or 'undated'}, {row.field}: "
+        f"kept {row.old!r}, the file has {row.new!r}"
+        for row in clashes.itertuples()
+    ]
+    return entries.drop(clashes["index"])

@@ -27,6 +27,8 @@ def store_path(chosen: Path | None = None) -> Path:
 
 
 class Store(ABC):
+    is_simulated = False
+
     @abstractmethod
     def reading(self) -> AbstractContextManager[Connection]: ...
 

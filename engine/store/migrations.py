@@ -2,6 +2,7 @@
 
 from tandem.engine.common.errors import StoreError
 from tandem.engine.store.sql import SQL_FOLDER, Connection, now, run
+from tandem.engine.store.views import make_views
 
 MIGRATIONS = {
     int(path.name.split("_")[0]): f"migrations/{path.stem}"
@@ -24,6 +25,8 @@ def pending(connection: Connection) -> list[int]:
 
 
 def migrate(connection: Connection) -> None:
-    for number in pending(connection):
+    for number in (numbers := pending(connection)):
         run(connection, MIGRATIONS[number])
         run(connection, "insert_migration", version=number, now=now())
+    if numbers:
+        make_views(connection)

@@ -10,7 +10,7 @@ SQL_FOLDER = Path(__file__).parents[2] / "sql"
 
 
 def run(connection: Connection, statement: str, /, **parameters: object) -> Connection:
-    return connection.execute(_text(statement), parameters)
+    return connection.execute(statement_text(statement), parameters)
 
 
 def changed_rows(connection: Connection, statement: str, /, **parameters: object) -> int:
@@ -23,5 +23,5 @@ def now() -> datetime:
 
 
 @cache
-def _text(statement: str) -> str:
+def statement_text(statement: str) -> str:
     return (SQL_FOLDER / f"{statement}.sql").read_text(encoding="utf-8")

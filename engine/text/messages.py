@@ -26,13 +26,14 @@ _environment.filters |= {name: getattr(wording, name) for name in _FORMATS} | {"
 
 class Message:
     def __init__(self, key: str, /, **values: object) -> None:
-        self.key, self.values = key, values
+        self.key = key
+        self.values = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Message) and vars(self) == vars(other)
 
     def __hash__(self) -> int:
-        return hash(self.key)
+        return hash((self.key, *self.values.values()))
 
     def __repr__(self) -> str:
         return f"Message({self.key!r}, **{self.values!r})"

@@ -8,7 +8,6 @@ from typing import Protocol
 # No figure on the shared screen or on paper describes fewer people than this.
 SMALLEST_GROUP = 5
 
-TOO_FEW = "Too few similar patients to say"
 RECORDS_NOTE = (
     "Records show what happened, not what would have happened on another treatment. "
     "“Likely” gives the 95% interval."

@@ -4,8 +4,7 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
-from tandem.engine.cases.association import Selection
-from tandem.engine.cases.board import Board
+from tandem.engine.cases import Board, Selection
 from tandem.pages import charts, markup, score_charts
 
 HEADINGS = {
@@ -47,7 +46,7 @@ def accuracy(board: Board, selection: Selection) -> None:
         markup.table(table.rename(columns=HEADINGS))
         st.caption("A case with no answer counts as wrong. The Brier score is over those with one.")
         st.subheader("The paper’s own score", anchor=False)
-        st.text(score)
+        st.text(str(score))
     right.altair_chart(
         score_charts.calibration(groups, "The vote’s shares"), width="content", alt="Calibration"
     )

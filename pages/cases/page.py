@@ -2,21 +2,19 @@
 
 import streamlit as st
 
-from tandem.engine.cases.association import Selection
-from tandem.engine.cases.board import Board, CaseMethod
-from tandem.engine.cases.review import (
-    PRACTICE_NOTE,
+from tandem.engine.cases import (
+    Board,
+    CaseMethod,
     CaseReview,
+    Selection,
     case_sheet,
     earlier_decisions,
     record_board_decision,
 )
-from tandem.engine.common.errors import TandemError
-from tandem.engine.conditions.schema import OPTION
-from tandem.engine.records.editing import value_problems
-from tandem.engine.records.follow_up import treatment_alerts
-from tandem.engine.records.snapshot import Records
-from tandem.engine.text import wording
+from tandem.engine.common import TandemError
+from tandem.engine.conditions import OPTION
+from tandem.engine.records import Records, treatment_alerts, value_problems
+from tandem.engine.text import say, wording
 from tandem.pages import markup, patient_form, visit_dates, visit_form
 from tandem.pages.cases import evidence
 from tandem.pages.condition_workspace import CASES, ConditionWorkspace, choose_patient
@@ -66,7 +64,7 @@ def render() -> None:
     elif problems := value_problems(records.condition, visit.values):
         markup.error(f"Correct the case first. {' '.join(problems.values())}")
     elif board.lacking_data:
-        st.info(board.lacking_data)
+        st.info(str(board.lacking_data))
         _decide(workspace, records, session, None)
     elif view == ATTRIBUTES:
         evidence.attributes(board, selection)
@@ -77,7 +75,7 @@ def render() -> None:
             review = CaseReview(board, records, visit, method, selection)
             score = board.paper_score(selection) if method == "paper" else ""
             own, closest = review.closest()
-        markup.draw("board_shares", review=review, note=PRACTICE_NOTE, score=score)
+        markup.draw("board_shares", review=review, note=say("cases.practice"), score=score)
         _decide(workspace, records, session, review)
         markup.draw(
             "closest_cases", own=own, closest=closest, condition=records.condition, method=method
@@ -122,18 +120,17 @@ def _decide(
             width=380,
             **session.input("board", decided if decided in options else None, list(options)),
         )
-        is_asked = st.button("Record the decision", type="primary", disabled=option is None)
+        action = "Replace the decision" if decided and option != decided else "Record the decision"
+        is_asked = st.button(action, type="primary", disabled=option is None)
         if review:
-            markup.print_button(
-                lambda: case_sheet(review, visit, workspace.clinic.simulated), "case.pdf"
-            )
+            markup.print_button(lambda: case_sheet(review, visit, workspace.simulated), "case.pdf")
         if decided and visit.is_saved:
             label = records.condition.option_label(str(decided))
             st.text(f"✓ Recorded for {wording.day(visit.day)}: {label}")
     with st.container():
         if is_asked and option:
             try:
-                record_board_decision(workspace.clinic, records, visit, option)
+                record_board_decision(workspace.store, records, visit, option)
             except TandemError as error:
                 markup.error(error)
             else:

@@ -4,10 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from tandem.engine.common.errors import TandemError
-from tandem.engine.conditions.variables import YES, Value
-from tandem.engine.records.editing import value_problems
-from tandem.engine.records.snapshot import Clinic
+from tandem.engine.common import TandemError
+from tandem.engine.conditions import YES, Value
+from tandem.engine.records import RecordCache, Records, value_problems
 from tandem.pages import markup
 from tandem.pages.consultation.session import ConsultationSession, Step
 from tandem.pages.markup import plain
@@ -15,7 +14,7 @@ from tandem.pages.patient_form import value_input
 
 
 @st.dialog("Safety questions", width="large")
-def ask(clinic: Clinic, session: ConsultationSession, keys: list[str]) -> None:
+def ask(cache: RecordCache[Records], session: ConsultationSession, keys: list[str]) -> None:
     visit = session.visit
     attributes = visit.condition.attributes
     answers: dict[str, Value | None] = session.inputs.setdefault("answers", {})
@@ -41,7 +40,7 @@ def ask(clinic: Clinic, session: ConsultationSession, keys: list[str]) -> None:
         if problems := value_problems(visit.condition, given):
             markup.error(" ".join(problems.values()))
         else:
-            _submit(clinic, session, given)
+            _submit(cache, session, given)
 
 
 def _ticks(session: ConsultationSession, keys: list[str]) -> list[str]:
@@ -61,13 +60,15 @@ def _ticks(session: ConsultationSession, keys: list[str]) -> list[str]:
     return ticked
 
 
-def _submit(clinic: Clinic, session: ConsultationSession, given: dict[str, Value | None]) -> None:
+def _submit(
+    cache: RecordCache[Records], session: ConsultationSession, given: dict[str, Value | None]
+) -> None:
     visit = session.visit
     visit.values.update(given)
     del session.inputs["answers"]
     try:
         if not visit.is_new:
-            visit.save(clinic.store)
+            visit.save(cache.store)
     except TandemError as error:
         st.session_state["problem"] = str(error)
         session.step = Step.RECORD

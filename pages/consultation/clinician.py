@@ -2,11 +2,14 @@
 
 import streamlit as st
 
-from tandem.engine.therapy.consultation.comparison import Choice
-from tandem.engine.therapy.consultation.patient_options import PatientOptions
-from tandem.engine.therapy.explanation.neighbourhood import Neighbourhood
-from tandem.engine.therapy.explanation.other_methods import ranking_by
-from tandem.engine.therapy.methods.registry import DEFAULT, METHODS
+from tandem.engine.therapy import (
+    DEFAULT,
+    METHODS,
+    Choice,
+    Neighbourhood,
+    PatientOptions,
+    ranking_by,
+)
 from tandem.pages import charts, markup
 from tandem.pages.condition_workspace import ConditionWorkspace
 from tandem.pages.consultation.session import ConsultationSession

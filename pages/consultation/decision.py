@@ -4,22 +4,22 @@ from functools import partial
 
 import streamlit as st
 
-from tandem.engine.common.errors import TandemError
-from tandem.engine.conditions.schema import OTHER
-from tandem.engine.records.safety import Mark
-from tandem.engine.records.snapshot import Clinic, Records
-from tandem.engine.therapy.consultation.comparison import Choice, Comparison
-from tandem.engine.therapy.consultation.decisions import (
+from tandem.engine.common import TandemError
+from tandem.engine.conditions import OTHER
+from tandem.engine.records import NEEDS_REASON, Mark, RecordCache, Records
+from tandem.engine.text import joined
+from tandem.engine.therapy import (
     MAX_TEXT_LENGTH,
-    NEEDS_REASON,
+    Choice,
+    Comparison,
     Decision,
+    PatientOptions,
+    current_handout,
     decision_on,
     decisions_of,
     later_warnings,
     record_decision,
 )
-from tandem.engine.therapy.consultation.handout import current_handout
-from tandem.engine.therapy.consultation.patient_options import PatientOptions
 from tandem.pages import markup
 from tandem.pages.consultation.session import ConsultationSession
 from tandem.pages.visit_form import id_input
@@ -29,19 +29,22 @@ MARK_WORDS = {Mark.EXCLUDED: "ruled out", Mark.CHECK: "check first", Mark.CAUTIO
 
 
 def render(
-    clinic: Clinic, records: Records, session: ConsultationSession, patient_options: PatientOptions
+    cache: RecordCache[Records],
+    records: Records,
+    session: ConsultationSession,
+    patient_options: PatientOptions,
 ) -> None:
     visit = session.visit
-    decisions = [] if visit.is_new else decisions_of(clinic, visit.patient)
+    decisions = [] if visit.is_new else decisions_of(cache, visit.patient)
     standing = decision_on(decisions, visit.day)
     left, right = st.columns([2, 3], gap="medium")
     with left:
         # Once open, the form stays, or somebody else's decision could pass for the one made here.
         session.inputs["deciding"] = session.inputs.get("deciding") or not standing
         if standing and not session.inputs["deciding"]:
-            _recorded(clinic, session, standing)
+            _recorded(cache, session, standing)
         else:
-            _form(clinic, records, session, patient_options.compare(session.weights), standing)
+            _form(cache, records, session, patient_options.compare(session.weights), standing)
     with right:
         for place, decision in enumerate(decisions):
             is_replaced = decision is not decision_on(decisions, decision.day)
@@ -49,17 +52,19 @@ def render(
             with st.expander(title, expanded=decision.day == visit.day and place == 0):
                 markup.draw("decision", decision=decision)
                 if not is_replaced:
-                    _download(clinic, session, decision, str(place))
+                    _download(cache, session, decision, str(place))
     with left:
         if standing and (warnings := later_warnings(records, standing, visit)):
-            markup.error("\n".join(["Since this was decided:", *warnings]))
+            markup.error(joined(["Since this was decided:", *warnings], "\n"))
 
 
-def _recorded(clinic: Clinic, session: ConsultationSession, standing: Decision) -> None:
+def _recorded(
+    cache: RecordCache[Records], session: ConsultationSession, standing: Decision
+) -> None:
     session.seen_decision = standing.id
     if session.recorded in (None, standing.id):
         st.success(markup.plain(f"The decision is recorded: {standing.option_label}."))
-        _download(clinic, session, standing, "today")
+        _download(cache, session, standing, "today")
     else:
         st.warning(
             markup.plain(f"Someone else has replaced your decision with: {standing.option_label}.")
@@ -68,7 +73,7 @@ def _recorded(clinic: Clinic, session: ConsultationSession, standing: Decision) 
 
 
 def _form(
-    clinic: Clinic,
+    cache: RecordCache[Records],
     records: Records,
     session: ConsultationSession,
     comparison: Comparison,
@@ -117,7 +122,7 @@ def _form(
         try:
             option = None if key == NONE_YET else key
             record_decision(
-                clinic,
+                cache.store,
                 shown[0],
                 visit,
                 shown[1],
@@ -140,9 +145,11 @@ def _label(choice: Choice) -> str:
     return place + " · ".join([choice.label, *notes])
 
 
-def _download(clinic: Clinic, session: ConsultationSession, decision: Decision, name: str) -> None:
+def _download(
+    cache: RecordCache[Records], session: ConsultationSession, decision: Decision, name: str
+) -> None:
     file, make = (
         f"decision-{decision.day}.pdf",
-        partial(current_handout, clinic, decision, session.visit),
+        partial(current_handout, cache, decision, session.visit),
     )
     markup.print_button(make, file, "Take-home page", f"handout:{name}", primary=name == "today")

@@ -2,12 +2,9 @@
 
 import streamlit as st
 
-from tandem.engine.conditions.rules import CATEGORY_LABELS, SOURCE_LABELS
-from tandem.engine.records.safety import Mark
-from tandem.engine.therapy.consultation.comparison import Comparison
-from tandem.engine.therapy.consultation.figures import figures
-from tandem.engine.therapy.consultation.patient_options import PatientOptions
-from tandem.engine.therapy.explanation.neighbourhood import Neighbourhood
+from tandem.engine.conditions import CATEGORY_LABELS, SOURCE_LABELS
+from tandem.engine.records import Mark
+from tandem.engine.therapy import Comparison, Neighbourhood, PatientOptions, figures
 from tandem.pages import markup
 from tandem.pages.consultation.session import ConsultationSession
 from tandem.pages.markup import plain

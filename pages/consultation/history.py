@@ -2,16 +2,20 @@
 
 import streamlit as st
 
-from tandem.engine.records.editing import corrections
-from tandem.engine.records.follow_up import courses_of
-from tandem.engine.records.snapshot import Clinic, Records
-from tandem.engine.records.timeline import scores_over_time, treatments_over_time
+from tandem.engine.records import (
+    RecordCache,
+    Records,
+    corrections,
+    courses_of,
+    scores_over_time,
+    treatments_over_time,
+)
 from tandem.pages import charts, markup
 from tandem.pages.consultation.session import ConsultationSession
 from tandem.pages.outcome_form import outcome_form
 
 
-def render(clinic: Clinic, records: Records, session: ConsultationSession) -> None:
+def render(cache: RecordCache[Records], records: Records, session: ConsultationSession) -> None:
     visit, condition = session.visit, records.condition
     if visit.is_new:
         st.caption("Fill in what you know. What is left empty counts as not known, never as “no”.")
@@ -22,13 +26,13 @@ def render(clinic: Clinic, records: Records, session: ConsultationSession) -> No
     if len(earlier) < len(courses):
         st.text(f"Chosen at this visit: {condition.option_label(courses[-1].option)}")
         if visit.day in session.outcomes and session.outcomes[visit.day].edits:
-            outcome_form(clinic, records, courses[-1], session.outcomes)
+            outcome_form(cache, records, courses[-1], session.outcomes)
     if earlier:
         with st.card(
             "Last treatment" if earlier[-1].ended else "Running treatment", height="content"
         ):
             markup.draw("course", course=earlier[-1], condition=condition)
-            outcome_form(clinic, records, earlier[-1], session.outcomes)
+            outcome_form(cache, records, earlier[-1], session.outcomes)
     scores = scores_over_time(condition, visits)
     if len(scores):
         chart = charts.timeline(
@@ -46,8 +50,8 @@ def render(clinic: Clinic, records: Records, session: ConsultationSession) -> No
                     st.toggle("Correct this", **session.input(f"correct:{course.started}", False))
                     or is_edited
                 ):
-                    outcome_form(clinic, records, course, session.outcomes)
-    changed = corrections(clinic.store, condition, visit.patient)
+                    outcome_form(cache, records, course, session.outcomes)
+    changed = corrections(cache.store, condition, visit.patient)
     if len(changed):
         with st.expander(f"Corrections ({len(changed)})"):
             markup.draw("table", table=changed)

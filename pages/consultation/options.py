@@ -5,11 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from tandem.engine.conditions.rules import CATEGORY_LABELS, SOURCE_LABELS
-from tandem.engine.records.snapshot import Clinic
+from tandem.engine.conditions import CATEGORY_LABELS, SOURCE_LABELS
+from tandem.engine.records import RecordCache, Records
 from tandem.engine.text import wording
-from tandem.engine.therapy.consultation.comparison import Choice, Comparison
-from tandem.engine.therapy.consultation.patient_options import PatientOptions
+from tandem.engine.therapy import Choice, Comparison, PatientOptions
 from tandem.pages import markup, refresh
 from tandem.pages.consultation import checklist, dialogs, priorities
 from tandem.pages.consultation.session import ConsultationSession
@@ -26,18 +25,23 @@ FILTERS: dict[str, tuple[str, Mapping[Any, str]]] = {
 }
 
 
-def render(clinic: Clinic, session: ConsultationSession, patient_options: PatientOptions) -> None:
+def render(
+    cache: RecordCache[Records], session: ConsultationSession, patient_options: PatientOptions
+) -> None:
     # Streamlit's own tables cannot hold a bar and three lines in a cell, and a row of widgets
     # per option repaints too slowly. The markup comes from an autoescaping template.
     table = st.components.v2.component(
         "ranking", js=(markup.ASSETS / "ranking.js").read_text(), isolate_styles=False
     )
-    _panel(clinic, session, patient_options, table)
+    _panel(cache, session, patient_options, table)
 
 
 @st.fragment
 def _panel(
-    clinic: Clinic, session: ConsultationSession, patient_options: PatientOptions, table: Callable
+    cache: RecordCache[Records],
+    session: ConsultationSession,
+    patient_options: PatientOptions,
+    table: Callable,
 ) -> None:
     """Weighing reruns only this, which neither reads the store nor fits anything."""
     condition = patient_options.condition
@@ -47,8 +51,8 @@ def _panel(
             priorities.render(condition, session, comparison.criteria, repaint=RANKING)
         with st.container(key="ranking", gap="xsmall"):
             with st.container(horizontal=True, gap="xsmall", width="content", key="tools"):
-                _tools(clinic, session, patient_options, comparison)
-            _ranking(clinic, session, patient_options, table)
+                _tools(cache, session, patient_options, comparison)
+            _ranking(cache, session, patient_options, table)
             markup.draw(
                 "footnote",
                 notes=[
@@ -63,7 +67,10 @@ def _panel(
 
 @st.fragment(key=RANKING)
 def _ranking(
-    clinic: Clinic, session: ConsultationSession, patient_options: PatientOptions, table: Callable
+    cache: RecordCache[Records],
+    session: ConsultationSession,
+    patient_options: PatientOptions,
+    table: Callable,
 ) -> None:
     refresh.if_stale()
     condition, view = patient_options.condition, session.inputs
@@ -77,11 +84,11 @@ def _ranking(
     )
     opened = table(data=content, key=session.key("table"), on_opened_change=lambda: None).opened
     if opened in condition.options:
-        dialogs.open_option(session, patient_options, comparison, opened, clinic.simulated)
+        dialogs.open_option(session, patient_options, comparison, opened, cache.store.is_simulated)
 
 
 def _tools(
-    clinic: Clinic,
+    cache: RecordCache[Records],
     session: ConsultationSession,
     patient_options: PatientOptions,
     comparison: Comparison,
@@ -89,11 +96,11 @@ def _tools(
     if (asked := patient_options.open_inputs) and st.button(
         f"Safety questions ({len(asked)})", type="primary", icon=":material/checklist:"
     ):
-        checklist.ask(clinic, session, asked)
+        checklist.ask(cache, session, asked)
     if st.button("Side by side"):
-        dialogs.side_by_side(session, comparison, clinic.simulated)
+        dialogs.side_by_side(session, comparison, cache.store.is_simulated)
     if st.button("One outcome"):
-        dialogs.one_outcome(session, patient_options, comparison, clinic.simulated)
+        dialogs.one_outcome(session, patient_options, comparison, cache.store.is_simulated)
     with st.popover("View"):
         st.segmented_control(
             "Sort by", list(ORDERS), required=True, **session.input("order", "Fit", "default")

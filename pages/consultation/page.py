@@ -2,10 +2,8 @@
 
 import streamlit as st
 
-from tandem.engine.common.errors import TandemError
-from tandem.engine.records.editing import value_problems
-from tandem.engine.records.follow_up import treatment_alerts
-from tandem.engine.records.snapshot import Records
+from tandem.engine.common import TandemError
+from tandem.engine.records import Records, treatment_alerts, value_problems
 from tandem.pages import markup, patient_form, visit_form
 from tandem.pages.binding import bound
 from tandem.pages.condition_workspace import THERAPY, ConditionWorkspace, choose_patient
@@ -22,7 +20,7 @@ def render() -> None:
     for draft in session.outcomes.values():
         if draft.edits and session.step is not Step.RECORD:
             try:
-                draft.save(workspace.clinic.store, records.condition, records.today)
+                draft.save(workspace.store, records.condition, records.today)
             except TandemError as error:
                 session.step, problem = Step.RECORD, error
             else:
@@ -56,9 +54,9 @@ def _with_estimates(
     with st.spinner("Learning from the records…"):
         patient_options = session.patient_options(records)
     if session.step is Step.OPTIONS:
-        options.render(workspace.clinic, session, patient_options)
+        options.render(workspace.cache, session, patient_options)
     elif session.step is Step.DECISION:
-        decision.render(workspace.clinic, records, session, patient_options)
+        decision.render(workspace.cache, records, session, patient_options)
     else:
         clinician.render(workspace, session, patient_options)
 

@@ -1,13 +1,13 @@
 """What matters most to the patient: one tap, then sliders."""
 
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
+from streamlit.errors import StreamlitAPIException
 
-from tandem.engine.conditions.schema import Condition
-from tandem.engine.therapy.consultation.comparison import Criterion
-from tandem.engine.therapy.consultation.figures import priority_label
-from tandem.engine.therapy.ranking.weights import weight_steps, weights_favouring
+from tandem.engine.conditions import Condition
+from tandem.engine.therapy import Criterion, priority_label, weight_steps, weights_favouring
 from tandem.pages.binding import bound
 from tandem.pages.consultation.session import ConsultationSession
 from tandem.pages.markup import plain
@@ -26,8 +26,10 @@ def render(
     def weigh(key: str, weight: float) -> None:
         before = favoured()
         session.weights[key] = weight
-        if favoured() == before:
-            st.rerun(repaint)  # nothing else on the screen has changed
+        # While the whole page is being drawn anew, the ranking is not there to be named.
+        with suppress(StreamlitAPIException):
+            if favoured() == before:
+                st.rerun(repaint)  # nothing else on the screen has changed
 
     def slider(criterion: Criterion) -> None:
         key = criterion.key

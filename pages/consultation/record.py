@@ -4,10 +4,9 @@ from datetime import date
 
 import streamlit as st
 
-from tandem.engine.common.errors import TandemError
-from tandem.engine.conditions.schema import SITE
-from tandem.engine.records.editing import values_on
-from tandem.engine.records.snapshot import Records
+from tandem.engine.common import TandemError
+from tandem.engine.conditions import SITE
+from tandem.engine.records import Records, values_on
 from tandem.pages import markup, visit_dates, visit_form
 from tandem.pages.binding import bound
 from tandem.pages.condition_workspace import ConditionWorkspace
@@ -21,7 +20,7 @@ def render(workspace: ConditionWorkspace, records: Records, session: Consultatio
         _toolbar(workspace, records, session)
         visit_form.cards(records, session)
     with right:
-        history.render(workspace.clinic, records, session)
+        history.render(workspace.cache, records, session)
 
 
 def _toolbar(workspace: ConditionWorkspace, records: Records, session: ConsultationSession) -> None:

@@ -5,12 +5,15 @@ from datetime import date
 from enum import StrEnum
 from uuid import UUID, uuid4
 
-from tandem.engine.records.follow_up import OutcomeDraft
-from tandem.engine.records.snapshot import Records
-from tandem.engine.records.visit import Visit
-from tandem.engine.therapy.consultation.patient_options import PatientOptions
-from tandem.engine.therapy.ranking.weights import Weights, starting_weights
-from tandem.pages.patient_session import VisitSession
+from tandem.engine.records import OutcomeDraft, Records, Visit
+from tandem.engine.therapy import (
+    PatientOptions,
+    Weights,
+    cautions,
+    recommender_of,
+    starting_weights,
+)
+from tandem.pages.patient_session import Removals, VisitSession
 
 
 class Step(StrEnum):
@@ -39,14 +42,15 @@ class ConsultationSession(VisitSession[Records]):
 
     @property
     def has_unsaved_work(self) -> bool:
-        has_note = bool(self.inputs.get("deciding") and self.inputs.get("note"))
+        texts = (self.inputs.get(name) for name in ("note", f"reason:{self.inputs.get('option')}"))
+        has_note = bool(self.inputs.get("deciding")) and any(texts)
         return super().has_unsaved_work or self.has_unsaved_outcome or has_note
 
-    def follow(self, records: Records) -> bool:
+    def follow(self, records: Records, removals: Removals = list) -> bool:
         if self.visit.condition != records.condition:
             self.weights = starting_weights(records.condition)
             self.inputs = {"note": self.inputs.get("note", "")}
-        has_news = super().follow(records)
+        has_news = super().follow(records, removals)
         if self.visit.is_new and self.patient == self.opened_as != "" and self._predecessor:
             self.visit.start_from(self._predecessor())
         return has_news
@@ -75,6 +79,6 @@ class ConsultationSession(VisitSession[Records]):
             visits = visit.with_history(self.visit.stored_in(records))
             self._patient_options = (
                 asked,
-                PatientOptions(records.recommender, visits, records.cautions),
+                PatientOptions(recommender_of(records), visits, cautions(records)),
             )
         return self._patient_options[1]

@@ -2,20 +2,19 @@
 
 import streamlit as st
 
-from tandem.engine.conditions.loading import parse_condition
-from tandem.engine.conditions.schema import OPTION, OTHER, PATIENT, Condition
-from tandem.engine.conditions.variables import EMPTY_LIST
-from tandem.engine.io.onboarding.columns import Column, proposed_roles
-from tandem.engine.io.onboarding.drafting import (
+from tandem.engine.conditions import EMPTY_LIST, OPTION, OTHER, PATIENT, Condition, parse_condition
+from tandem.engine.io import (
     NEW_OPTION,
     NOT_KNOWN,
+    Column,
     mapped_source,
     options_mentioned,
     proposed_keys,
+    proposed_roles,
     saved_meanings,
     unmatched_values,
 )
-from tandem.engine.records.editing import field_label
+from tandem.engine.records import field_label
 from tandem.pages.markup import plain
 
 

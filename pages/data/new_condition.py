@@ -5,11 +5,25 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from tandem.engine.conditions.durations import duration_problem, whole_days
-from tandem.engine.conditions.schema import DATE, OPTION, OTHER, PATIENT, SITE
-from tandem.engine.io.onboarding.columns import Column, concern, proposed_outcomes, proposed_roles
-from tandem.engine.io.onboarding.drafting import new_source, proposed_treatments, treatments_in
-from tandem.engine.io.tables.numbers import typed_number
+from tandem.engine.conditions import (
+    DATE,
+    OPTION,
+    OTHER,
+    PATIENT,
+    SITE,
+    duration_problem,
+    whole_days,
+)
+from tandem.engine.io import (
+    Column,
+    concern,
+    new_source,
+    proposed_outcomes,
+    proposed_roles,
+    proposed_treatments,
+    treatments_in,
+    typed_number,
+)
 from tandem.engine.text import wording
 from tandem.pages.markup import plain
 

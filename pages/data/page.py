@@ -1,21 +1,23 @@
 """The Data page: bring records in, see how complete they are, and take them out."""
 
-from datetime import date
-
 import streamlit as st
 
-from tandem.engine.conditions.loading import parse_condition
-from tandem.engine.io.exporting import as_import_file, exported, template
-from tandem.engine.io.importing import known_sources, start_condition
-from tandem.engine.io.onboarding.completeness import completeness
-from tandem.engine.store import audit
-from tandem.engine.store.audit import Event
+from tandem.engine.conditions import parse_condition
+from tandem.engine.io import (
+    as_import_file,
+    completeness,
+    exported,
+    known_sources,
+    start_condition,
+    template,
+)
+from tandem.engine.store import Event, audit
 from tandem.pages import refresh
-from tandem.pages.access import user_store
-from tandem.pages.condition_workspace import stored_by_name, stored_clinic
+from tandem.pages.access import note_once, user_store
+from tandem.pages.condition_workspace import ConditionWorkspace, stored_by_name
 from tandem.pages.data import tool_files, upload
 from tandem.pages.markup import download
-from tandem.pages.records_choice import note_once
+from tandem.pages.records_choice import workspace_on
 
 LATEST_EVENTS = 1000
 
@@ -73,7 +75,7 @@ def _stored_records() -> None:
     share = st.column_config.ProgressColumn(
         format="percent", min_value=0, max_value=1, color="#0b6b68"
     )
-    table = completeness(stored_clinic(name).records(date.today()))
+    table = completeness(workspace_on(ConditionWorkspace, name).load())
     st.dataframe(table, hide_index=True, column_config={"Share": share}, height="content")
     st.caption(
         "Attributes are counted at the start of each treatment, and outcomes once they are due."

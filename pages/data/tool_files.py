@@ -5,17 +5,26 @@ from typing import get_args
 
 import streamlit as st
 
-from tandem.engine.common.errors import InputError
-from tandem.engine.goals.reading import ASSESSMENT_FORM, CURRICULUM_FORM, PROGRAMME_FORM, Reader
-from tandem.engine.goals.records import GoalRecords
-from tandem.engine.goals.storing import Part, exported_goals, import_goals
-from tandem.engine.goals.tables import empty_programme, scores_of
-from tandem.engine.hearing.reading import FORM, Mapping, parse_hearing
-from tandem.engine.hearing.storing import exported_hearing, import_hearing
-from tandem.engine.io.importing import Report
-from tandem.engine.io.tables.headers import Form, header_meanings, recognised
-from tandem.engine.io.tables.reader import Table, parse_table
-from tandem.engine.io.tables.writer import as_csv
+from tandem.engine.common import InputError
+from tandem.engine.goals import (
+    CURRICULUM_FORM,
+    Part,
+    Reader,
+    exported_goals,
+    goals_cache,
+    import_goals,
+)
+from tandem.engine.hearing import FORM, Mapping, exported_hearing, import_hearing, parse_hearing
+from tandem.engine.io import (
+    Form,
+    Report,
+    Table,
+    as_csv,
+    header_meanings,
+    parse_table,
+    read_table,
+    recognised,
+)
 from tandem.pages import markup
 from tandem.pages.access import user_store
 from tandem.pages.data.upload import FILE_TYPES, number_and_date_conventions
@@ -46,17 +55,13 @@ def hearing() -> None:
 
 
 def goals() -> None:
-    titles = {
-        "Assessments: patient, date, age_months, sex and any scores": ASSESSMENT_FORM,
-        "Programme: patient, domain, target, started, mastered": PROGRAMME_FORM,
-        "Curriculum, if you have one: domain, target, prerequisites": CURRICULUM_FORM,
-    }
-    with st.grid(3, min_column_width=300):
-        files = [st.file_uploader(title, type=FILE_TYPES) for title in titles]
-    assessed, targets, order = (
-        parse_table(own.getvalue(), own.name, header_meanings(form)) if own else None
-        for own, form in zip(files, titles.values(), strict=True)
+    titles = (
+        "Assessments: patient, date, age_months, sex and any scores",
+        "Programme: patient, domain, target, started, mastered",
+        "Curriculum, if you have one: domain, target, prerequisites",
     )
+    with st.grid(3, min_column_width=300):
+        assessed, targets, order = (st.file_uploader(title, type=FILE_TYPES) for title in titles)
     if assessed is None:
         if st.button("Export the goals records"):
             with st.container(horizontal=True):
@@ -66,14 +71,10 @@ def goals() -> None:
                     )
         return
     reader = Reader(number_and_date_conventions("goals"), date.today(), _codes("not known"))
-    with user_store().reading() as connection:
-        known = scores_of(GoalRecords.load(connection).assessments)
-    (assessments, notes), (programme, more) = (
-        reader.assessments(assessed, known),
-        reader.programme(targets) if targets else (empty_programme(), []),
-    )
-    curriculum = reader.curriculum(order) if order else None
-    for note in (*notes, *more):
+    known = goals_cache(user_store()).records().scores
+    assessments, programme, notes = reader.children(assessed, targets, known)
+    curriculum = order and reader.curriculum(read_table(order, header_meanings(CURRICULUM_FORM)))
+    for note in notes:
         st.warning(markup.plain_lines(note))
     if st.button(
         f"Store {len(assessments):,} assessments and {len(programme):,} targets", type="primary"

@@ -7,14 +7,22 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from tandem.engine.conditions.loading import parse_condition
-from tandem.engine.conditions.schema import DATE
-from tandem.engine.io.importing import Report, import_table, known_sources
-from tandem.engine.io.onboarding.columns import columns_of, missing_words
-from tandem.engine.io.onboarding.drafting import matching_condition, only_columns
-from tandem.engine.io.tables.cells import Conventions
-from tandem.engine.io.tables.consultations import Consultations, parse_records
-from tandem.engine.io.tables.reader import HEADER_SEARCH_ROWS, Table, parse_table
+from tandem.engine.conditions import DATE, parse_condition
+from tandem.engine.io import (
+    HEADER_SEARCH_ROWS,
+    Consultations,
+    Conventions,
+    Report,
+    Table,
+    columns_of,
+    import_table,
+    known_sources,
+    matching_condition,
+    missing_words,
+    only_columns,
+    parse_records,
+    parse_table,
+)
 from tandem.pages import markup
 from tandem.pages.access import user_store
 from tandem.pages.condition_workspace import THERAPY

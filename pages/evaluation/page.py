@@ -2,11 +2,10 @@
 
 import streamlit as st
 
-from tandem.engine.common.parallel import Workers
-from tandem.engine.records.snapshot import Records
+from tandem.engine.common import Workers
+from tandem.engine.records import Records
 from tandem.engine.text import wording
-from tandem.engine.therapy.evaluation.self_check import save_self_check
-from tandem.engine.therapy.methods.registry import DEFAULT, METHODS
+from tandem.engine.therapy import DEFAULT, METHODS, save_self_check, self_check_of
 from tandem.pages import markup
 from tandem.pages.condition_workspace import ConditionWorkspace, choose_for_staff
 from tandem.pages.evaluation import results
@@ -26,7 +25,7 @@ def render() -> None:
 
 
 def _verdict(records: Records) -> None:
-    verdict = records.verdict
+    verdict = self_check_of(records)
     if verdict is None:
         st.header("Does this beat quoting the average, on our patients?", anchor=False)
         st.text("Not checked yet. The answer will show here and on the Consultation page.")
@@ -50,12 +49,12 @@ def _controls(workspace: ConditionWorkspace, records: Records) -> None:
             as_published = st.radio("Protocol", list(PROTOCOLS), format_func=PROTOCOLS.__getitem__)
     if not is_asked:
         return
-    from tandem.engine.therapy.evaluation.report import evaluate  # slow to import
+    from tandem.engine.therapy import evaluate  # slow to import
 
     with markup.progress("Evaluating") as advance:
         methods = [DEFAULT, *(name for name in others if name in chosen)]
         found = evaluate(records, methods, Workers(progress=advance), as_published)
     workspace.evaluation = found
     if found.verdict:
-        save_self_check(workspace.clinic.store, workspace.clinic.name, found.verdict)
+        save_self_check(workspace.store, workspace.name, found.verdict)
     st.rerun()

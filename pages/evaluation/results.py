@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from tandem.engine.records.snapshot import Records
+from tandem.engine.records import Records
 from tandem.engine.text import wording
-from tandem.engine.therapy.methods.registry import METHODS
+from tandem.engine.therapy import METHODS, recommender_of
 from tandem.pages import charts, markup, score_charts
 
 if TYPE_CHECKING:
-    from tandem.engine.therapy.evaluation.report import Evaluation, Measure
+    from tandem.engine.therapy import Evaluation, Measure
 
 MEASURES: "dict[Measure, str]" = {
     "rmse": "RMSE (lower is better)",
@@ -42,7 +42,7 @@ def render(found: "Evaluation", records: Records) -> None:
 
 def options(records: Records) -> None:
     st.subheader("Who had each option", anchor=False)
-    markup.table(records.recommender.training.head_counts())
+    markup.table(recommender_of(records).training.head_counts())
     st.caption("The default method adjusts for recorded differences only; the others for none.")
 
 

@@ -4,10 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from tandem.engine.common.errors import TandemError
-from tandem.engine.goals.planning import MAX_NAME_LENGTH
-from tandem.engine.goals.records import GoalRecords
-from tandem.engine.records.editing import value_problems
+from tandem.engine.common import TandemError
+from tandem.engine.goals import MAX_NAME_LENGTH, GoalRecords
+from tandem.engine.records import value_problems
 from tandem.pages import markup, visit_dates
 from tandem.pages.binding import bound
 from tandem.pages.goals.workspace import GoalsSession, GoalsWorkspace

@@ -2,10 +2,8 @@
 
 import streamlit as st
 
-from tandem.engine.common.parallel import Workers
-from tandem.engine.goals.evaluation import Protocol, evaluate_goals
-from tandem.engine.goals.methods import Level
-from tandem.engine.goals.recommender import GoalRecommender
+from tandem.engine.common import Workers
+from tandem.engine.goals import GoalRecommender, Level, Protocol, evaluate_goals
 from tandem.pages import markup, score_charts
 
 PROTOCOLS: dict[Protocol, str] = {"forward": "Forward in time", "masking": "The paper’s masking"}

@@ -5,20 +5,26 @@ from functools import partial
 
 import streamlit as st
 
-from tandem.engine.goals.planning import plan_sheet, profile, progress
-from tandem.engine.goals.recommender import MethodName
-from tandem.engine.goals.records import GoalRecords
+from tandem.engine.goals import (
+    GoalRecords,
+    MethodName,
+    goal_recommender,
+    plan_sheet,
+    profile,
+    progress,
+)
+from tandem.engine.store import GOALS
 from tandem.pages import charts, finder, markup
 from tandem.pages.goals import assessment, evaluation, plan
 from tandem.pages.goals.workspace import (
     ASSESSMENT,
+    DEMO,
     EVALUATION,
     PLAN,
     PROGRESS,
-    RECORDS,
     GoalsWorkspace,
 )
-from tandem.pages.tool_records import choose_tool_workspace
+from tandem.pages.records_choice import choose_tool_workspace
 
 METHODS: dict[MethodName, str] = {
     "next": "What came next for children like this (default)",
@@ -30,9 +36,9 @@ METHODS: dict[MethodName, str] = {
 
 def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        workspace = choose_tool_workspace(GoalsWorkspace, RECORDS)
+        workspace = choose_tool_workspace(GoalsWorkspace, GOALS, DEMO)
         records = finder.top_bar(workspace)
-    recommender, session = workspace.recommender(), workspace.session
+    recommender, session = goal_recommender(records), workspace.session
     is_new = bool(session and session.visit.is_new)
     child = workspace.patient if workspace.view != EVALUATION and not is_new else None
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -6,11 +6,20 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from tandem.engine.goals.planning import GOALS_NOTE, MAX_NAME_LENGTH, WEIGHTS, mastery_text
-from tandem.engine.goals.recommender import GoalRecommender, MethodName
-from tandem.engine.goals.records import GoalRecords
-from tandem.engine.goals.tables import DOMAIN, MASTERED, STARTED, TARGET, Goal
-from tandem.engine.text import wording
+from tandem.engine.goals import (
+    DOMAIN,
+    MASTERED,
+    MAX_NAME_LENGTH,
+    STARTED,
+    TARGET,
+    WEIGHTS,
+    Goal,
+    GoalRecommender,
+    GoalRecords,
+    MethodName,
+    mastery_text,
+)
+from tandem.engine.text import say, wording
 from tandem.pages import markup
 from tandem.pages.binding import bound
 from tandem.pages.goals.workspace import GoalsWorkspace, attempt
@@ -48,7 +57,7 @@ def render(
                 _suggestion(workspace, own)
         if waiting:
             _prerequisites(workspace, waiting)
-        st.caption(GOALS_NOTE)
+        st.caption(say("goals.note"))
 
 
 def _prerequisites(workspace: GoalsWorkspace, waiting: dict[Goal, Goal]) -> None:

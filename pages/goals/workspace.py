@@ -6,33 +6,25 @@ from datetime import date
 import streamlit as st
 
 from tandem.data.goals import demo
-from tandem.engine.common.errors import TandemError
-from tandem.engine.common.names import Ids
-from tandem.engine.goals.planning import Plan, with_scores
-from tandem.engine.goals.recommender import GoalRecommender
-from tandem.engine.goals.records import GoalRecords
-from tandem.engine.records.visit import Visit
-from tandem.engine.store.revisions import GOALS
-from tandem.pages.patient_session import VisitSession
-from tandem.pages.tool_records import ToolRecords, ToolWorkspace
+from tandem.engine.common import TandemError
+from tandem.engine.goals import GoalRecords, Plan, goals_cache, with_scores
+from tandem.engine.records import RecordCache, Visit
+from tandem.engine.store import Store
+from tandem.pages.patient_session import Removals, VisitSession
+from tandem.pages.records_choice import Demo
+from tandem.pages.workspace import Workspace
 
 PLAN, PROGRESS, ASSESSMENT, EVALUATION = "Plan", "Progress", "Assessment", "Evaluation"
-RECORDS = ToolRecords(
-    GOALS,
-    lambda connection: GoalRecommender(GoalRecords.load(connection)),
-    "therapy centre",
-    demo.fill,
-    demo.NOTES,
-)
+DEMO = Demo("therapy centre", demo.fill, demo.NOTES)
 
 
 class GoalsSession(VisitSession[GoalRecords]):
-    def follow(self, records: GoalRecords) -> bool:
+    def follow(self, records: GoalRecords, removals: Removals = list) -> bool:
         further = [*self.visit.changes, self.inputs.get("further", "")]
-        return super().follow(with_scores(records, further))
+        return super().follow(with_scores(records, further), removals)
 
 
-class GoalsWorkspace(ToolWorkspace[GoalRecords, GoalsSession]):
+class GoalsWorkspace(Workspace[GoalRecords, GoalsSession]):
     person, view = "child", PLAN
 
     @property
@@ -44,14 +36,9 @@ class GoalsWorkspace(ToolWorkspace[GoalRecords, GoalsSession]):
         """Makes the widgets' keys those of the child on the screen."""
         return self.session.key("plan") if self.session else ""
 
-    def recommender(self) -> GoalRecommender:
-        return self.live.records()
-
-    def load(self) -> GoalRecords:
-        return self.recommender().records
-
-    def ids(self, records: GoalRecords) -> Ids:
-        return records.ids
+    @staticmethod
+    def make_cache(store: Store, name: str) -> RecordCache:
+        return goals_cache(store)
 
     def begin(self, records: GoalRecords, patient: str, day: date | None) -> GoalsSession:
         return GoalsSession(Visit.of(records, patient, day))

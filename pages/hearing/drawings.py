@@ -5,7 +5,7 @@ from urllib.parse import quote
 import altair as alt
 import pandas as pd
 
-from tandem.engine.hearing.scheme import CAFPAS
+from tandem.engine.hearing import CAFPAS
 from tandem.pages import markup
 from tandem.pages.charts import RUST, SLATE, TEAL
 

@@ -5,10 +5,17 @@ from typing import get_args
 import pandas as pd
 import streamlit as st
 
-from tandem.engine.hearing.classifiers import HearingMethod, Weighting
-from tandem.engine.hearing.evaluation import EXPERTS, HearingEvaluation
-from tandem.engine.hearing.records import HearingRecords
-from tandem.engine.hearing.scheme import CAFPAS, DISPLAY_ROWS, TREES, set_title
+from tandem.engine.hearing import (
+    CAFPAS,
+    DISPLAY_ROWS,
+    EXPERTS,
+    TREES,
+    HearingEvaluation,
+    HearingMethod,
+    HearingRecords,
+    Weighting,
+    set_title,
+)
 from tandem.engine.text import wording
 from tandem.pages import charts, markup, score_charts
 from tandem.pages.hearing import drawings
@@ -22,7 +29,7 @@ def render(workspace: HearingWorkspace, records: HearingRecords) -> None:
         st.info(line)
     if not records.classifiers.densities:
         return
-    found, method = _evaluation(records), workspace.settings.method
+    found, method = records.derived(HearingEvaluation), workspace.settings.method
     with st.container(horizontal=True, vertical_alignment="bottom"):
         sources = [*found.models, EXPERTS]
         source = st.selectbox("CAFPAs from", sources, format_func=wording.state, width=230)
@@ -44,13 +51,6 @@ def render(workspace: HearingWorkspace, records: HearingRecords) -> None:
         markup.table(found.prediction_errors)
     else:
         _youden(found, source)
-
-
-@st.cache_resource(
-    max_entries=2, show_spinner=False, hash_funcs={HearingRecords: lambda own: own.token}
-)
-def _evaluation(records: HearingRecords) -> HearingEvaluation:
-    return HearingEvaluation(records)
 
 
 def _calibration(

@@ -7,22 +7,15 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from tandem.engine.hearing.records import HearingRecords
-from tandem.engine.store.revisions import HEARING
+from tandem.engine.hearing import HearingRecords, queue
+from tandem.engine.store import HEARING
 from tandem.engine.text import wording
 from tandem.pages import finder, markup, patient_form, refresh
 from tandem.pages.binding import bound
 from tandem.pages.hearing import evaluation, review, tests_form
-from tandem.pages.hearing.workspace import (
-    EVALUATION,
-    QUEUE,
-    RECORDS,
-    REVIEW,
-    TESTS,
-    HearingWorkspace,
-)
+from tandem.pages.hearing.workspace import DEMO, EVALUATION, QUEUE, REVIEW, TESTS, HearingWorkspace
 from tandem.pages.markup import plain
-from tandem.pages.tool_records import choose_tool_workspace
+from tandem.pages.records_choice import choose_tool_workspace
 
 MOST_LISTED = 15
 CHOICES: dict[str, tuple[str, dict[str, str]]] = {
@@ -37,7 +30,7 @@ CHOICES: dict[str, tuple[str, dict[str, str]]] = {
 
 def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        workspace = choose_tool_workspace(HearingWorkspace, RECORDS)
+        workspace = choose_tool_workspace(HearingWorkspace, HEARING, DEMO)
         records = finder.top_bar(workspace)
     is_about_one = workspace.view in (REVIEW, TESTS)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -106,7 +99,7 @@ def _settings(workspace: HearingWorkspace) -> None:
 
 
 def _queue(workspace: HearingWorkspace, records: HearingRecords) -> None:
-    waiting = review.waiting(records, workspace.settings)
+    waiting = records.derived(queue, workspace.settings)
     if waiting.empty:
         st.info("No examination waits for a label. Add a new patient, or a file on the Data page.")
         return
@@ -136,4 +129,7 @@ def _queue(workspace: HearingWorkspace, records: HearingRecords) -> None:
                 else "no opinion yet"
             )
             unsaved = ["unsaved changes"] * ((row.patient, day) in unfinished)
-            st.text(" · ".join([wording.day(day), sure, *unsaved, *row.alerts]), width="stretch")
+            st.text(
+                " · ".join([wording.day(day), sure, *unsaved, *map(str, row.alerts)]),
+                width="stretch",
+            )

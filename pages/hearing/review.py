@@ -5,22 +5,25 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from tandem.engine.common.errors import TandemError
-from tandem.engine.hearing.assessing import Settings, queue
-from tandem.engine.hearing.pictures import audiogram_points, distributions
-from tandem.engine.hearing.records import HearingRecords
-from tandem.engine.hearing.review import MAX_NAME_LENGTH, Opinion, Review, ticked
-from tandem.engine.hearing.scheme import (
+from tandem.engine.common import TandemError
+from tandem.engine.hearing import (
     CAFPAS,
     DISPLAY_ROWS,
     FINDINGS,
+    MAX_NAME_LENGTH,
     SETS,
     TICKS,
     TREATMENTS,
     TREES,
+    HearingRecords,
+    Opinion,
+    Review,
+    audiogram_points,
+    distributions,
     set_title,
+    ticked,
 )
-from tandem.engine.text import wording
+from tandem.engine.text import joined, wording
 from tandem.pages import charts, markup
 from tandem.pages.binding import bound
 from tandem.pages.hearing import drawings
@@ -42,9 +45,11 @@ def render(workspace: HearingWorkspace, records: HearingRecords, session: Hearin
     with st.container(gap="xsmall"):
         _earlier_labels(records, review)
         if alerts := opinion.alerts:
-            st.warning(plain(". ".join(alerts) + "."), icon=":material/warning:")
+            st.warning(plain(joined(alerts, ". ") + "."), icon=":material/warning:")
         if opinion.suggested.isna().all():
-            st.info(records.lacking_data or "No hearing test is known. Enter the CAFPAs directly.")
+            st.info(
+                str(records.lacking_data or "No hearing test is known. Enter the CAFPAs directly.")
+            )
     markup.draw(
         "hearing",
         audiogram=drawings.audiogram(audiogram_points(review.examination)),
@@ -70,13 +75,6 @@ def render(workspace: HearingWorkspace, records: HearingRecords, session: Hearin
         _drivers(review.drivers(records, opinion))
     with between:
         _between(records, opinion)
-
-
-@st.cache_resource(
-    max_entries=4, show_spinner=False, hash_funcs={HearingRecords: lambda own: own.token}
-)
-def waiting(records: HearingRecords, settings: Settings) -> pd.DataFrame:
-    return queue(records, settings)
 
 
 def _cafpas(session: HearingSession, opinion: Opinion) -> None:
@@ -118,7 +116,7 @@ def _verdict(
         )
     if is_saving:
         try:
-            review.save_label(workspace.live.store, records, workspace.settings, workspace.expert)
+            review.save_label(workspace.store, records, workspace.settings, workspace.expert)
         except TandemError as error:
             markup.error(error)
         else:

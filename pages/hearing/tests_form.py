@@ -4,16 +4,16 @@ from functools import partial
 
 import streamlit as st
 
-from tandem.engine.common.errors import TandemError
-from tandem.engine.hearing.measurements import (
+from tandem.engine.common import TandemError
+from tandem.engine.hearing import (
     EARS,
     FREQUENCIES,
     MEASUREMENTS,
     NO_RESPONSE,
     THRESHOLDS,
+    HearingRecords,
     threshold_key,
 )
-from tandem.engine.hearing.records import HearingRecords
 from tandem.pages import markup, visit_dates
 from tandem.pages.hearing.workspace import REVIEW, HearingSession, HearingWorkspace
 from tandem.pages.patient_form import id_input, value_input
@@ -34,7 +34,7 @@ def render(workspace: HearingWorkspace, records: HearingRecords, session: Hearin
         if is_done and not review.problems:
             try:
                 if is_saving:
-                    review.save_tests(workspace.live.store)
+                    review.save_tests(workspace.store)
             except TandemError as error:
                 markup.error(error)
             else:

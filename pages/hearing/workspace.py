@@ -3,16 +3,15 @@
 from datetime import date
 
 from tandem.data.hearing import demo
-from tandem.engine.common.names import Ids
-from tandem.engine.hearing.assessing import Settings
-from tandem.engine.hearing.records import HearingRecords
-from tandem.engine.hearing.review import Review
-from tandem.engine.store.revisions import HEARING
-from tandem.pages.patient_session import VisitSession
-from tandem.pages.tool_records import ToolRecords, ToolWorkspace
+from tandem.engine.hearing import HearingRecords, Review, Settings, hearing_cache
+from tandem.engine.records import RecordCache
+from tandem.engine.store import Store
+from tandem.pages.patient_session import Removals, VisitSession
+from tandem.pages.records_choice import Demo
+from tandem.pages.workspace import Workspace
 
 REVIEW, TESTS, QUEUE, EVALUATION = "Review", "Tests", "Queue", "Evaluation"
-RECORDS = ToolRecords(HEARING, HearingRecords.load, "hearing clinic", demo.fill, demo.NOTES)
+DEMO = Demo("hearing clinic", demo.fill, demo.NOTES)
 
 
 class HearingSession(VisitSession[HearingRecords]):
@@ -24,20 +23,18 @@ class HearingSession(VisitSession[HearingRecords]):
     def has_unsaved_work(self) -> bool:
         return super().has_unsaved_work or self.review.has_unsaved_label
 
-    def follow(self, records: HearingRecords) -> bool:
-        has_news = super().follow(records)
+    def follow(self, records: HearingRecords, removals: Removals = list) -> bool:
+        has_news = super().follow(records, removals)
         self.review.visit = self.visit
         return has_news
 
 
-class HearingWorkspace(ToolWorkspace[HearingRecords, HearingSession]):
+class HearingWorkspace(Workspace[HearingRecords, HearingSession]):
     view, expert, settings = QUEUE, "", Settings()
 
-    def load(self) -> HearingRecords:
-        return self.live.records()
-
-    def ids(self, records: HearingRecords) -> Ids:
-        return records.ids
+    @staticmethod
+    def make_cache(store: Store, name: str) -> RecordCache:
+        return hearing_cache(store)
 
     def usual_day(self, records: HearingRecords, patient: str) -> date | None:
         return [date.today(), *records.days_of(patient)][-1]

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from tandem.data.risk import paper
-from tandem.engine.common.parallel import Workers
-from tandem.engine.risk.evaluation import (
+from tandem.engine.common import Workers
+from tandem.engine.risk import (
     ALL,
     REPEATS,
     STRATEGIES,

@@ -5,10 +5,17 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from tandem.engine.common.errors import TandemError
-from tandem.engine.risk.card import MAX_NAME_LENGTH, Card, parse_card
-from tandem.engine.risk.fitting import Cohort, fit_card, flag_aspects
-from tandem.engine.risk.library import add_card, remove_card
+from tandem.engine.common import TandemError
+from tandem.engine.risk import (
+    MAX_NAME_LENGTH,
+    Card,
+    Cohort,
+    add_card,
+    fit_card,
+    flag_aspects,
+    parse_card,
+    remove_card,
+)
 from tandem.pages import markup
 from tandem.pages.access import is_demo_only
 from tandem.pages.markup import plain
@@ -19,7 +26,7 @@ from tandem.pages.risk.workspace import RiskWorkspace
 def render(workspace: RiskWorkspace) -> None:
     left, right = st.columns(2, gap="large")
     with left:
-        cards = workspace.live.records().cards
+        cards = workspace.load().cards
         if not cards:
             st.info("The library is empty.")
         for key, card in cards.items():
@@ -37,7 +44,7 @@ def render(workspace: RiskWorkspace) -> None:
                         label,
                         key=f"sure:{key}",
                         on_click=remove_card,
-                        args=[workspace.live.store, key],
+                        args=[workspace.store, key],
                     )
     with right:
         upload, fit, typed = st.tabs(["Upload a card", "Fit one to our records", "Type one in"])
@@ -102,7 +109,7 @@ def choose_cohort(workspace: RiskWorkspace, key: str) -> tuple[Cohort, list[str]
 def _add(workspace: RiskWorkspace, make: Callable[[], tuple[Card, list[str]]]) -> None:
     try:
         card, notes = make()
-        add_card(workspace.live.store, card, workspace.simulated)
+        add_card(workspace.store, card, workspace.simulated)
     except TandemError as error:
         markup.error(error)
     else:

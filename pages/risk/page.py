@@ -5,24 +5,24 @@ from functools import partial
 
 import streamlit as st
 
-from tandem.engine.conditions.variables import Value
-from tandem.engine.records.editing import variable_problems
-from tandem.engine.risk.combining import Strategy
-from tandem.engine.risk.estimate import RISK_NOTE, WHY, RiskEstimate, likely, risk_sheet
-from tandem.engine.risk.pool import Pool
+from tandem.engine.conditions import Value
+from tandem.engine.records import variable_problems
+from tandem.engine.risk import Pool, RiskEstimate, Strategy, likely, risk_sheet
+from tandem.engine.store import RISK
+from tandem.engine.text import say
 from tandem.pages import finder, markup
 from tandem.pages.binding import bound
 from tandem.pages.patient_form import value_input
+from tandem.pages.records_choice import choose_tool_workspace
 from tandem.pages.risk import evaluation, library
 from tandem.pages.risk.workspace import (
+    DEMO,
     EVALUATION,
     LIBRARY,
     PATIENT,
-    RECORDS,
     RiskSession,
     RiskWorkspace,
 )
-from tandem.pages.tool_records import choose_tool_workspace
 
 STRATEGIES: dict[Strategy, str] = {
     "pooled": "All cards, pooled (default)",
@@ -32,7 +32,7 @@ STRATEGIES: dict[Strategy, str] = {
 
 def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        workspace = choose_tool_workspace(RiskWorkspace, RECORDS)
+        workspace = choose_tool_workspace(RiskWorkspace, RISK, DEMO)
         cards = finder.top_bar(workspace)
     pools, pool = cards.pools, workspace.pool
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -86,7 +86,12 @@ def _patient(
         estimate = RiskEstimate.about(pool, values, strategy)
         cards = [own for _, own in estimate.each.iterrows()]
         markup.draw(
-            "risk", estimate=estimate, cards=cards, likely=likely, why=WHY[strategy], note=RISK_NOTE
+            "risk",
+            estimate=estimate,
+            cards=cards,
+            likely=likely,
+            why=say(f"risk.{strategy}"),
+            note=say("risk.note"),
         )
         if estimate.has_answer:
             sheet = partial(

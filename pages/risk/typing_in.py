@@ -5,9 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tandem.engine.risk.card import Card
-from tandem.engine.risk.pool import Pool
-from tandem.engine.risk.published import TypedTerm, typed_card
+from tandem.engine.risk import Card, Pool, TypedTerm, typed_card
 
 MOST_ROWS = 40
 

@@ -3,24 +3,18 @@
 from datetime import date
 
 from tandem.data.risk import demo
-from tandem.engine.common.names import Ids
-from tandem.engine.conditions.schema import Condition
-from tandem.engine.conditions.variables import Value, Variable
-from tandem.engine.records.cache import RecordCache
-from tandem.engine.records.snapshot import Clinic, Records
-from tandem.engine.risk.estimate import stored_values
-from tandem.engine.risk.fitting import flag_aspects, outcome_of
-from tandem.engine.risk.library import Library
-from tandem.engine.risk.pool import Pool
-from tandem.engine.store.audit import Event
-from tandem.engine.store.conditions import stored_conditions
-from tandem.engine.store.revisions import RISK
-from tandem.pages.patient_session import PatientSession
-from tandem.pages.records_choice import note_once
-from tandem.pages.tool_records import ToolRecords, ToolWorkspace
+from tandem.engine.common import Ids
+from tandem.engine.conditions import Condition, Value, Variable
+from tandem.engine.records import RecordCache, Records, condition_cache
+from tandem.engine.risk import Library, Pool, flag_aspects, library_cache, outcome_of, stored_values
+from tandem.engine.store import Event, Store, stored_conditions
+from tandem.pages.access import note_once
+from tandem.pages.patient_session import PatientSession, Removals
+from tandem.pages.records_choice import Demo
+from tandem.pages.workspace import Workspace
 
 PATIENT, LIBRARY, EVALUATION = "This patient", "Library", "Evaluation"
-RECORDS = ToolRecords(RISK, Library.load, "four hospitals", demo.fill, demo.NOTES)
+DEMO = Demo("four hospitals", demo.fill, demo.NOTES)
 
 
 class RiskSession(PatientSession[Library]):
@@ -34,23 +28,24 @@ class RiskSession(PatientSession[Library]):
     def has_unsaved_work(self) -> bool:
         return False
 
-    def follow(self, records: Library) -> bool:
+    def follow(self, records: Library, removals: Removals) -> bool:
         return False  # the stored values are read anew for each answer
 
     def on_set_aside(self) -> None:
         self.typed.clear()
 
 
-class RiskWorkspace(ToolWorkspace[Library, RiskSession]):
+class RiskWorkspace(Workspace[Library, RiskSession]):
     view, outcome = PATIENT, ""
 
-    def __init__(self, live: RecordCache, simulated: bool, examples: dict[str, str]) -> None:
-        super().__init__(live, simulated, examples)
-        self._clinics: dict[str, Clinic] = {}
+    def __init__(self, cache: RecordCache[Library], examples: dict[str, str]) -> None:
+        super().__init__(cache, examples)
+        self._patients: dict[str, RecordCache[Records]] = {}
         self.session = self.session_of("")
 
-    def load(self) -> Library:
-        return self.live.records()
+    @staticmethod
+    def make_cache(store: Store, name: str) -> RecordCache:
+        return library_cache(store)
 
     @property
     def pool(self) -> Pool | None:
@@ -83,11 +78,11 @@ class RiskWorkspace(ToolWorkspace[Library, RiskSession]):
         return {own.name: own.title for own in self._conditions() if flag_aspects(own)}
 
     def _conditions(self) -> list[Condition]:
-        with self.live.store.reading() as connection:
+        with self.store.reading() as connection:
             return [own.condition for own in stored_conditions(connection).values()]
 
     def records_of(self, name: str) -> Records:
-        return self._clinics.setdefault(name, Clinic(self.live.store, name)).records(date.today())
+        return self._patients.setdefault(name, condition_cache(self.store, name)).records()
 
     def patient_records(self) -> Records | None:
         """Those of the condition that has the chosen outcome."""
@@ -103,7 +98,7 @@ class RiskWorkspace(ToolWorkspace[Library, RiskSession]):
         return patients.ids if (patients := self.patient_records()) else Ids([])
 
     def watched(self) -> list[str]:
-        return [self.name, *self._clinics]
+        return [self.name, *self._patients]
 
     def begin(self, records: Library, patient: str, day: date | None) -> RiskSession:
         return RiskSession(patient)

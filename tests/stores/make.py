@@ -13,27 +13,30 @@ from tandem.data.psoriasis import demo
 from tandem.data.psoriasis.simulate import simulate
 from tandem.engine.io.importing import import_table
 from tandem.engine.io.tables.consultations import Consultations
-from tandem.engine.records.snapshot import Clinic
+from tandem.engine.records.snapshot import condition_cache
 from tandem.engine.records.visit import Visit
 from tandem.engine.store.database import FileStore
 from tandem.engine.store.migrations import MIGRATIONS
 from tandem.engine.therapy.consultation.decisions import record_decision
 from tandem.engine.therapy.consultation.patient_options import PatientOptions
+from tandem.engine.therapy.ranking.recommender import recommender_of
 from tandem.engine.therapy.ranking.weights import starting_weights
 
 with tempfile.TemporaryDirectory() as folder:
     today, store = date.today(), FileStore(Path(folder) / "store.duckdb", account=lambda: "test")
     import_table(store, demo.SOURCE, Consultations(simulate(60, 1, today).visits, []))
-    clinic = Clinic(store, "psoriasis")
+    clinic = condition_cache(store, "psoriasis")
     records = clinic.records(today)
     visit = Visit(records.condition, "Zebedee-Quixote", today, records.visits[:0])
     visit.values |= {"age": 40.0, "pasi": 12.0}
     visit.save(store)
     visit.values["pasi"] = 14.0
-    patient_options = PatientOptions(records.recommender, visit.with_history(records.visits[:0]))
+    patient_options = PatientOptions(
+        recommender_of(records), visit.with_history(records.visits[:0])
+    )
     shown = patient_options.compare(starting_weights(records.condition))
     record_decision(
-        clinic,
+        clinic.store,
         records,
         visit,
         shown,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from tandem.engine.common.errors import SCREENFUL, InputError, listing
@@ -87,7 +88,13 @@ class Cells:
     def numbers(self, columns: list[tuple[pd.Series, Variable]]) -> list[pd.Series]:
         """All number columns together, because one's decimal mark can settle another's."""
         read = [
-            _readings(texts, partial(numbers.readings, unit=own.unit)) for texts, own in columns
+            _readings(
+                texts,
+                _exact
+                if texts.name in self._table.number_columns
+                else partial(numbers.readings, unit=variable.unit),
+            )
+            for texts, variable in columns
         ]
         in_file = set().union(*map(_shown_conventions, read))
         results = []
@@ -164,6 +171,12 @@ def _readings(texts: pd.Series, read: Callable[[pd.Series], pd.DataFrame]) -> pd
     """Reads each distinct text once."""
     codes, distinct = pd.factorize(texts)
     return read(pd.Series(distinct, dtype="str")).reindex(codes).set_axis(texts.index)
+
+
+def _exact(texts: pd.Series) -> pd.DataFrame:
+    """A typed number reads the same under either decimal mark."""
+    values = texts.where(np.isfinite(pd.to_numeric(texts, errors="coerce"))).astype(float)
+    return pd.DataFrame({".": values, ",": values})
 
 
 def _shown_conventions(both: pd.DataFrame) -> set[str]:

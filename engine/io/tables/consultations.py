@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
 import pandas as pd
 
@@ -23,7 +22,7 @@ from tandem.engine.conditions.schema import (
 from tandem.engine.conditions.visits import as_visits
 from tandem.engine.io.tables.cells import LIST_MARKS, Conventions
 from tandem.engine.io.tables.headers import header_meanings
-from tandem.engine.io.tables.reader import Table, read_table
+from tandem.engine.io.tables.reader import Table, TableSource, read_table
 from tandem.engine.io.tables.sheet import Sheet, one_spelling
 
 
@@ -36,10 +35,10 @@ class Consultations:
 
 
 def read_records(
-    path: Path, condition: Condition, conventions: Conventions, today: date
+    source: TableSource, condition: Condition, conventions: Conventions, today: date
 ) -> Consultations:
     return parse_records(
-        read_table(path, header_meanings(condition)), condition, conventions, today
+        read_table(source, header_meanings(condition)), condition, conventions, today
     )
 
 
@@ -56,9 +55,11 @@ def parse_records(
     return parser.finish([*condition.attributes, *recorded])
 
 
-def read_questions(path: Path, condition: Condition, conventions: Conventions) -> Consultations:
+def read_questions(
+    source: TableSource, condition: Condition, conventions: Conventions
+) -> Consultations:
     """Rows to answer. What a patient's latest row says about the treatment is not looked at."""
-    table = read_table(path, header_meanings(condition))
+    table = read_table(source, header_meanings(condition))
     parser = _Parser(table, condition, conventions, [PATIENT])
     days = parser.rows[DATE]
     parser.read_values(unread=~(days < days.groupby(parser.rows[PATIENT]).transform("max")))

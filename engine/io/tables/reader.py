@@ -1,4 +1,4 @@
-"""The one reader for every table: CSV, Excel or Parquet in, uninterpreted text out."""
+"""The one reader for every table: a DataFrame, CSV, Excel or Parquet in, and cells of text out."""
 
 import csv
 import io
@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TypeAlias
 from zipfile import BadZipFile
 
 import pandas as pd
@@ -15,7 +16,7 @@ from pyarrow import ArrowException
 from tandem.engine.common.errors import InputError, listing
 from tandem.engine.common.files import decoded, read_bytes
 from tandem.engine.common.names import folded
-from tandem.engine.io.tables import workbooks
+from tandem.engine.io.tables import typed, workbooks
 
 MAX_BYTES = 1_000_000_000
 MAX_ROWS = 2_000_000
@@ -24,6 +25,7 @@ HEADER_SEARCH_ROWS = 50
 DELIMITERS = ",;\t|"
 ROWS_PER_CHUNK = 20_000
 
+TableSource: TypeAlias = pd.DataFrame | Path | str | io.BytesIO  # an upload is bytes with a name
 NumberedRow = tuple[int, list[str]]
 
 
@@ -38,14 +40,19 @@ class Table:
     header_row: int
     cells: pd.DataFrame  # columns by position; the index is the row number a spreadsheet shows
     decimal_point_likely: bool  # the format itself suggests that 1.234 is a little over one
+    number_columns: frozenset[int] = frozenset()  # those that came typed as numbers
 
     def first_rows(self) -> pd.DataFrame:
         named = {header: self.cells[place].head(8) for place, header in enumerate(self.headers)}
         return pd.DataFrame(named)
 
 
-def read_table(path: Path, landmarks: Collection[str]) -> Table:
-    return parse_table(read_bytes(path, MAX_BYTES), path.name, landmarks)
+def read_table(source: TableSource, landmarks: Collection[str]) -> Table:
+    if isinstance(source, pd.DataFrame):
+        return _typed_table("The DataFrame", source, first_row=0)
+    if isinstance(source, io.BytesIO):
+        return parse_table(source.getvalue(), source.name, landmarks)
+    return parse_table(read_bytes(Path(source), MAX_BYTES), Path(source).name, landmarks)
 
 
 def parse_table(
@@ -61,7 +68,7 @@ def parse_table(
     if content.startswith(b"PK\x03\x04"):
         rows = _workbook_rows(content, name, wanted)
     elif content.startswith(b"PAR1"):
-        rows = _parquet_rows(content, name)
+        return _parquet_table(content, name)
     else:
         _check_size(name, content.count(b"\n"), len(content))
         text = decoded(content)
@@ -123,10 +130,27 @@ def _workbook_rows(content: bytes, name: str, wanted: set[str]) -> Iterator[Numb
         raise InputError(f"{name} is not a readable Excel workbook (.xlsx).") from None
 
 
-def _parquet_rows(content: bytes, name: str) -> Iterator[NumberedRow]:
+def _typed_table(name: str, frame: pd.DataFrame, first_row: int) -> Table:
+    """Its header is known, and a column of numbers is never read by a decimal mark."""
+    frame = frame.reset_index(drop=frame.index.names == [None], allow_duplicates=True)
+    _check_size(name, len(frame), 0)
+    if frame.shape[1] > MAX_COLUMNS:
+        raise InputError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")
+    columns = [column for _, column in frame.items()]
+    cells = pd.DataFrame(dict(enumerate(map(typed.column_texts, columns))), dtype="str")
+    cells = cells.set_axis(cells.index + first_row)[(cells != "").any(axis=1).to_numpy()]
+    if cells.empty:
+        raise NoRowsError(f"{name} has a header and no rows.")
+    numbers = frozenset(place for place, column in enumerate(columns) if typed.is_number(column))
+    return Table(
+        name, [str(header).strip() for header in frame], first_row - 1, cells, True, numbers
+    )
+
+
+def _parquet_table(content: bytes, name: str) -> Table:
     try:
-        _check_size(name, *workbooks.parquet_size(content))
-        yield from enumerate(workbooks.parquet_rows(content), start=1)
+        _check_size(name, *typed.parquet_size(content))
+        return _typed_table(name, typed.read_parquet(content), first_row=2)
     except (ArrowException, OSError):
         raise InputError(f"{name} is not a readable Parquet file.") from None
 

@@ -1,4 +1,4 @@
-"""Excel and Parquet files as rows of text."""
+"""Excel workbooks as rows of text."""
 
 import io
 import re
@@ -8,8 +8,6 @@ from typing import Any
 from zipfile import ZipFile
 
 import openpyxl
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 Rows = Iterator[list[str]]
 
@@ -37,30 +35,6 @@ def sheet_rows(sheet: Any) -> Rows:
     for cells in sheet.iter_rows():
         width = max(width, len(cells))  # a workbook leaves out a row's last, empty cells
         yield [_cell_text(cell) for cell in cells] + [""] * (width - len(cells))
-
-
-def parquet_size(content: bytes) -> tuple[int, int]:
-    """Its rows, and its bytes when unpacked."""
-    metadata = pq.read_metadata(io.BytesIO(content))
-    groups = map(metadata.row_group, range(metadata.num_row_groups))
-    return metadata.num_rows, sum(group.total_byte_size for group in groups)
-
-
-def parquet_rows(content: bytes) -> Rows:
-    file = pq.ParquetFile(io.BytesIO(content))
-    yield file.schema_arrow.names
-    for batch in file.iter_batches():
-        yield from map(list, zip(*map(_column_texts, batch.columns), strict=True))
-
-
-def _column_texts(column: pa.Array) -> list[str]:
-    if pa.types.is_floating(column.type):
-        texts = column.cast(pa.string()).to_pylist()
-        return ["" if text in (None, "nan") else _unmistakable(text) for text in texts]
-    values = column.to_pylist()
-    if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
-        return ["" if items is None else "; ".join(map(str, items)) or "none" for items in values]
-    return ["" if value is None else str(value) for value in values]
 
 
 def _cell_text(cell: Any) -> str:

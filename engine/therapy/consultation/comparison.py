@@ -71,7 +71,12 @@ class Choice:
             for found in self.findings
             if found.absolute or (found.category in categories and found.source in sources)
         ]
-        return replace(self, findings=kept, mark=mark_of(kept), reasons=reasons(kept, condition))
+        return replace(
+            self,
+            findings=kept,
+            mark=mark_of(kept),
+            reasons=list(map(str, reasons(kept, condition))),
+        )
 
 
 @dataclass(frozen=True)

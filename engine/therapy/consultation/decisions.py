@@ -11,20 +11,22 @@ from pydantic import TypeAdapter
 from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.schema import OPTION, OTHER, Condition
 from tandem.engine.conditions.variables import Value
+from tandem.engine.records.cache import RecordCache
 from tandem.engine.records.editing import ConflictError, field_label, field_text, values_on
 from tandem.engine.records.follow_up import courses_of
-from tandem.engine.records.safety import Finding, Mark, findings_for, reasons
-from tandem.engine.records.snapshot import Clinic, Records
+from tandem.engine.records.safety import NEEDS_REASON, Finding, Mark, findings_for, reasons
+from tandem.engine.records.snapshot import Records
 from tandem.engine.records.visit import Visit
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import load_visits
+from tandem.engine.store.database import Store
 from tandem.engine.store.sql import Connection, now, run
 from tandem.engine.text import wording
+from tandem.engine.text.messages import Message
 from tandem.engine.therapy.consultation.comparison import Comparison
 from tandem.engine.therapy.methods.registry import DEFAULT
 
 MAX_TEXT_LENGTH = 600
-NEEDS_REASON = (Mark.EXCLUDED, Mark.CHECK)
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ _JSON = TypeAdapter(Decision)
 
 
 def record_decision(
-    clinic: Clinic,
+    store: Store,
     records: Records,
     visit: Visit,
     shown: Comparison,
@@ -99,7 +101,7 @@ def record_decision(
         day=day,
         recorded_at=now(),
         title=condition.title,
-        simulated=clinic.simulated,
+        simulated=store.is_simulated,
         option=option,
         option_label=condition.option_label(option) if option else "No decision yet",
         instructions=[line for line in details if line],
@@ -122,9 +124,7 @@ def record_decision(
             "records": records.revision,
         },
     )
-    with clinic.store.writing(
-        Event("recorded a decision", condition.name, visit.patient)
-    ) as connection:
+    with store.writing(Event("recorded a decision", condition.name, visit.patient)) as connection:
         earlier = _load(connection, condition.name, visit.patient) if not visit.is_new else []
         if any(other.id == form_id for other in earlier):
             return
@@ -155,10 +155,10 @@ def record_decision(
     visit.mark_saved(stored)
 
 
-def decisions_of(clinic: Clinic, patient: str) -> list[Decision]:
+def decisions_of(cache: RecordCache, patient: str) -> list[Decision]:
     """The latest first."""
-    with clinic.store.reading() as connection:
-        return _load(connection, clinic.name, patient)
+    with cache.store.reading() as connection:
+        return _load(connection, cache.name, patient)
 
 
 def decision_on(decisions: list[Decision], day: date | None) -> Decision | None:
@@ -166,7 +166,9 @@ def decision_on(decisions: list[Decision], day: date | None) -> Decision | None:
     return next((decision for decision in decisions if decision.day == day), None)
 
 
-def later_warnings(records: Records, decision: Decision, draft: Visit | None = None) -> list[str]:
+def later_warnings(
+    records: Records, decision: Decision, draft: Visit | None = None
+) -> list[Message]:
     """What speaks against a decision now and did not then. `draft` may hold unsaved changes."""
     condition, stored = records.condition, records.visits_of(decision.patient)
     if stored.empty:
@@ -187,7 +189,8 @@ def later_warnings(records: Records, decision: Decision, draft: Visit | None = N
     lines = reasons(found, condition)
     recorded = values_on(stored, decision.day) or {}
     if recorded.get(OPTION) != decision.option:
-        lines.append(f"The record now has: {field_text(condition, OPTION, recorded.get(OPTION))}")
+        option = field_text(condition, OPTION, recorded.get(OPTION))
+        lines.append(Message("ranking.other_on_record", option=option))
     return lines
 
 

@@ -6,6 +6,7 @@ from tandem.engine.conditions.aspects import Aspect, Band
 from tandem.engine.conditions.schema import Fact
 from tandem.engine.records.decision_points import DecisionPoints
 from tandem.engine.text import wording
+from tandem.engine.text.messages import say
 from tandem.engine.therapy.consultation.comparison import Criterion, Figure
 from tandem.engine.therapy.ranking.recommender import Recommender
 
@@ -36,30 +37,29 @@ def figures(
             interval = wording.span(aspect.figure(low), aspect.figure(high))
         patients = int(recommender.training.support[key].patients[column])
         unknown = int(recommender.training.unknown_outcomes[key][column])
-        basis = wording.head_count(patients)
-        if unknown >= MANY_UNKNOWN * (patients + unknown):
-            basis += f", {wording.people(unknown)} unknown"
+        is_many = unknown >= MANY_UNKNOWN * (patients + unknown)
+        basis = say("evidence.basis", patients=patients, unknown=unknown * is_many)
         result[option] = Figure(
             value, low, high, bool(band), patients, unknown, text, interval, basis
         )
     return result
 
 
-def criterion(key: str, item: Aspect | Fact, weight: float) -> Criterion:
+def criterion(key: str, item: Aspect | Fact) -> Criterion:
     if isinstance(item, Fact):
-        scale = f"from {wording.state(item.levels[0])} to {wording.state(item.levels[-1])}"
-        return Criterion(
-            key, item.label, item.label, "", scale, weight, is_fact=True, is_harm=False
-        )
-    band, (worst, best, _) = item.quoted_band, item.scale_words
-    heading = item.label if item.likelihood == "binomial" else item.heading(band)
-    period = item.when if band else f"on average, {item.when}"
+        worst, *_, best = map(wording.state, item.levels)
+        heading, period, is_harm = item.label, "", False
+    else:
+        band, (worst, best, _), is_harm = item.quoted_band, item.scale_words, item.is_harm
+        heading = item.label if item.likelihood == "binomial" else item.heading(band)
+        period = item.when if band else say("ranking.on_average", when=item.when)
+    scale = say("ranking.scale", worst=worst, best=best)
     return Criterion(
-        key, item.label, heading, period, f"from {worst} to {best}", weight, False, item.is_harm
+        key, item.label, heading, period, scale, item.weight, isinstance(item, Fact), is_harm
     )
 
 
 def priority_label(item: Aspect | Fact) -> str:
     """An answer to "What matters most to you?"."""
     is_harm = isinstance(item, Aspect) and item.is_harm
-    return item.priority or (f"Avoid: {item.label}" if is_harm else item.label)
+    return item.priority or (say("ranking.avoid", label=item.label) if is_harm else item.label)

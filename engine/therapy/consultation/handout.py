@@ -1,28 +1,28 @@
 """The page that the patient takes home: the stored decision, and any warning since."""
 
 from collections.abc import Sequence
-from datetime import date
 
-from tandem.engine.records.snapshot import Clinic
+from tandem.engine.records.cache import RecordCache
+from tandem.engine.records.snapshot import Records
 from tandem.engine.records.visit import Visit
 from tandem.engine.text import wording
-from tandem.engine.text.icon_array import icon_array
+from tandem.engine.text.icons import icon_array
+from tandem.engine.text.messages import Message, say
 from tandem.engine.text.pdf import one_line, pdf
 from tandem.engine.therapy.consultation.comparison import Choice, Comparison, Criterion
 from tandem.engine.therapy.consultation.decisions import Decision, later_warnings
 
 COLUMNS = 3
-CHANGED_SINCE = (
-    "Your record has changed since this decision. Speak to your clinician before you follow it."
-)
 
 
-def current_handout(clinic: Clinic, decision: Decision, draft: Visit | None = None) -> bytes:
+def current_handout(
+    cache: RecordCache[Records], decision: Decision, draft: Visit | None = None
+) -> bytes:
     """Checked against the record as it is at the moment of printing."""
-    return handout(decision, later_warnings(clinic.records(date.today()), decision, draft))
+    return handout(decision, later_warnings(cache.records(), decision, draft))
 
 
-def handout(decision: Decision, changed: Sequence[str] = ()) -> bytes:
+def handout(decision: Decision, changed: Sequence[Message] = ()) -> bytes:
     """Always one page. With `changed` warnings it gives no instructions for taking the option."""
     comparison = decision.comparison
     chosen = [choice for choice in comparison.choices if choice.key == decision.option]
@@ -37,7 +37,7 @@ def handout(decision: Decision, changed: Sequence[str] = ()) -> bytes:
         "simulated": decision.simulated,
         "decision": decision.option_label,
         "instructions": [] if changed else decision.instructions,
-        "warnings": [CHANGED_SINCE, *changed] * bool(changed)
+        "warnings": [say("ranking.changed_since"), *map(str, changed)] * bool(changed)
         + (chosen[0].reasons if chosen else []),
         "reason": one_line(decision.reason),
         "note": "\n".join(filter(None, map(one_line, decision.note.splitlines()))),
@@ -79,7 +79,7 @@ def _cell(choice: Choice, criterion: Criterion) -> dict[str, object]:
         return {"text": "", "detail": choice.facts.get(criterion.key, "not stated"), "icons": ""}
     figure = choice.figures.get(criterion.key)
     if figure is None:
-        return {"text": "", "detail": wording.TOO_FEW, "icons": ""}
+        return {"text": "", "detail": say("evidence.too_few"), "icons": ""}
     return {
         "text": figure.text,
         "detail": f"likely {figure.interval}; {figure.basis}",

@@ -1,4 +1,4 @@
-"""One patient's outlook on every option. Building it asks the models; weighing it does not."""
+"""One patient's recommendation as the shared screen shows it."""
 
 from dataclasses import replace
 
@@ -6,40 +6,36 @@ import numpy as np
 import pandas as pd
 
 from tandem.engine.conditions.schema import OPTION, STOP_DATE
-from tandem.engine.records import safety
-from tandem.engine.records.decision_points import DecisionPoints, at_latest_visits
-from tandem.engine.text import wording
+from tandem.engine.records.decision_points import at_latest_visits
+from tandem.engine.records.safety import Mark, reasons
+from tandem.engine.text.messages import joined, say
 from tandem.engine.therapy.consultation.comparison import Choice, Comparison, Standing
 from tandem.engine.therapy.consultation.figures import criterion, figures
 from tandem.engine.therapy.ranking.certainty import certainty, turning_point
-from tandem.engine.therapy.ranking.evidence_gaps import evidence_gaps
+from tandem.engine.therapy.ranking.recommendation import Recommendation
 from tandem.engine.therapy.ranking.recommender import Recommender
-from tandem.engine.therapy.ranking.weights import (
-    Weights,
-    fits,
-    ranks,
-    scaled_criteria,
-    weight_steps,
-)
-
-STEADY = "No single slider would change which option comes first."
+from tandem.engine.therapy.ranking.weights import Weights, fits, scaled_criteria, weight_steps
 
 
 class PatientOptions:
+    """Making it asks the models; weighing it does not."""
+
     def __init__(
         self, recommender: Recommender, visits: pd.DataFrame, cautions: tuple[str, str] = ("", "")
     ) -> None:
         """`visits` are one patient's; the last is the question."""
         self.recommender, self.condition = recommender, recommender.condition
-        condition, self._cautions = self.condition, cautions
+        condition, self._notes = (
+            self.condition,
+            (*cautions, joined([recommender.training.not_counted])),
+        )
         self.question = question = at_latest_visits(visits, condition, recommender.today)
-        answers, self._pending = recommender.answer(question), recommender.training.pending_note
-        values = {key: found.value for key, found in answers.estimates.items()}
+        self._found = found = Recommendation(recommender, question)
+        values = {key: estimates.value for key, estimates in found.answers.estimates.items()}
         self._scaled = scaled_criteria(condition, values)[0]
         self._draws = scaled_criteria(condition, values | recommender.pooled.draws(question))
-        self._evidence_gaps = evidence_gaps(recommender.training, question, answers)[0]
-        findings = safety.apply_rules(condition, question)[0]
-        by_aspect = {
+        self._criteria = [criterion(key, item) for key, item in condition.criteria.items()]
+        shown = {
             key: figures(recommender, question, key, aspect.quoted_band)
             for key, aspect in condition.aspects.items()
         }
@@ -48,118 +44,89 @@ class PatientOptions:
                 key=key,
                 label=option.label,
                 drug_class=option.drug_class or "",
-                mark=safety.mark_of(findings[key]),
-                findings=findings[key],
-                reasons=safety.reasons(findings[key], condition),
-                tried=self._tried(question, key),
-                figures={aspect: own[key] for aspect, own in by_aspect.items() if key in own},
+                mark=Mark(found.marks[0, place]),
+                findings=found.findings[0][key],
+                reasons=list(map(str, reasons(found.findings[0][key], condition))),
+                tried=("Current" if key in self._current() else "Tried")
+                if found.tried[0, place]
+                else "",
+                figures={aspect: row[key] for aspect, row in shown.items() if key in row},
                 facts=option.facts,
                 caveats=[],
                 standing=None,
             )
-            for key, option in condition.options.items()
+            for place, (key, option) in enumerate(condition.options.items())
         ]
-        self._excluded = np.array([choice.mark is safety.Mark.EXCLUDED for choice in self._choices])
 
     @property
     def open_inputs(self) -> list[str]:
         """The unknown attributes that decide whether some rule applies."""
+        free = (choice for choice in self._choices if choice.mark is not Mark.EXCLUDED)
         asked = {
-            key
-            for choice in self._choices
-            if choice.mark is not safety.Mark.EXCLUDED
-            for finding in choice.findings
-            for key in finding.open_inputs
+            key for choice in free for finding in choice.findings for key in finding.open_inputs
         }
         return [key for key in self.condition.attributes if key in asked]
 
     def compare(self, weights: Weights) -> Comparison:
-        criteria = [
-            criterion(key, item, weights[key]) for key, item in self.condition.criteria.items()
-        ]
-        keys = list(self.condition.options)
-        fit = fits(self._scaled, weights) if any(weights.values()) else np.full(len(keys), np.nan)
-        rank = ranks(fit, self._excluded, keys)
+        ranking, excluded = self._found.ranking(weights), self._found.excluded[0]
+        fit, rank = ranking.fit[0], ranking.rank[0]
         choices = [
-            replace(own, caveats=self._evidence_gaps[own.key].reasons(weights))
-            for own in self._choices
+            replace(choice, caveats=list(map(str, gap.reasons(weights))))
+            for choice, gap in zip(self._choices, self._found.gaps[0].values(), strict=True)
         ]
-        verdict, turn = self._no_ranking(weights), ""
-        if not np.isnan(rank).all():
+        cause = (
+            "no_weight"
+            if not any(weights.values())
+            else "all_excluded"
+            if excluded.all()
+            else "too_few"
+        )
+        verdict, turn = say(f"ranking.{cause}"), ""
+        if len(ranked := np.argsort(rank)[: np.count_nonzero(~np.isnan(rank))]):
             sure = certainty(fits(self._draws, weights), rank)
-            for place in np.flatnonzero(~np.isnan(rank)):
-                numbers = (fit, sure.low, sure.high, sure.chance_first)
-                standing = Standing(int(rank[place]), *(float(part[place]) for part in numbers))
-                choices[place] = replace(choices[place], standing=standing)
-            in_order = np.argsort(rank)
-            close = [choices[place] for place in in_order if sure.rivals_leader[place]]
-            verdict = _verdict(choices[in_order[0]], close, alone=np.nanmax(rank) == 1)
-            turn = self._turn(weights) or ("" if close or np.nanmax(rank) == 1 else STEADY)
-            unmarked = [
-                choices[p]
-                for p in in_order
-                if choices[p].standing and choices[p].mark is safety.Mark.NONE
-            ]
-            if choices[in_order[0]].mark is safety.Mark.CAUTION and unmarked:
-                verdict += f" Highest without a caution: {unmarked[0].label}."
-        order = np.lexsort(
-            (
-                np.array([own.label for own in choices]),
-                np.array([-len(own.figures) for own in choices]),
-                rank,
-                self._excluded,
+            for place in ranked:
+                numbers = (
+                    float(part[place]) for part in (fit, sure.low, sure.high, sure.chance_first)
+                )
+                choices[place] = replace(
+                    choices[place], standing=Standing(int(rank[place]), *numbers)
+                )
+            close = [choices[place] for place in ranked if sure.rivals_leader[place]]
+            verdict = _verdict([choices[place] for place in ranked], close)
+            turn = self._turn(weights) or (
+                "" if close or len(ranked) == 1 else say("ranking.steady")
             )
+        labels, lacking = map(
+            np.array, zip(*((c.label, -len(c.figures)) for c in choices), strict=True)
         )
-        return Comparison(
-            criteria,
-            [choices[place] for place in order],
-            verdict,
-            turn,
-            *self._cautions,
-            self._pending,
-        )
-
-    def _no_ranking(self, weights: Weights) -> str:
-        if not any(weights.values()):
-            return "Give at least one thing some weight to see a ranking."
-        if self._excluded.all():
-            return "Every option is ruled out for this patient."
-        return "Too few similar patients to rank the options."
+        in_order = [choices[place] for place in np.lexsort((labels, lacking, rank, excluded))]
+        criteria = [replace(item, weight=weights[item.key]) for item in self._criteria]
+        return Comparison(criteria, in_order, verdict, turn, *self._notes)
 
     def _turn(self, weights: Weights) -> str:
-        condition = self.condition
+        condition, keys = self.condition, list(self.condition.options)
         found = turning_point(
-            self._scaled, self._excluded, list(condition.options), weights, weight_steps(condition)
+            self._scaled, self._found.excluded[0], keys, weights, weight_steps(condition)
         )
         if found is None:
             return ""
-        key, weight, option = found
-        mark = next(choice.mark for choice in self._choices if choice.key == option)
-        return (
-            f"If “{condition.criteria[key].label}” counted {weight:g} instead of {weights[key]:g}, "
-            f"{condition.options[option].label} would come first"
-            f"{' (check first)' * (mark is safety.Mark.CHECK)}."
-        )
+        key, weight, choice = *found[:2], self._choices[keys.index(found[2])]
+        move = {"criterion": condition.criteria[key].label, "weight": weight, "now": weights[key]}
+        return say("ranking.turn", **move, option=choice.label, is_open=choice.mark is Mark.CHECK)
 
-    def _tried(self, question: DecisionPoints, key: str) -> str:
-        earlier = question.earlier
-        own = earlier[[key in self.condition.parts_of(name) for name in earlier[OPTION]]]
-        if own.empty:
-            return ""
-        return (
-            "Current"
-            if own[STOP_DATE].isna().iloc[-1] and own.index[-1] == earlier.index[-1]
-            else "Tried"
-        )
+    def _current(self) -> list[str]:
+        last = self.question.earlier.iloc[-1]
+        return self.condition.parts_of(last[OPTION]) if pd.isna(last[STOP_DATE]) else []
 
 
-def _verdict(leader: Choice, close: list[Choice], alone: bool) -> str:
+def _verdict(ranked: list[Choice], close: list[Choice]) -> str:
+    leader = ranked[0]
     if close:
-        names = [choice.label for choice in (leader, *close)]
-        text = f"Too close to call: {wording.listed(names, most=4)}."
-    elif alone:
-        text = f"Only {leader.label} can be ranked, so there is nothing to compare it with."
+        text = say("ranking.close", options=[choice.label for choice in (leader, *close)])
     else:
-        doubt = ", if it is not ruled out" if leader.mark is safety.Mark.CHECK else ""
-        text = f"{leader.label} has the closest fit with your priorities{doubt}."
+        key = "ranking.alone" if len(ranked) == 1 else "ranking.leader"
+        text = say(key, option=leader.label, is_open=leader.mark is Mark.CHECK)
+    unmarked = [choice for choice in ranked if choice.mark is Mark.NONE]
+    if leader.mark is Mark.CAUTION and unmarked:
+        text += f" {say('ranking.without_caution', option=unmarked[0].label)}"
     return text

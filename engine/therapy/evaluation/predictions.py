@@ -12,6 +12,7 @@ from tandem.engine.common.model_cache import ModelCache
 from tandem.engine.common.parallel import Workers
 from tandem.engine.conditions.schema import OPTION, PATIENT, Condition
 from tandem.engine.measures.folds import patient_folds
+from tandem.engine.measures.ranking import ranks
 from tandem.engine.records.decision_points import DecisionPoints
 from tandem.engine.therapy.evaluation.questions import Questions
 from tandem.engine.therapy.methods.estimates import Answers, Estimates
@@ -19,7 +20,7 @@ from tandem.engine.therapy.methods.pooled.method import Pooled
 from tandem.engine.therapy.methods.pooled.regression import Reach
 from tandem.engine.therapy.methods.published.collaborative import Collaborative
 from tandem.engine.therapy.ranking.recommender import Recommender
-from tandem.engine.therapy.ranking.weights import affinity, ranks, scaled_aspects, starting_weights
+from tandem.engine.therapy.ranking.weights import affinity, scaled_aspects, starting_weights
 from tandem.engine.therapy.training.data import TrainingData
 
 FOLDS = 5

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import Annotated
 
 import pandas as pd
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from tandem.engine.conditions.schema import Condition
+from tandem.engine.records.snapshot import Records
 from tandem.engine.store.audit import Event
 from tandem.engine.store.database import Store
 from tandem.engine.store.revisions import renew
-from tandem.engine.store.sql import Connection, run
+from tandem.engine.store.sql import run
 from tandem.engine.text import wording
 
 # A "yes" lapses once the number of consultations has changed by this share.
@@ -52,7 +54,9 @@ class SelfCheck:
     day: date
     condition: str  # its digest
     consultations: int
-    prognosis: ErrorRatio | None  # None: too few patients to tell
+    prognosis: Annotated[
+        ErrorRatio | None, Field(alias="outlook")
+    ]  # None: too few patients to tell
     order: ErrorRatio | None
     reordered: float
 
@@ -101,13 +105,25 @@ _JSON = TypeAdapter(SelfCheck)
 
 def save_self_check(store: Store, name: str, verdict: SelfCheck) -> None:
     with store.writing(Event("evaluated the methods", name)) as connection:
-        run(connection, "upsert_verdict", condition=name, record=_JSON.dump_json(verdict).decode())
+        run(
+            connection,
+            "upsert_verdict",
+            condition=name,
+            record=_JSON.dump_json(verdict, by_alias=True).decode(),
+        )
         renew(connection, name)
 
 
-def stored_verdict(connection: Connection, name: str) -> SelfCheck | None:
-    rows = run(connection, "select_verdict", condition=name).fetchall()
-    return _JSON.validate_json(rows[0][0]) if rows else None
+def self_check_of(records: Records) -> SelfCheck | None:
+    return _JSON.validate_json(records.self_check) if records.self_check else None
+
+
+def cautions(records: Records) -> tuple[str, str]:
+    """A warning that the figures are not personal, and a note that nobody has checked."""
+    check = self_check_of(records)
+    if check and check.warning:
+        return check.warning, ""
+    return "", "" if check and check.is_current(records.condition, records.visits) else UNCHECKED
 
 
 def _statement(question: str, is_so: bool, detail: str) -> Statement:

@@ -1,17 +1,11 @@
-"""The most similar past patients, by a weighted Gower similarity.
-
-    s(a, b) = Σ_d w_d · ρ_d(a, b) / Σ_d w_d, over the attributes known for the patient a
-
-ρ is 1 − |a − b| / range for numbers and ordinals, and equality for categories and flags
-(Gräßer et al. 2022, equation 2). Where b's value is unknown, ρ is its mean over the others, so
-that an empty record does not pass for a perfect match.
-"""
+"""The most similar past patients, by a weighted Gower similarity over what is known of this one."""
 
 import numpy as np
 import pandas as pd
 
 from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import PATIENT, Condition
+from tandem.engine.measures.gower import gower_distances
 from tandem.engine.records.decision_points import HISTORY, LINE, DecisionPoints
 
 NEIGHBOURS = 30
@@ -37,14 +31,12 @@ class NeighbourSearch:
         self, question: DecisionPoints, among: np.ndarray, weights: pd.Series
     ) -> np.ndarray:
         patient = self._describe(question).iloc[0].dropna()
-        total = np.zeros(len(among))
-        for key, value in patient.items():
-            distance = np.abs(self._values[key].to_numpy()[among] - value) / self._ranges[key]
-            likeness = 1 - np.minimum(distance, 1)
-            unknown = np.isnan(likeness)
-            likeness[unknown] = 0.5 if unknown.all() else likeness[~unknown].mean()
-            total += weights[key] * likeness
-        return total / weights[patient.index].sum()
+        keys = patient.index
+        stored, ranges = self._values[keys].to_numpy()[among], self._ranges[keys].to_numpy()
+        return (
+            1
+            - gower_distances(patient.to_numpy()[None], stored, ranges, weights[keys].to_numpy())[0]
+        )
 
     def nearest(self, question: DecisionPoints, among: np.ndarray, weights: pd.Series) -> pd.Series:
         """Similarity by position, highest first: each person once, and never the patient.

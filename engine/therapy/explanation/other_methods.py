@@ -7,8 +7,8 @@ from tandem.engine.conditions.aspects import Aspect
 from tandem.engine.records.safety import Mark
 from tandem.engine.therapy.consultation.patient_options import PatientOptions
 from tandem.engine.therapy.methods.estimates import Estimates
-from tandem.engine.therapy.ranking.evidence_gaps import evidence_gaps
-from tandem.engine.therapy.ranking.weights import Weights, ranks
+from tandem.engine.therapy.ranking.recommendation import Recommendation
+from tandem.engine.therapy.ranking.weights import Weights
 
 MARKS = {Mark.EXCLUDED: "Ruled out", Mark.CHECK: "Check first", Mark.CAUTION: "Caution"}
 
@@ -24,10 +24,9 @@ def ranking_by(
     )
     if not any(weights.values()):
         return pd.DataFrame(), [shown.verdict]
-    answers = recommender.answer(patient_options.question, method)
-    choices = [shown.choice(key) for key in condition.options]
-    excluded = np.array([own.mark is Mark.EXCLUDED for own in choices])
-    rank = ranks(answers.merits(condition, weights)[0], excluded, list(condition.options))
+    found = Recommendation(recommender, patient_options.question, method)
+    answers, ranking = found.answers, found.ranking(weights)
+    choices, rank = [shown.choice(key) for key in condition.options], ranking.rank[0]
     columns = [
         ("Rank", pd.array(rank, "Int64")),
         ("Option", [own.label for own in choices]),
@@ -35,9 +34,7 @@ def ranking_by(
         ("Shared screen", pd.array([o.standing and o.standing.rank for o in choices], "Int64")),
     ]
     if answers.popularity is None:
-        columns.append(
-            ("Fit", pd.array((100 * answers.fits(condition, weights)[0]).round(), "Int64"))
-        )
+        columns.append(("Fit", pd.array((100 * ranking.fit[0]).round(), "Int64")))
         columns += [
             (_heading(aspect), _texts(aspect, answers.estimates[key], answers.patients[key][0]))
             for key, aspect in condition.aspects.items()
@@ -45,10 +42,13 @@ def ranking_by(
     else:
         columns.append(("Times given", pd.array(answers.popularity[0], "Int64")))
     table = pd.concat([pd.Series(values, name=name) for name, values in columns], axis=1)
-    left_out: dict[str, list[str]] = {}
-    lacking = evidence_gaps(recommender.training, patient_options.question, answers)[0]
+    left_out: dict[object, list[str]] = {}
     for own in (own for own, place in zip(choices, rank, strict=True) if np.isnan(place)):
-        why = MARKS[own.mark] if own.mark is Mark.EXCLUDED else lacking[own.key].reasons(weights)[0]
+        why = (
+            MARKS[own.mark]
+            if own.mark is Mark.EXCLUDED
+            else found.gaps[0][own.key].reasons(weights)[0]
+        )
         left_out.setdefault(why, []).append(own.label)
     in_order = np.argsort(rank)[: np.count_nonzero(~np.isnan(rank))]
     return table.iloc[in_order], [

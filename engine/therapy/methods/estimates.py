@@ -1,5 +1,6 @@
 """What every method is asked, and what it gives back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from tandem.engine.conditions.schema import Condition
 from tandem.engine.records.decision_points import DecisionPoints
+from tandem.engine.text.messages import Message
 from tandem.engine.therapy.ranking.weights import Weights, fits, scaled_criteria
 
 
@@ -31,7 +33,9 @@ class Estimates:
 class Answers:
     estimates: dict[str, Estimates]
     patients: dict[str, np.ndarray]  # the distinct people behind each estimate
-    why_none: list[str]  # per question: the method's own reason where it gives no figure
+    why_none: Sequence[
+        Message | str
+    ]  # per question: the method's own reason where it gives no figure
     popularity: np.ndarray | None = None  # what a method that estimates nothing ranks by
 
     def fits(self, condition: Condition, weights: Weights) -> np.ndarray:

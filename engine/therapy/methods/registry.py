@@ -1,19 +1,68 @@
 """The methods that can rank treatments. All but the first are those of Gräßer et al. 2022."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any
+
 from tandem.engine.common.errors import InputError, unknown_name
+from tandem.engine.common.model_cache import ModelCache
+from tandem.engine.text.wording import SMALLEST_GROUP
+from tandem.engine.therapy.methods.estimates import Method
+from tandem.engine.therapy.methods.pooled.method import Pooled
+from tandem.engine.therapy.training.data import TrainingData
 
 DEFAULT = "pooled"
+
+
+@dataclass(frozen=True)
+class Registration:
+    description: str
+    # The flag lets the paper's methods answer from one patient, as they do there.
+    make: Callable[[TrainingData, ModelCache, bool], Method]
+
+
+def _published(path: str) -> Any:
+    """Imported when first used: their libraries are slow to load, and the default needs none."""
+    return resolve_name(f"{__package__}.published.{path}")
+
+
+def _neighbours(by: str, name: str) -> Registration:
+    def make(training: TrainingData, cache: ModelCache, as_published: bool) -> Method:
+        similarity, recall = _published(f"similarities:{name}"), partial(cache.recall, name)
+        return _published("collaborative:Collaborative")(training, similarity, recall, as_published)
+
+    return Registration(f"Neighbours by {by}", make)
+
+
+def _baseline(description: str, name: str) -> Registration:
+    def make(training: TrainingData, cache: ModelCache, as_published: bool) -> Method:
+        return _published(f"baselines:{name}")(training, 1 if as_published else SMALLEST_GROUP)
+
+    return Registration(description, make)
+
+
 METHODS = {
-    DEFAULT: "A regression over all records, adjusted for who got what",
-    "cf-cosine": "Neighbours by earlier treatment results, with the cosine similarity",
-    "cf-euclidean": "Neighbours by their results on the same earlier treatments",
-    "dr-gower": "Neighbours by attributes and earlier results, with Gower’s similarity",
-    "dr-euclidean": "Neighbours by attributes and earlier results, with the Euclidean distance",
-    "dr-rba": "Neighbours by Gower’s similarity, with attribute weights learned by Relief",
-    "dr-lmnn": "Neighbours by a distance learned with large margins (LMNN)",
-    "dr-itml": "Neighbours by a distance learned from similar and dissimilar pairs (ITML)",
-    "base-eff": "Each option’s average, the same for every patient",
-    "base-pop": "How often each option was given; it estimates nothing",
+    DEFAULT: Registration(
+        "A regression over all records, adjusted for who got what",
+        lambda training, cache, _: Pooled(training, cache),
+    ),
+    "cf-cosine": _neighbours(
+        "earlier treatment results, with the cosine similarity", "HistoryCosine"
+    ),
+    "cf-euclidean": _neighbours("their results on the same earlier treatments", "HistoryEuclidean"),
+    "dr-gower": _neighbours("attributes and earlier results, with Gower’s similarity", "Gower"),
+    "dr-euclidean": _neighbours(
+        "attributes and earlier results, with the Euclidean distance", "Euclidean"
+    ),
+    "dr-rba": _neighbours("Gower’s similarity, with attribute weights learned by Relief", "Relief"),
+    "dr-lmnn": _neighbours("a distance learned with large margins (LMNN)", "LargeMargin"),
+    "dr-itml": _neighbours(
+        "a distance learned from similar and dissimilar pairs (ITML)", "InformationTheoretic"
+    ),
+    "base-eff": _baseline("Each option’s average, the same for every patient", "Average"),
+    "base-pop": _baseline("How often each option was given; it estimates nothing", "Popularity"),
 }
 
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tandem.engine.therapy.ranking.weights import Weights, fits, ranks
+from tandem.engine.measures.ranking import ranks
+from tandem.engine.therapy.ranking.weights import Weights, fits
 
 # A rival is too close to call while the 95% interval of the leader's margin includes zero.
 RIVAL_CHANCE = 0.025

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tandem.engine.records.decision_points import DecisionPoints
-from tandem.engine.text.wording import SMALLEST_GROUP, TOO_FEW
+from tandem.engine.text.messages import Message
+from tandem.engine.text.wording import SMALLEST_GROUP
 from tandem.engine.therapy.methods.estimates import Answers
 from tandem.engine.therapy.ranking.weights import Weights
 from tandem.engine.therapy.training.data import TrainingData
@@ -15,16 +16,14 @@ from tandem.engine.therapy.training.data import TrainingData
 @dataclass
 class EvidenceGap:
     # Per criterion that has no figure, the reason.
-    blocked: dict[str, str] = field(default_factory=dict)
+    blocked: dict[str, Message | str] = field(default_factory=dict)
     # The labels of attributes in which the patient lies outside those who had the option.
     outside: list[str] = field(default_factory=list)
 
-    def reasons(self, weights: Weights) -> list[str]:
+    def reasons(self, weights: Weights) -> list[Message | str]:
         if lines := [reason for key, reason in self.blocked.items() if weights[key]]:
             return list(dict.fromkeys(lines))
-        return [f"Outside the records for this option in: {', '.join(self.outside)}"] * bool(
-            self.outside
-        )
+        return [Message("evidence.outside", attributes=self.outside)] if self.outside else []
 
 
 def evidence_gaps(
@@ -49,14 +48,14 @@ def evidence_gaps(
                     remote_in[row, column].append(label)
         for row, column in np.argwhere(support.too_few(questions)):
             found[row][options[column]].blocked[aspect] = (
-                TOO_FEW
+                Message("evidence.too_few")
                 if support.patients[column] < SMALLEST_GROUP
-                else f"{TOO_FEW}: nobody on it was alike in " + ", ".join(remote_in[row, column])
+                else Message("evidence.nobody_alike", attributes=remote_in[row, column])
             )
         for row, column in np.argwhere(np.isnan(answers.estimates[aspect].value)):
             found[row][options[column]].blocked.setdefault(aspect, answers.why_none[row])
     for key, fact in condition.facts.items():
         for option in (name for name in options if key not in condition.options[name].facts):
             for patient in found:
-                patient[option].blocked[key] = f"{fact.label}: not stated for this option"
+                patient[option].blocked[key] = Message("evidence.no_fact", fact=fact.label)
     return found

@@ -3,16 +3,19 @@
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
+from typing import cast
 
 import pandas as pd
 
 from tandem.engine.common.model_cache import ModelCache
 from tandem.engine.conditions.schema import Condition
+from tandem.engine.records.courses import Courses
 from tandem.engine.records.decision_points import DecisionPoints
+from tandem.engine.records.snapshot import Records
 from tandem.engine.therapy.explanation.neighbours import NeighbourSearch
 from tandem.engine.therapy.methods.estimates import Answers, Method
 from tandem.engine.therapy.methods.pooled.method import Pooled
-from tandem.engine.therapy.methods.registry import DEFAULT, checked_method
+from tandem.engine.therapy.methods.registry import DEFAULT, METHODS, checked_method
 from tandem.engine.therapy.training.data import TrainingData
 
 # The share of the similarity's weight that is spread evenly, so that no attribute is ignored.
@@ -27,21 +30,21 @@ class Recommender:
         today: date,
         model_cache: ModelCache | None = None,
         as_published: bool = False,
+        courses: Courses | None = None,
     ) -> None:
-        """`as_published` lets the paper's methods answer from one patient, as they do there."""
         self.condition, self.today = condition, today
-        self.training = TrainingData(condition, visits, today)
+        self.training = TrainingData(condition, visits, today, courses)
         self._model_cache, self._as_published = model_cache or ModelCache(), as_published
-        self.pooled = Pooled(self.training, self._model_cache)
-        self._methods: dict[str, Method] = {DEFAULT: self.pooled}
+        self._methods: dict[str, Method] = {}
+
+    @property
+    def pooled(self) -> Pooled:
+        return cast(Pooled, self.method(DEFAULT))
 
     def method(self, name: str) -> Method:
         if checked_method(name) not in self._methods:
-            # Its libraries are slow to import, and the default needs none of them.
-            from tandem.engine.therapy.methods.published.catalogue import published_method
-
-            self._methods[name] = published_method(
-                name, self.training, self._model_cache, self._as_published
+            self._methods[name] = METHODS[name].make(
+                self.training, self._model_cache, self._as_published
             )
         return self._methods[name]
 
@@ -69,3 +72,17 @@ class Recommender:
     @cached_property
     def _gower(self) -> NeighbourSearch:
         return NeighbourSearch(self.condition, self.training.starts)
+
+
+def recommender_of(records: Records) -> Recommender:
+    return records.derived(_new_recommender)
+
+
+def _new_recommender(records: Records) -> Recommender:
+    return Recommender(
+        records.condition,
+        records.visits,
+        records.today,
+        records.model_cache,
+        courses=records.courses,
+    )

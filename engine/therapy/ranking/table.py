@@ -1,16 +1,19 @@
 """The ranking for many patients at once, as `tandem recommend` prints it."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
 from tandem.engine.conditions.schema import OPTION, PATIENT
-from tandem.engine.records import safety
 from tandem.engine.records.carry_forward import carried_forward
-from tandem.engine.records.decision_points import DecisionPoints, at_latest_visits
+from tandem.engine.records.decision_points import at_latest_visits
+from tandem.engine.records.safety import Finding, reasons
+from tandem.engine.text.messages import Message, joined
 from tandem.engine.therapy.methods.registry import DEFAULT
-from tandem.engine.therapy.ranking.evidence_gaps import evidence_gaps
+from tandem.engine.therapy.ranking.recommendation import Recommendation
 from tandem.engine.therapy.ranking.recommender import Recommender
-from tandem.engine.therapy.ranking.weights import Weights, ranks
+from tandem.engine.therapy.ranking.weights import Weights
 
 PATIENTS_PER_BATCH = 2_000
 
@@ -23,48 +26,43 @@ def recommendations(
     questions = at_latest_visits(carried_forward(visits, condition), condition, today)
     batches = np.array_split(np.arange(len(questions)), -(-len(questions) // PATIENTS_PER_BATCH))
     table = pd.concat(
-        _batch(recommender, questions.take(batch), weights, method) for batch in batches
+        _table(Recommendation(recommender, questions.take(batch), method), weights)
+        for batch in batches
     )
     return table.sort_values([PATIENT, "rank", OPTION], ignore_index=True)
 
 
-def _batch(
-    recommender: Recommender,
-    questions: DecisionPoints,
-    weights: Weights,
-    method: str,
-) -> pd.DataFrame:
-    condition = recommender.condition
-    options = list(condition.options)
-    answers = recommender.answer(questions, method)
-    fit, merit = answers.fits(condition, weights), answers.merits(condition, weights)
-    findings = [own for row in safety.apply_rules(condition, questions) for own in row.values()]
-    marks = np.array([safety.mark_of(own) for own in findings])
-    excluded = (marks == safety.Mark.EXCLUDED).reshape(fit.shape)
-    notes = [
-        own
-        for row in evidence_gaps(recommender.training, questions, answers)
-        for own in row.values()
-    ]
+def _table(found: Recommendation, weights: Weights) -> pd.DataFrame:
+    condition, patients, ranking = (
+        found.condition,
+        found.questions.rows[PATIENT],
+        found.ranking(weights),
+    )
+
+    @cache
+    def in_words(findings: tuple[Finding, ...], gaps: tuple[Message, ...]) -> str:
+        return joined([*reasons(findings, condition), *gaps])
+
     columns = {
-        PATIENT: np.repeat(questions.rows[PATIENT].to_numpy(), len(options)),
-        OPTION: options * len(questions),
-        "rank": pd.array(ranks(merit, excluded, options).ravel(), dtype="Int64"),
-        "fit": fit.ravel(),
-        "rules": marks,
-        "tried": np.where(questions.tried(condition), "yes", "no").ravel(),
-        "evidence": np.where(np.isnan(merit), "too_few", "ok").ravel(),
+        PATIENT: np.repeat(patients.to_numpy(), len(condition.options)),
+        OPTION: list(condition.options) * len(patients),
+        "rank": pd.array(ranking.rank.ravel(), dtype="Int64"),
+        "fit": ranking.fit.ravel(),
+        "rules": found.marks.ravel(),
+        "tried": np.where(found.tried, "yes", "no").ravel(),
+        "evidence": np.where(np.isnan(ranking.merit), "too_few", "ok").ravel(),
         "reasons": [
-            "; ".join([*safety.reasons(found, condition), *own.reasons(weights)])
-            for found, own in zip(findings, notes, strict=True)
+            in_words(tuple(findings[key]), tuple(gaps[key].reasons(weights)))
+            for findings, gaps in zip(found.findings, found.gaps, strict=True)
+            for key in condition.options
         ],
     }
-    for key, found in answers.estimates.items():
+    for key, estimates in found.answers.estimates.items():
         columns |= {
-            key: found.value.ravel(),
-            f"{key}_low": found.low.ravel(),
-            f"{key}_high": found.high.ravel(),
-            f"{key}_n": answers.patients[key].ravel(),
-            f"{key}_missing": np.tile(recommender.training.unknown_outcomes[key], len(questions)),
+            key: estimates.value.ravel(),
+            f"{key}_low": estimates.low.ravel(),
+            f"{key}_high": estimates.high.ravel(),
+            f"{key}_n": found.answers.patients[key].ravel(),
+            f"{key}_missing": np.tile(found.unknown_outcomes[key], len(patients)),
         }
     return pd.DataFrame(columns)

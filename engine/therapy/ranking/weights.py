@@ -76,11 +76,3 @@ def scaled_aspects(condition: Condition, outcomes: Mapping[str, np.ndarray]) -> 
 
 def is_good(affinities: np.ndarray) -> np.ndarray:
     return affinities.round(12) > GOOD_ABOVE
-
-
-def ranks(fit: np.ndarray, excluded: np.ndarray, keys: list[str]) -> np.ndarray:
-    """1 for the highest fit, along the last axis. NaN for an option that is out of the running."""
-    contender = np.where(excluded, np.nan, fit.round(12))
-    by_key = np.broadcast_to(np.argsort(np.argsort(keys)), fit.shape)
-    places = np.argsort(np.lexsort((by_key, -contender)), axis=-1) + 1
-    return np.where(np.isnan(contender), np.nan, places)

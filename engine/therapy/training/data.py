@@ -8,9 +8,9 @@ import pandas as pd
 
 from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, Condition
-from tandem.engine.records.courses import find_courses, result_window
+from tandem.engine.records.courses import Courses, find_courses, result_window
 from tandem.engine.records.decision_points import DecisionPoints, at_starts
-from tandem.engine.text import wording
+from tandem.engine.text.messages import Message
 from tandem.engine.therapy.training.characteristics import (
     Characteristic,
     characteristic_rows,
@@ -20,11 +20,17 @@ from tandem.engine.therapy.training.support import Support
 
 
 class TrainingData:
-    def __init__(self, condition: Condition, visits: pd.DataFrame, today: date) -> None:
+    def __init__(
+        self,
+        condition: Condition,
+        visits: pd.DataFrame,
+        today: date,
+        courses: Courses | None = None,
+    ) -> None:
         if not (condition.options and condition.aspects):
             raise InputError(f"{condition.name!r} needs options and aspects to rank treatments.")
         self.condition, self.visits, self.today = condition, visits, today
-        self.courses = find_courses(visits, condition, today)
+        self.courses = courses or find_courses(visits, condition, today)
         declared = self.courses.starts[OPTION].isin(condition.options)
         # A row per course and a column per aspect.
         self.evidence = pd.DataFrame(
@@ -56,26 +62,25 @@ class TrainingData:
         return {key: self._count_unknown(key) for key in self.condition.aspects}
 
     @cached_property
-    def pending_note(self) -> str:
+    def not_counted(self) -> Message | None:
         """How many patients' recorded results do not count yet, and why."""
-        starts, today = self.courses.starts, pd.Timestamp(self.today)
-        is_early = pd.DataFrame(
-            {
-                key: today < result_window(starts[DATE], aspect)[0]
-                for key, aspect in self.condition.aspects.items()
-            }
+        starts, today, aspects = (
+            self.courses.starts,
+            pd.Timestamp(self.today),
+            self.condition.aspects,
         )
-        causes = {
-            "began too recently for a good result to be known": self._pending & is_early,
-            "stopped early and wait for the results of those who went on": self._pending
-            & ~is_early,
-        }
-        parts = [
-            f"{wording.head_count(count)} {cause}"
-            for cause, pending in causes.items()
-            if (count := starts.loc[pending.any(axis=1), PATIENT].nunique())
-        ]
-        return f"Results not counted yet: {'; '.join(parts)}." if parts else ""
+        is_early = pd.DataFrame(
+            {key: today < result_window(starts[DATE], aspects[key])[0] for key in aspects}
+        )
+        early, waiting = (
+            starts.loc[(self._pending & rows).any(axis=1), PATIENT].nunique()
+            for rows in (is_early, ~is_early)
+        )
+        return (
+            Message("evidence.not_counted", early=early, waiting=waiting)
+            if early or waiting
+            else None
+        )
 
     @cached_property
     def _pending(self) -> pd.DataFrame:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from tandem.engine.conditions.schema import OPTION, PATIENT
 from tandem.engine.records.decision_points import DecisionPoints
-from tandem.engine.text.wording import TOO_FEW
+from tandem.engine.text.messages import Message
 from tandem.engine.therapy.methods.estimates import Answers, Estimates
 from tandem.engine.therapy.methods.published.averages import WeightedMeans
 from tandem.engine.therapy.methods.published.matrix import OutcomeMatrix
@@ -29,7 +29,7 @@ class Average:
                 for key, found in self._estimates.items()
             },
             {key: np.tile(count, each) for key, count in self._patients.items()},
-            [TOO_FEW] * len(questions),
+            [Message("evidence.too_few")] * len(questions),
         )
 
     def attribute_weights(self) -> None:
@@ -50,7 +50,7 @@ class Popularity:
         return Answers(
             dict.fromkeys(self._aspects, Estimates.none(popularity.shape)),
             dict.fromkeys(self._aspects, np.zeros(popularity.shape, int)),
-            ["Too few patients were given it"] * len(questions),
+            [Message("evidence.too_few_given")] * len(questions),
             popularity,
         )
 

@@ -9,7 +9,8 @@ from tandem.engine.common.model_cache import Arrays, Recall
 from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import PATIENT
 from tandem.engine.records.decision_points import DecisionPoints
-from tandem.engine.text.wording import SMALLEST_GROUP, TOO_FEW
+from tandem.engine.text.messages import Message
+from tandem.engine.text.wording import SMALLEST_GROUP
 from tandem.engine.therapy.methods.estimates import Answers, Estimates
 from tandem.engine.therapy.methods.published.matrix import OutcomeMatrix, Profiles
 from tandem.engine.therapy.methods.published.neighbourhoods import Neighbourhoods
@@ -64,7 +65,7 @@ class Collaborative:
                     patients[key][block, option] = counts[key]
                     for part, values in vars(means[key]).items():
                         getattr(estimates[key], part)[block, option] = values
-        too_few = f"{TOO_FEW} among the {self.size} nearest consultations"
+        too_few = Message("evidence.too_few_neighbours", size=self.size)
         reasons = [self._similarity.why_silent if alone else too_few for alone in is_alone]
         return Answers(estimates, patients, reasons)
 

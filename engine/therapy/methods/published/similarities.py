@@ -8,20 +8,21 @@ import pandas as pd
 
 from tandem.engine.common.model_cache import Arrays
 from tandem.engine.measures.distance import MixedDistance, directions
+from tandem.engine.text.messages import Message
 from tandem.engine.therapy.methods.published.features import Features
 from tandem.engine.therapy.methods.published.itml import itml_transform
 from tandem.engine.therapy.methods.published.lmnn import lmnn_transform
 from tandem.engine.therapy.methods.published.matrix import OutcomeMatrix, Profiles
 from tandem.engine.therapy.methods.published.relief import relief_weights
 
-NO_HISTORY = "This method needs an earlier treatment result that it can compare with others’"
-NOTHING_KNOWN = "Nothing that this method compares is known for this patient and for others"
+NO_HISTORY = Message("evidence.no_history")
+NOTHING_KNOWN = Message("evidence.nothing_known")
 
 
 class Similarity:
     """Made from a ledger. `learned` is from an earlier one of the same ledger, to save the work."""
 
-    why_silent: ClassVar[str] = NOTHING_KNOWN
+    why_silent: ClassVar[Message] = NOTHING_KNOWN
     spread: ClassVar[float] = 0.25
 
     def __init__(self, matrix: OutcomeMatrix, learned: Arrays | None = None) -> None:
@@ -91,7 +92,7 @@ class Gower(Euclidean):
 class Relief(Gower):
     """Attributes with no positive weight are left out."""
 
-    why_silent = "No attribute known for this patient told good results from bad ones"
+    why_silent = Message("evidence.no_weights")
 
     def __init__(self, matrix: OutcomeMatrix, learned: Arrays | None = None) -> None:
         super().__init__(matrix)

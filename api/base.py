@@ -1,0 +1,59 @@
+"""What the interface's methods share."""
+
+import sys
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, TypeVar, cast
+
+import pandas as pd
+from pydantic import ConfigDict, ValidationError, validate_call
+
+from tandem.engine.common import InputError, Progress, Workers, listing
+from tandem.engine.conditions import describe_problem
+from tandem.engine.records import RecordCache, Records, condition_cache
+from tandem.engine.store import FileStore
+
+Rows: TypeAlias = pd.DataFrame | Path | str
+Decimal = Literal[".", ","] | None
+DateOrder = Literal["day-first", "month-first"] | None
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def checked(method: Function) -> Function:
+    """Holds the arguments to their annotations, and raises InputError for a wrong one."""
+    validated = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(method)
+
+    @wraps(method)
+    def call(*arguments: object, **keywords: object) -> object:
+        try:
+            return validated(*arguments, **keywords)
+        except ValidationError as error:
+            if error.title != method.__qualname__:
+                raise
+            problems = [describe_problem({**problem, "input": {}}) for problem in error.errors()]
+            raise InputError(listing(f"{method.__name__} has wrong arguments:", problems)) from None
+
+    return cast(Function, call)
+
+
+def print_note(note: str) -> None:
+    print(note, file=sys.stderr)
+
+
+class StoreBase:
+    def __init__(self, path: Path, on_note: Callable[[str], object]) -> None:
+        self.path, self.on_note = path, on_note
+        self.on_progress: Progress = lambda done, total: None
+        self._store = FileStore(path)
+        self._caches: dict[str, RecordCache[Records]] = {}
+
+    def _cache(self, name: str) -> RecordCache[Records]:
+        return self._caches.setdefault(name, condition_cache(self._store, name))
+
+    def _note(self, *notes: object) -> None:
+        for note in filter(None, notes):
+            self.on_note(str(note))
+
+    def _workers(self, jobs: int | None, scheduler: str | None = None) -> Workers:
+        return Workers(jobs, scheduler, self.on_progress)

@@ -1,0 +1,120 @@
+"""A store, with a method for each command."""
+
+from collections.abc import Callable
+from datetime import date
+from io import StringIO
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from tandem.api.base import DateOrder, Decimal, Rows, checked, print_note
+from tandem.api.cases import CaseMethods
+from tandem.api.goals import GoalMethods
+from tandem.api.hearing import HearingMethods
+from tandem.api.risk import RiskMethods
+from tandem.api.therapy import TherapyMethods
+from tandem.engine import goals, hearing, io, risk
+from tandem.engine.common import InputError, StoreError, listing
+from tandem.engine.conditions import parse_condition
+from tandem.engine.store import GOALS, HEARING, RISK, audit, backups, erasure, store_path
+
+
+class ClinicStore(TherapyMethods, CaseMethods, RiskMethods, HearingMethods, GoalMethods):
+    """It holds the file only during a call, so it needs no closing and the app may keep running."""
+
+    @checked
+    def import_table(
+        self,
+        condition: str | Path,
+        table: Rows,
+        *,
+        decimal: Decimal = None,
+        date_order: DateOrder = None,
+        outcomes_on_next_row: bool = False,
+    ) -> str:
+        """Stores all of a table or none of it. `condition` is a .toml file or a known name."""
+        source = io.condition_source(self._store, str(condition))
+        parsed, conventions = (
+            parse_condition(source),
+            io.Conventions(decimal, date_order, outcomes_on_next_row),
+        )
+        report = io.import_table(
+            self._store, source, io.read_records(table, parsed, conventions, date.today())
+        )
+        self._note(*report.notes)
+        return f"{parsed.name}: {report.summary}"
+
+    @checked
+    def export(
+        self,
+        name: str,
+        *,
+        part: Literal["assessments", "programme", "curriculum", "wishes"] = "programme",
+    ) -> pd.DataFrame:
+        """A condition's or a tool's records, as their import takes them. `part` is for goals."""
+        if name == HEARING:
+            return hearing.exported_hearing(self._store)
+        if name == GOALS:
+            return goals.exported_goals(self._store, part)
+        if name == RISK:
+            return pd.read_json(StringIO(risk.exported_cards(self._store)), precise_float=True)
+        return io.as_import_table(*io.exported(self._store, name))
+
+    @checked
+    def backup(self, file: str | Path) -> None:
+        """Copies the whole store to a new file."""
+        backups.back_up(self._store, Path(file))
+
+    @checked
+    def restore(self, file: str | Path, *, overwrite: bool = False) -> int:
+        """Makes a backup the store. Returns how many patients erased since it were left out."""
+        restored = backups.restore(self._store, Path(file), overwrite)
+        if restored.unrepeated:
+            self._note(
+                f"Erasures that an earlier Tandem made since that backup: {restored.unrepeated}. "
+                "It kept no list of them, so erase those patients again."
+            )
+        self._note(restored.kept and f"The replaced store is kept as {restored.kept}")
+        return restored.erased_again
+
+    @checked
+    def erase(
+        self, patient: str, name: str | None = None, *, confirm: Callable[[list[str]], bool] = bool
+    ) -> list[str]:
+        """Removes a patient for good. `confirm` is asked about the places, which it returns."""
+        found = erasure.locate(self._store, patient, name)
+        if found.meant and not confirm(found.meant):
+            raise InputError("Nothing was erased. Add --yes to confirm.")
+        damaged = erasure.erase(self._store, found.meant, patient) if found.meant else []
+        if found.elsewhere:
+            self._note(f"The same id is still in {', '.join(found.elsewhere)}. Erase it there too.")
+        if damaged:
+            heading = (
+                "The patient is erased, but these copies are too damaged to clear. Delete them:"
+            )
+            raise StoreError(listing(heading, list(map(str, damaged))))
+        return found.meant
+
+    @checked
+    def readmit(self, name: str, patient: str) -> None:
+        """Lets imports bring back the rows of an erased id."""
+        erasure.readmit(self._store, patient, name)
+
+    def audit(self) -> pd.DataFrame:
+        """Who viewed, changed, exported or erased what, the latest first."""
+        if not self.path.exists():
+            raise InputError(f"There is no store at {self.path}.")
+        with self._store.reading() as connection:
+            return audit.trail(connection)
+
+
+@checked
+def open(
+    path: str | Path | None = None, *, on_note: Callable[[str], object] = print_note
+) -> ClinicStore:
+    """The store at `path`, or else the command line's default one. The first import creates it.
+
+    `on_note` gets each note that a command would write to standard error.
+    """
+    return ClinicStore(store_path(Path(path) if path else None), on_note)

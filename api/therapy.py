@@ -1,0 +1,70 @@
+"""Which treatment fits each patient's priorities?"""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import pandas as pd
+from pydantic import PositiveInt
+
+from tandem.api.base import DateOrder, Decimal, Rows, StoreBase, checked
+from tandem.engine import io, therapy
+from tandem.engine.text import RULES_NOTE
+
+
+class TherapyMethods(StoreBase):
+    @checked
+    def recommend(
+        self,
+        name: str,
+        patients: Rows,
+        weights: Mapping[str, float] | None = None,
+        *,
+        method: str = "pooled",
+        file_only: bool = False,
+        decimal: Decimal = None,
+        date_order: DateOrder = None,
+        outcomes_on_next_row: bool = False,
+    ) -> pd.DataFrame:
+        """A row per patient and option. Each patient's latest row is the question."""
+        therapy.checked_method(method)
+        records = self._cache(name).records()
+        condition, conventions = (
+            records.condition,
+            io.Conventions(decimal, date_order, outcomes_on_next_row),
+        )
+        chosen = therapy.checked_weights(condition, weights or {})
+        visits, notes = io.questions_from(patients, conventions, self._cache(name), file_only)
+        recommender = therapy.recommender_of(records)
+        self._note(*notes, *records.condition_warnings, recommender.training.not_counted)
+        self._note(condition.rules and f"{condition.provenance} {RULES_NOTE}".strip())
+        self._note(method == therapy.DEFAULT and therapy.cautions(records)[0])
+        return therapy.recommendations(recommender, visits, chosen, method)
+
+    @checked
+    def evaluate(
+        self,
+        name: str,
+        methods: Sequence[str] = (),
+        *,
+        protocol: Literal["grouped", "paper"] = "grouped",
+        show: Literal["methods", "tests", "aspects", "curves", "weights", "options"] = "methods",
+        jobs: PositiveInt | None = None,
+        scheduler: str | None = None,
+    ) -> pd.DataFrame:
+        """Cross-validates the methods (all of them by default), and stores the self-check."""
+        records = self._cache(name).records()
+        if show == "options":
+            return therapy.recommender_of(records).training.head_counts()
+        workers = self._workers(jobs, scheduler)
+        found = therapy.evaluate(
+            records, list(methods or therapy.METHODS), workers, protocol == "paper"
+        )
+        if found.verdict:
+            self._note(*(f"{s.question} {s.answer}. {s.detail}" for s in found.verdict.statements))
+            therapy.save_self_check(self._store, name, found.verdict)
+        self._note(found.basis, *found.remarks)
+        if show == "aspects":
+            return found.relative_errors.reset_index(names="method")
+        return getattr(
+            found, {"methods": "summary", "weights": "attribute_weights"}.get(show, show)
+        )

@@ -1,0 +1,23 @@
+from .durations import duration_problem as duration_problem, whole_days as whole_days
+from .loading import describe_problem as describe_problem, parse_condition as parse_condition
+from .rules import CATEGORY_LABELS as CATEGORY_LABELS, SOURCE_LABELS as SOURCE_LABELS
+from .schema import (
+    DATE as DATE,
+    OPTION as OPTION,
+    OTHER as OTHER,
+    PATIENT as PATIENT,
+    SITE as SITE,
+    STOP_DATE as STOP_DATE,
+    STOP_REASON as STOP_REASON,
+    Condition as Condition,
+)
+from .variables import (
+    EMPTY_LIST as EMPTY_LIST,
+    YES as YES,
+    Score as Score,
+    Value as Value,
+    Variable as Variable,
+    list_items as list_items,
+    list_value as list_value,
+)
+from .visits import day_of as day_of

@@ -1,0 +1,35 @@
+"""A child's plan on paper."""
+
+from datetime import date
+
+import pandas as pd
+
+from tandem.engine.goals.planning import WEIGHTS
+from tandem.engine.goals.records import GoalRecords
+from tandem.engine.goals.tables import DOMAIN, MASTERED, STARTED, TARGET
+from tandem.engine.text import wording
+from tandem.engine.text.pdf import PrintSection, sheet
+
+
+def plan_sheet(records: GoalRecords, patient: str, day: date, simulated: bool) -> bytes:
+    programme, (weights, declined) = records.of(patient)[1], records.wishes_of(patient)
+    running = programme[programme[MASTERED].isna()].sort_values([DOMAIN, STARTED])
+    done = programme.dropna(subset=[STARTED, MASTERED]).nlargest(12, MASTERED)
+    said = [f"{domain}: {WEIGHTS[own]}" for domain, own in weights.items() if own != 1]
+    said += [f"Not for now: {target}" for _, target in declined]
+
+    def rows(table: pd.DataFrame, when: str) -> list[list[str]]:
+        return [[own[DOMAIN], own[TARGET], wording.day(own[when])] for _, own in table.iterrows()]
+
+    sections = [
+        PrintSection(
+            "Working on now",
+            ["Nothing yet."] * running.empty,
+            ["Area", "Goal", "Since"],
+            rows(running, STARTED),
+        ),
+        *[PrintSection("Mastered lately", (), ["Area", "Goal", "On"], rows(done, MASTERED))]
+        * (not done.empty),
+        *[PrintSection("What the family asked for", said)] * bool(said),
+    ]
+    return sheet("Our plan", [patient, wording.day(day)], simulated, "", sections, "")

@@ -1,0 +1,32 @@
+from .card import (
+    MAX_NAME_LENGTH as MAX_NAME_LENGTH,
+    Card as Card,
+    parse_card as parse_card,
+    read_card as read_card,
+)
+from .combining import Strategy as Strategy
+from .estimate import RiskEstimate as RiskEstimate, likely as likely, stored_values as stored_values
+from .evaluation import (
+    ALL as ALL,
+    REPEATS as REPEATS,
+    STRATEGIES as STRATEGIES,
+    RiskEvaluation as RiskEvaluation,
+    evaluate_strategies as evaluate_strategies,
+)
+from .fitting import (
+    Cohort as Cohort,
+    fit_card as fit_card,
+    flag_aspects as flag_aspects,
+    outcome_of as outcome_of,
+)
+from .library import (
+    Library as Library,
+    add_card as add_card,
+    exported_cards as exported_cards,
+    library_cache as library_cache,
+    remove_card as remove_card,
+)
+from .pool import Pool as Pool
+from .printout import risk_sheet as risk_sheet
+from .published import TypedTerm as TypedTerm, typed_card as typed_card
+from .reading import read_patients as read_patients

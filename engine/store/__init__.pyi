@@ -1,0 +1,19 @@
+from . import audit as audit, backups as backups, erasure as erasure
+from .audit import Event as Event, local_account as local_account
+from .conditions import stored_conditions as stored_conditions
+from .database import FileStore as FileStore, Store as Store, store_path as store_path
+from .removal import (
+    Removal as Removal,
+    move_visit as move_visit,
+    put_back as put_back,
+    removals as removals,
+    remove_visit as remove_visit,
+)
+from .revisions import (
+    GOALS as GOALS,
+    HEARING as HEARING,
+    RISK as RISK,
+    TOOLS as TOOLS,
+    revision_of as revision_of,
+)
+from .sql import now as now

@@ -1,0 +1,3 @@
+from . import wording as wording
+from .messages import Message as Message, joined as joined, say as say
+from .wording import INTENDED_USE as INTENDED_USE, RULES_NOTE as RULES_NOTE

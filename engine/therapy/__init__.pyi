@@ -1,0 +1,38 @@
+from .consultation.comparison import (
+    Choice as Choice,
+    Comparison as Comparison,
+    Criterion as Criterion,
+)
+from .consultation.decisions import (
+    MAX_TEXT_LENGTH as MAX_TEXT_LENGTH,
+    Decision as Decision,
+    decision_on as decision_on,
+    decisions_of as decisions_of,
+    later_warnings as later_warnings,
+    record_decision as record_decision,
+)
+from .consultation.figures import figures as figures, priority_label as priority_label
+from .consultation.handout import current_handout as current_handout
+from .consultation.patient_options import PatientOptions as PatientOptions
+from .evaluation.report import Evaluation as Evaluation, Measure as Measure, evaluate as evaluate
+from .evaluation.self_check import (
+    cautions as cautions,
+    save_self_check as save_self_check,
+    self_check_of as self_check_of,
+)
+from .explanation.neighbourhood import Neighbourhood as Neighbourhood
+from .explanation.other_methods import ranking_by as ranking_by
+from .methods.registry import (
+    DEFAULT as DEFAULT,
+    METHODS as METHODS,
+    checked_method as checked_method,
+)
+from .ranking.recommender import recommender_of as recommender_of
+from .ranking.table import recommendations as recommendations
+from .ranking.weights import (
+    Weights as Weights,
+    checked_weights as checked_weights,
+    starting_weights as starting_weights,
+    weight_steps as weight_steps,
+    weights_favouring as weights_favouring,
+)

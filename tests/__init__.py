@@ -1,0 +1,1 @@
+"""The tests mirror the source. Those that need a browser are under pages/."""

@@ -1,0 +1,353 @@
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import ndcg_score
+
+from tandem.data.goals.simulate import LADDERS, curriculum, simulate
+from tandem.engine.common.parallel import Workers
+from tandem.engine.goals.evaluation import evaluate_goals
+from tandem.engine.goals.mastery import mastery_chances
+from tandem.engine.goals.methods import Similar
+from tandem.engine.goals.planning import Plan
+from tandem.engine.goals.recommender import METHODS, GoalRecommender
+from tandem.engine.goals.records import GoalRecords
+from tandem.engine.goals.storing import import_goals
+from tandem.engine.goals.summaries import mastery_text
+from tandem.engine.goals.tables import PROGRAMME, empty_programme
+from tandem.engine.measures.ranking import average_precision, ndcg, top_hits
+from tandem.engine.store.database import FileStore, MemoryStore
+from tests.support.datasets import caseload_of, milestones, simulated
+from tests.support.helpers import TODAY, ago
+
+CLINIC = simulate(80, 0, TODAY)
+RUNG = {target: rung for own in LADDERS.values() for rung, target in enumerate(own)}
+ASSESSED = "patient,date,age_months,sex,SRS\na,2024-01-05,40,m,70\n"
+HEADER = "patient,domain,target,started,mastered\n"
+
+
+def adviser_on(store):
+    with store.reading() as connection:
+        return GoalRecommender(GoalRecords.load(connection))
+
+
+@cache
+def recommender(with_curriculum=False):
+    store = MemoryStore()
+    import_goals(
+        store, CLINIC.assessments, CLINIC.programme, curriculum() if with_curriculum else None
+    )
+    return adviser_on(store)
+
+
+def programme(*rows):
+    """A row is a child, a domain, a target, and the days since its start and its mastery."""
+    dated = [(*own[:3], *(None if days is None else ago(days) for days in own[3:])) for own in rows]
+    return pd.DataFrame(dated, columns=list(PROGRAMME)).astype(PROGRAMME)
+
+
+def newcomer(level):
+    scores = {"Communication score": 10 * level, "Everyday skills score": 10 * level}
+    row = {"patient": "New", "date": ago(60), "age_months": 28 + 5 * level, "sex": "male", **scores}
+    return pd.DataFrame([row]).astype({"date": PROGRAMME["started"]})
+
+
+def load(terminal, assessments, targets, *options):
+    files = terminal.file(assessments, "assessments.csv"), terminal.file(targets, "programme.csv")
+    return terminal("goals", "import", *files, *options)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_no_method_suggests_what_is_had_or_whose_prerequisite_is_open(method):
+    children = CLINIC.assessments["patient"].unique()[:15]
+    assessed, had = (
+        own[own["patient"].isin(children)] for own in (CLINIC.assessments, CLINIC.programme)
+    )
+    found = recommender(True).suggest(assessed, had, method, top=8)
+    assert len(found) > 15
+    assert found.merge(had, on=["patient", "domain", "target"]).empty
+    done = (
+        had.dropna()
+        .assign(rung=lambda own: own["target"].map(RUNG))
+        .groupby(["patient", "domain"])["rung"]
+        .max()
+    )
+    reached = done.reindex(pd.MultiIndex.from_frame(found[["patient", "domain"]]), fill_value=-1)
+    assert list(found["target"].map(RUNG)) == list(reached + 1)
+    assert (found.groupby("patient")["rank"].rank() == found["rank"]).all()
+    assert found["mastery"].between(0, 1).all()
+    assert found["reason"].str.contains("worked on this").all()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_ranks_domains_too(method):
+    found = recommender().suggest(*recommender().records.of("Demo 003"), method, 3, "domain")
+    assert (len(set(found["domain"]) & set(LADDERS)), list(found["rank"])) == (3, [1, 2, 3])
+
+
+@pytest.mark.parametrize("level", [1, 6])
+def test_a_new_child_starts_near_their_level(level):
+    found = recommender().suggest(newcomer(level), empty_programme())
+    assert len(found) == 5
+    assert (found["target"].map(RUNG) - level).abs().max() <= 1
+
+
+def test_the_default_follows_where_the_child_stands_on_each_ladder():
+    rungs = dict(zip(LADDERS, [1, 5, 2, 4, 3] * 2, strict=True))
+    had = programme(*[("New", own, LADDERS[own][rung], 50, 10) for own, rung in rungs.items()])
+    found = recommender().suggest(newcomer(3), had)
+    assert list(found["target"].map(RUNG)) == [rungs[own] + 1 for own in found["domain"]]
+
+
+def test_the_list_is_short_sooner_than_padded():
+    had = programme(
+        *[("New", d, t, 50, 10) for d, own in LADDERS.items() for t in own[-1:] if d != "Play"],
+        ("New", "Play", LADDERS["Play"][6], 50, 10),
+    )
+    found = recommender().suggest(newcomer(9), had, top=50)
+    assert found["target"][0] == LADDERS["Play"][7]
+    assert len(found) < 12
+    blank = newcomer(0)[["patient", "date"]].assign(sex=None)
+    assert recommender().suggest(blank, empty_programme()).empty
+    assert recommender().suggest(newcomer(3), empty_programme(), "als").empty
+
+
+def test_a_reason_counts_other_children_truly():
+    children = [f"c{number:02}" for number in range(16)]
+    rows = [(own, "Talk", "first", 200, 150) for own in children]
+    rows += [
+        (own, "Talk", "second", 150, 115 if place < 6 else None)
+        for place, own in enumerate(children[:12])
+    ]
+    rows += [(own, "Talk", f"rare {own}", 150, None) for own in children[12:]]
+    assessed = pd.concat(
+        newcomer(3).assign(patient=own, date=pd.Timestamp(ago(200))) for own in children
+    )
+    store = MemoryStore()
+    import_goals(store, assessed.reset_index(drop=True), programme(*rows), None)
+    found = adviser_on(store).suggest(assessed[:1], programme(rows[0]))
+    assert found["target"][0] == "second"
+    # The child's own stored row is left out.
+    assert found["reason"][0] == (
+        "11 of the 15 most similar children worked on this next; "
+        + "5 mastered it, typically in 5 weeks."
+    )
+
+
+def test_the_papers_similar_children_are_the_three_nearest_by_standardised_cosine():
+    caseload = caseload_of(CLINIC.assessments.drop_duplicates("patient"), CLINIC.programme)
+    asked = caseload.at_assessments()
+    values = (asked.scores - asked.scores.mean(axis=0)) / asked.scores.std(axis=0)
+    cosines = values @ values[0] / np.linalg.norm(values, axis=1) / np.linalg.norm(values[0])
+    three = np.argsort(-cosines)[1:4]
+    expected = cosines[three] @ ~np.isnan(caseload.started[three])
+    assert Similar(caseload).scores(asked, "target")[0] == pytest.approx(expected)
+
+
+def test_an_open_target_counts_as_unfinished_not_failed():
+    def chance(*kinds):
+        rows = [
+            (f"{place}-{n}", "d", "t", *days)
+            for place, days in enumerate(kinds)
+            for n in range(100)
+        ]
+        assessed = pd.concat(
+            newcomer(1).assign(patient=own[0], date=pd.Timestamp(TODAY)) for own in rows
+        )
+        return mastery_chances(caseload_of(assessed, programme(*rows))).iloc[0]
+
+    quick, just_begun, stuck, slow = (200, 170), (10, None), (200, None), (200, 20)
+    assert chance(quick, just_begun)["mastery"] > 0.98
+    assert chance(quick, stuck)["mastery"] == chance(quick, slow)["mastery"] == pytest.approx(0.5)
+    assert np.isnan(chance(just_begun)["mastery"])
+
+
+def test_the_interval_allows_that_children_whose_records_stop_are_stuck():
+    rows = [(f"c{n}", "d", "t", 400, 390 - n // 4 if n % 2 else None) for n in range(200)]
+    found = mastery_chances(caseload_of(newcomer(1), programme(*rows))).iloc[0]
+    assert (found["mastery_low"] < 0.5, found["mastery_high"] > 0.95) == (True, True)
+    assert found["mastery"] == pytest.approx(0.75)
+    assert mastery_text(found).startswith("Uncertain: 43 to ")
+
+
+def test_a_target_that_none_of_the_group_worked_on_is_not_suggested():
+    few, store = simulate(7, 0, TODAY), MemoryStore()
+    import_goals(store, few.assessments, few.programme, None)
+    found = adviser_on(store).suggest(CLINIC.assessments, CLINIC.programme)
+    assert found["reason"].str.match(r"(Some|\d+) of the").all()
+    assert found.groupby("patient").size().min() < 5
+
+
+def test_suggest_says_what_it_could_not_use_and_what_holds_goals_back(terminal):
+    import_goals(FileStore(terminal.store), CLINIC.assessments, CLINIC.programme, curriculum())
+
+    def suggest(child, rows=""):
+        files = terminal.file(child.to_csv(index=False)), terminal.file(HEADER + rows, "had.csv")
+        return terminal("goals", "suggest", *files, "--format", "csv")
+
+    ran = suggest(newcomer(5))
+    assert (ran.code, "wait for prerequisites" in ran.err, "Unlike" in ran.err) == (0, True, False)
+    assert "may not fit: Age\n" in suggest(newcomer(5).assign(age_months=400)).err
+    rows = f"New,Games,{LADDERS['Play'][4]},,{ago(9)}\nNew,Games,Juggles,,{ago(9)}"
+    ran = suggest(newcomer(5), rows)
+    assert LADDERS["Play"][5] in list(ran.table["target"])
+    assert "these targets:\n  Games: Juggles\n" in ran.err
+
+
+def test_assessments_import_without_a_programme(terminal):
+    assert "1 children, and 0 targets" in terminal("goals", "import", terminal.file(ASSESSED)).out
+
+
+def test_the_ranking_measures():
+    scores, right = (
+        np.array([[5, 4, 3, 2, 1, 0.5], [3, 2, 0, 0, 0, 0]]),
+        np.array([[1, 0, 1, 0, 0, 1], [0, 1, 1, 0, 0, 0]], bool),
+    )
+    hits = top_hits(scores, right, 5)
+    assert list(average_precision(hits, right.sum(axis=1))) == pytest.approx(
+        [(1 + 2 / 3) / 3, 0.5 / 2]
+    )
+    assert ndcg(hits, right.sum(axis=1))[0] == pytest.approx(ndcg_score(right[:1], scores[:1], k=5))
+
+
+def test_a_decision_sees_nothing_from_after_its_day():
+    caseload = simulated(12, 0)
+    moments, coming = caseload.decisions()
+    for row in range(0, len(moments), 17):
+        child, day = caseload.children[moments.child[row]], pd.Timestamp(moments.day[row], unit="D")
+        clinic = simulate(12, 0, TODAY)
+        known = clinic.programme[clinic.programme["patient"] == child].query("started < @day")
+        known = known.assign(mastered=known["mastered"].where(known["mastered"] <= day))
+        then = (
+            type(caseload)
+            .of(
+                clinic.assessments.query("patient == @child and date <= @day"),
+                known,
+                caseload.goals,
+                caseload.score_names[2:],
+            )
+            .now()
+        )
+        assert (then.had[0] == moments.had[row]).all()
+        assert (then.mastered[0] == moments.mastered[row]).all()
+        assert then.scores[0, 1:] == pytest.approx(moments.scores[row, 1:])
+        assert not (coming[row] & then.had[0]).any()
+
+
+def precisions(caseload, protocol="forward"):
+    return evaluate_goals(caseload, protocol, "target", Workers(jobs=1)).summary.set_index("method")
+
+
+def test_with_200_children_the_default_is_five_times_as_precise_as_popular():
+    found = precisions(simulated(200, 0))["precision_at_5"]
+    assert found.idxmax() == "next"
+    assert found["next"] >= 5 * found["popular"]
+
+
+def test_with_the_papers_29_children_it_still_answers_sensibly():
+    found = precisions(simulated(29, 0))["precision_at_5"]
+    assert (found.idxmax(), found["next"] > 0.35) == ("next", True)
+    masked = precisions(simulated(29, 0), "masking")
+    assert masked.notna().all(axis=None)
+
+
+def test_on_the_milestones_the_default_leads(trial_data):
+    caseload = milestones()
+    found = precisions(caseload.take(np.arange(len(caseload)) < 120))
+    assert set(found[["precision_at_5", "map_at_5", "ndcg_at_5"]].idxmax()) == {"next"}
+
+
+def test_the_commands_run_on_the_milestones(terminal, trial_data):
+    files = [trial_data / "milestones" / f"{own}.csv" for own in ("assessments", "programme")]
+    assert "3,258 assessments of 400 children" in terminal("goals", "import", *files).out
+    baby = terminal.file("patient,date,age_months,sex\nBaby,2024-01-05,1,female\n")
+    found = terminal("goals", "suggest", baby, "--format", "csv").table
+    assert list(found)[:5] == ["patient", "rank", "domain", "target", "mastery"]
+    assert (
+        len(found),
+        "Eyes fixate" in set(found["target"]) or "Smiles in response" in set(found["target"]),
+    ) == (5, True)
+
+
+@pytest.mark.parametrize(
+    ("assessments", "targets", "words"),
+    [
+        (ASSESSED + "b,2024-01-05,41,f,n/a\n", "a,d,t,2024-01-05,", "'n/a'; expected a number"),
+        (
+            ASSESSED + "A,2024-01-05,41,m,70\n",
+            "a,d,t,2024-01-05,",
+            "row 2 has the same patient and date",
+        ),
+        (ASSESSED, "a,d,t,2024-02-05,2024-01-05", "on or after the start"),
+        (ASSESSED, "a,d,t,03/04/2024,", "either way round"),
+        (ASSESSED, "a,d,t,2024-01-05,\na,D,T,2024-03-05,", "same target with other dates"),
+        (ASSESSED, "a,d,,2024-01-05,", "expected the target"),
+    ],
+)
+def test_faulty_files_are_refused_and_store_nothing(terminal, assessments, targets, words):
+    ran = load(terminal, assessments, HEADER + targets)
+    assert (ran.code, words in ran.err, terminal.store.exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        ("d,t,u\nd,u,t", "form a circle"),
+        ("d,t,v", "expected targets of this file"),
+        ("d,t,\ne,t,\nf,u,t", "several domains"),
+    ],
+)
+def test_a_faulty_curriculum_is_refused(terminal, rows, words):
+    file = terminal.file(f"domain,target,prerequisites\n{rows}\n")
+    assert words in load(terminal, ASSESSED, HEADER + "a,d,t,2024-01-05,", "--curriculum", file).err
+
+
+def test_a_second_import_wipes_nothing_and_keeps_what_the_app_entered(terminal):
+    load(terminal, ASSESSED, HEADER + "a,Talk,Hello,2024-01-05,2024-02-05\na,Talk,Bye,2024-01-05,")
+    Plan(FileStore(terminal.store), "a").master(("talk", "bye"), ago(1))
+    ran = load(
+        terminal,
+        ASSESSED.replace("SRS", "srs"),
+        HEADER + "A,TALK,hello,2024-01-06,\nA,talk,Bye,2024-01-05,2024-03-05",
+    )
+    assert "a, Bye: kept" in ran.err
+    stored = terminal("export", "goals").table
+    assert stored.to_numpy().tolist() == [
+        ["a", "Talk", "Bye", "2024-01-05", str(ago(1))],
+        ["a", "Talk", "Hello", "2024-01-06", "2024-02-05"],
+    ]
+    assert list(terminal("export", "goals", "--part", "assessments").table)[-2:] == ["sex", "SRS"]
+
+
+def test_exports_import_as_the_same_records_and_erasure_reaches_them_all(terminal):
+    store = FileStore(terminal.store)
+    import_goals(
+        store, CLINIC.assessments, pd.concat([CLINIC.programme, CLINIC.baseline]), curriculum()
+    )
+    Plan(store, "Demo 007").wish("Play", None, 2)
+    parts = ("assessments", "programme", "curriculum")
+    exported = [terminal("export", "goals", "--part", own).out for own in parts]
+    files = [terminal.file(text, f"{own}.csv") for own, text in zip(parts, exported, strict=True)]
+    terminal("--db", "other.duckdb", "goals", "import", *files[:2], "--curriculum", files[2])
+    assert [
+        terminal("--db", "other.duckdb", "export", "goals", "--part", own).out for own in parts
+    ] == exported
+    assert terminal("erase", "Demo 007", "--yes").code == 0
+    assert b"Demo 007" not in terminal.store.read_bytes()
+
+
+def test_a_familys_weights_reorder_the_suggestions():
+    store = MemoryStore()
+    import_goals(store, CLINIC.assessments, CLINIC.programme, None)
+
+    def domains():
+        own = adviser_on(store)
+        return list(own.suggest(*own.records.of("Demo 003"), "popular", top=20)["domain"])
+
+    before = domains()
+    Plan(store, "Demo 003").wish(before[0], None, 0)
+    last = next(own for own in reversed(before) if own != before[0])
+    Plan(store, "Demo 003").wish(last, None, 2)
+    after = domains()
+    assert (before[0] in after, after[0]) == (False, last)
