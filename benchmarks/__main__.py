@@ -21,7 +21,7 @@ def markdown(title: str, table: pd.DataFrame) -> str:
 for name in sys.argv[1:] or re.findall(r"<!-- (\w+) -->", PAGE.read_text(encoding="utf-8")):
     found = import_module(f"benchmarks.{name}").measure()
     tables = found.items() if isinstance(found, dict) else [("", found)]
-    text = "\n".join(markdown(*own) for own in tables)
+    text = "\n".join(markdown(*table) for table in tables)
     print(text, flush=True)
     before, start, rest = PAGE.read_text(encoding="utf-8").partition(f"<!-- {name} -->\n")
     _, end, after = rest.partition(f"<!-- /{name} -->")

@@ -41,7 +41,7 @@ def run(seed: int) -> list[dict[str, object]]:
         for method in METHODS:
             fit = recommender.answer(questions, method).fits(PSORIASIS, starting_weights(PSORIASIS))
             errors = pd.DataFrame(100 * (fit - truth))
-            by_kind = [errors.loc[:, own].mean(axis=1) for own in (is_biologic, ~is_biologic)]
+            by_kind = [errors.loc[:, group].mean(axis=1) for group in (is_biologic, ~is_biologic)]
             rows.append(
                 {
                     "method": method,

@@ -25,13 +25,16 @@ def measure() -> dict[str, pd.DataFrame]:
     verdicts = [
         {
             "Data": name,
-            "Outlook personal": f"{sum(o.verdict.prognosis_is_personal for o in own)} "
-            f"of {len(own)}",
-            "Order personal": f"{sum(o.verdict.order_is_personal for o in own)} of {len(own)}",
+            "Outlook personal": f"{sum(o.verdict.prognosis_is_personal for o in results)} "
+            f"of {len(results)}",
+            "Order personal": f"{sum(o.verdict.order_is_personal for o in results)} "
+            f"of {len(results)}",
         }
-        for name, own in runs.items()
+        for name, results in runs.items()
     ]
-    return {name: averaged(own) for name, own in runs.items()} | {"": pd.DataFrame(verdicts)}
+    return {name: averaged(results) for name, results in runs.items()} | {
+        "": pd.DataFrame(verdicts)
+    }
 
 
 def clinic(seed: int) -> pd.DataFrame:
@@ -44,12 +47,12 @@ def evaluated(condition: Condition, visits: pd.DataFrame, as_published: bool = F
 
 
 def averaged(runs: list[Evaluation]) -> pd.DataFrame:
-    tables = pd.concat(own.summary.set_index("method")[SHOWN] for own in runs)
+    tables = pd.concat(result.summary.set_index("method")[SHOWN] for result in runs)
     table = tables.groupby("method", sort=False).mean()
     if len(runs) > 1:
         errors = tables["rmse"].dropna()
-        ahead = [own.summary.set_index("method")["rmse"] for own in runs]
-        table[f"ahead of {DEFAULT}"] = sum(own < own[DEFAULT] for own in ahead)[
+        ahead = [result.summary.set_index("method")["rmse"] for result in runs]
+        table[f"ahead of {DEFAULT}"] = sum(is_ahead < is_ahead[DEFAULT] for is_ahead in ahead)[
             errors.index.unique()
         ]
     return table.round(3).round({"k": 0}).reset_index()

@@ -22,7 +22,8 @@ def measure() -> dict[str, pd.DataFrame]:
     }
     return {
         name: pd.concat(
-            evaluate_goals(own, protocol, "target", Workers()).summary for own in caseloads
+            evaluate_goals(caseload, protocol, "target", Workers()).summary
+            for caseload in caseloads
         )
         .groupby("method", sort=False)[SHOWN]
         .mean()

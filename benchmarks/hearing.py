@@ -18,13 +18,13 @@ def measure() -> dict[str, pd.DataFrame]:
         [
             weighting,
             model,
-            *map("{:.2f} ({:.2f})".format, runs[0].same_category(model, weighting), own),
+            *map("{:.2f} ({:.2f})".format, runs[0].same_category(model, weighting), published),
         ]
         for weighting in get_args(Weighting)
-        for model, own in zip(MODELS, PUBLISHED[weighting], strict=True)
+        for model, published in zip(MODELS, PUBLISHED[weighting], strict=True)
     ]
     scores = {
-        (method, source): pd.concat([own.brier(source)[method] for own in runs], axis=1).mean(
+        (method, source): pd.concat([run.brier(source)[method] for run in runs], axis=1).mean(
             axis=1
         )
         for method in ("calibrated", "paper")

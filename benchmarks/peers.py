@@ -22,12 +22,12 @@ def measure() -> pd.DataFrame:
     rows = []
     for trial in TRIALS:
         (condition, train), (_, test) = (read_trial(trial, f) for f in ("train.csv", "test.csv"))
-        own = pooled_estimates(condition, train, test)
+        ours = pooled_estimates(condition, train, test)
         for key, aspect in condition.aspects.items():
             known = train[train[key].notna()]
             outcomes = aspect.as_outcomes(known[key])
             found = {
-                "pooled": own[key],
+                "pooled": ours[key],
                 **_trees(condition, known, outcomes, test),
                 "Surprise KNN": _surprise(condition, known, outcomes, test),
             }
@@ -44,9 +44,13 @@ def measure() -> pd.DataFrame:
 
 def _columns(condition: Condition, rows: pd.DataFrame) -> pd.DataFrame:
     """All that the default sees, the site included."""
-    graded = {key: own for key, own in condition.predictors.items() if own.type != "category"}
+    graded = {
+        key: attribute
+        for key, attribute in condition.predictors.items()
+        if attribute.type != "category"
+    }
     names = [OPTION, SITE, *(key for key in condition.predictors if key not in graded)]
-    numbers = {key: own.as_numbers(rows[key]) for key, own in graded.items()}
+    numbers = {key: values.as_numbers(rows[key]) for key, values in graded.items()}
     return pd.get_dummies(rows[names], dtype=float).assign(**numbers)
 
 

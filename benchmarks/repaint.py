@@ -49,10 +49,10 @@ def measure() -> pd.DataFrame:
             [_time(page, selector, move) for selector, page in pages.items()]
             for move in range(WARM_UP + MOVES)
         ]
-    own, peer = map(median, zip(*times[WARM_UP:], strict=True))
-    return pd.DataFrame([{"Tandem (ms)": own, "Bare page (ms)": peer, "Ratio": own / peer}]).round(
-        2
-    )
+    ours, peer = map(median, zip(*times[WARM_UP:], strict=True))
+    return pd.DataFrame(
+        [{"Tandem (ms)": ours, "Bare page (ms)": peer, "Ratio": ours / peer}]
+    ).round(2)
 
 
 def _time(page: Page, selector: str, move: int) -> float:

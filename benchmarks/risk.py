@@ -22,4 +22,4 @@ def measure() -> dict[str, pd.DataFrame]:
             for aspect in ("dead_or_dependent", "second_stroke")
         },
     }
-    return {name: own.round(4) for name, own in tables.items()}
+    return {name: table.round(4) for name, table in tables.items()}

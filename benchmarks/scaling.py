@@ -34,7 +34,7 @@ def measure() -> pd.DataFrame:
     runs = {size: _run(size) for size in SIZES}
     table = pd.DataFrame(
         {
-            f"{size:,}": [f"{own.seconds:.1f} s, {own.gb:.2f} GB" for own in run.itertuples()]
+            f"{size:,}": [f"{step.seconds:.1f} s, {step.gb:.2f} GB" for step in run.itertuples()]
             for size, run in runs.items()
         },
         list(STEPS),
@@ -56,7 +56,9 @@ def write_files(folder: Path, size: int) -> None:
 def _run(size: int) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as folder:
         write_files(Path(folder), size)
-        costs = [_cost([*TANDEM, "--db", "store.duckdb", *own], folder) for own in STEPS.values()]
+        costs = [
+            _cost([*TANDEM, "--db", "store.duckdb", *label], folder) for label in STEPS.values()
+        ]
     return pd.DataFrame(costs, list(STEPS), ["seconds", "gb"])
 
 

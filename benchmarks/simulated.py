@@ -38,10 +38,12 @@ def run(size: int, seed: int) -> dict[str, float]:
         "Patients": size,
         **{
             f"Coverage, {CONDITION.aspects[key].type}": np.mean(
-                ((own.low <= new.truth[key]) & (new.truth[key] <= own.high))[~np.isnan(own.value)]
+                ((estimates.low <= new.truth[key]) & (new.truth[key] <= estimates.high))[
+                    ~np.isnan(estimates.value)
+                ]
             )
-            for key, own in found.items()
+            for key, estimates in found.items()
         },
-        "Loss, ranking": loss({key: own.value for key, own in found.items()}),
-        "Loss, averages": loss({key: own.to_numpy() for key, own in averages.items()}),
+        "Loss, ranking": loss({key: estimates.value for key, estimates in found.items()}),
+        "Loss, averages": loss({key: means.to_numpy() for key, means in averages.items()}),
     }

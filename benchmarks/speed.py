@@ -47,7 +47,9 @@ def _neighbours() -> list[tuple]:
     matrix = matrix_of(STORED, missing=0.1)
     features, query = Features(matrix), matrix.profiles.take(np.array([0]))
     values, attributes = matrix.profiles.attributes, condition.attributes
-    is_category = np.array([own.type in ("category", "flag") for own in attributes.values()])
+    is_category = np.array(
+        [attribute.type in ("category", "flag") for attribute in attributes.values()]
+    )
     table[table.columns[~is_category]] = values[:, ~is_category]
     gaps, ranges = np.abs(values - values[0]), np.nanmax(values, 0) - np.nanmin(values, 0)
     plain_gower = np.nanmean(np.where(is_category, np.sign(gaps), gaps / ranges), axis=1)
@@ -75,28 +77,28 @@ def _neighbours() -> list[tuple]:
 
     rows = []
     for name, (similarity, plain, peer) in contests.items():
-        own, found = _timed(partial(search, Neighbourhoods(matrix, similarity, 1)), 21)
+        seconds, found = _timed(partial(search, Neighbourhoods(matrix, similarity, 1)), 21)
         same = set(found) == set(1 + np.argsort(plain[1:])[:NEAREST])
         result = "as the plain computation" if same else "DIFFERENT neighbours"
-        rows.append(("Neighbours of one patient", name, own, _timed(peer, 5)[0], result))
+        rows.append(("Neighbours of one patient", name, seconds, _timed(peer, 5)[0], result))
     return rows
 
 
 def _weights() -> tuple:
     matrix = matrix_of(LEARNED, missing=0)
     labels, values = is_good(matrix.affinities()).astype(int), matrix.profiles.attributes
-    own, weights = _timed(lambda: relief_weights(matrix, Features(matrix)), 5)
+    seconds, weights = _timed(lambda: relief_weights(matrix, Features(matrix)), 5)
     peer, fitted = _timed(lambda: ReliefF(n_neighbors=HITS).fit(values, labels), 3)
     agreement = np.corrcoef(weights[:ATTRIBUTES], fitted.feature_importances_)[0, 1]
-    return "Attribute weights", "ReliefF", own, peer, f"weights correlate at {agreement:.2f}"
+    return "Attribute weights", "ReliefF", seconds, peer, f"weights correlate at {agreement:.2f}"
 
 
 def _metric() -> tuple:
     matrix = matrix_of(LEARNED, missing=0)
     labels, values = is_good(matrix.affinities()), matrix.profiles.attributes
     points = (values - values.min(axis=0)) / np.ptp(values, axis=0)
-    own, transform = _timed(lambda: lmnn_transform(matrix, points), 3)
+    seconds, transform = _timed(lambda: lmnn_transform(matrix, points), 3)
     learner = LMNN(n_neighbors=TARGET_NEIGHBOURS, max_iter=PEERS_STEPS)
     peer, fitted = _timed(lambda: learner.fit(points, labels), 1)
     losses = [Loss(matrix, points)(found)[0] for found in (transform, fitted.components_)]
-    return "Metric learning", "LMNN", own, peer, "loss {:,.0f} against {:,.0f}".format(*losses)
+    return "Metric learning", "LMNN", seconds, peer, "loss {:,.0f} against {:,.0f}".format(*losses)

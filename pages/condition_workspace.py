@@ -37,9 +37,11 @@ DEMOS = {
         "throat cancer, adjuvant", oropharynx.fill, oropharynx.ADJUVANT_NOTES
     ),
 }
-THERAPY = Tool("therapy", lambda own: own.options and own.aspects, ("psoriasis",))
+THERAPY = Tool("therapy", lambda condition: condition.options and condition.aspects, ("psoriasis",))
 CASES = Tool(
-    "cases", lambda own: own.options and own.predictors, ("oropharynx", "oropharynx_adjuvant")
+    "cases",
+    lambda condition: condition.options and condition.predictors,
+    ("oropharynx", "oropharynx_adjuvant"),
 )
 
 
@@ -116,4 +118,4 @@ def stored_by_name() -> dict[str, Condition]:
         return {}
     # An error stops the page. Falling back on the demo would let a real visit be typed into it.
     with user_store().reading() as connection:
-        return {name: own.condition for name, own in stored_conditions(connection).items()}
+        return {name: stored.condition for name, stored in stored_conditions(connection).items()}

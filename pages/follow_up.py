@@ -45,7 +45,10 @@ def render() -> None:
         if draft.edits
     }
     treatments = unsaved | dict(zip(listed, table["Treatment"], strict=True))
-    names = {key: f"{key[0]} · {own}, {wording.day(key[1])}" for key, own in treatments.items()}
+    names = {
+        key: f"{key[0]} · {treatment}, {wording.day(key[1])}"
+        for key, treatment in treatments.items()
+    }
     key = f"follow-up:{id(workspace)}:{status}"
     chosen = st.session_state.get(key) if st.session_state.get(key) in names else None
 
@@ -85,7 +88,9 @@ def _choose_list(records: Records) -> tuple[Status, pd.DataFrame]:
             [status for status in LISTS if status is not Status.NO_BASELINE or len(tables[status])],
             default=Status.DUE,
             required=True,
-            format_func=lambda own: f"{STATUS_WORDS[own].capitalize()} ({len(tables[own]):,})",
+            format_func=lambda state: (
+                f"{STATUS_WORDS[state].capitalize()} ({len(tables[state]):,})"
+            ),
             label_visibility="collapsed",
             key="follow-up:list",
         )

@@ -78,7 +78,7 @@ def value_input(
                 label,
                 states,
                 required=True,
-                format_func=lambda own: plain(shown(own)),
+                format_func=lambda state: plain(shown(state)),
                 **binding("default"),
             )
         else:

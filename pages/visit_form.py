@@ -44,7 +44,8 @@ def cards(
     for group, keys in groups.items():
         attributes = [records.condition.attributes[key] for key in keys]
         is_open = any(
-            own.chart or (own.predictor and (visit.is_new or all_open)) for own in attributes
+            attribute.chart or (attribute.predictor and (visit.is_new or all_open))
+            for attribute in attributes
         )
         label = f"**{plain(group)}**&ensp;{plain(visit.summary(keys))}"
         card = st.expander(

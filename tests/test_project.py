@@ -122,7 +122,9 @@ def test_the_docs_links_lead_somewhere():
         for file, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text()):
             target = page.parent / file if file else page
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
-            anchors = [re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in headings]
+            anchors = [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
             if not target.exists() or (anchor and anchor not in anchors):
                 broken.append((page.name, file, anchor))
     assert broken == []
@@ -140,11 +142,13 @@ def test_every_command_is_documented():
 
 def test_every_key_of_a_condition_a_mapping_and_a_card_is_documented():
     def sections(base):
-        return [base, *(own for child in base.__subclasses__() for own in sections(child))]
+        return [base, *(kind for child in base.__subclasses__() for kind in sections(child))]
 
     text = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("conditions", "files"))
     keys = {
-        field.alias or name for own in sections(Section) for name, field in own.model_fields.items()
+        field.alias or name
+        for kind in sections(Section)
+        for name, field in kind.model_fields.items()
     }
     assert [key for key in keys if f"`{key}`" not in text] == []
 

@@ -45,11 +45,11 @@ def simulate(children: int, seed: int, today: date) -> SimulatedCentre:
         for n in range(1, children + 1)
     ]
     assessments, programme, baseline = (
-        [row for own in part for row in own] for part in zip(*parts, strict=True)
+        [row for table in part for row in table] for part in zip(*parts, strict=True)
     )
     tables = (
-        pd.DataFrame(own, columns=list(PROGRAMME)).astype(PROGRAMME)
-        for own in (programme, baseline)
+        pd.DataFrame(frame, columns=list(PROGRAMME)).astype(PROGRAMME)
+        for frame in (programme, baseline)
     )
     return SimulatedCentre(pd.DataFrame(assessments).astype({DATE: PROGRAMME["started"]}), *tables)
 
@@ -70,20 +70,20 @@ def _child(
     )
     length = min((today - first).days - 1, int(random.integers(120, 270)))
     baseline = [
-        (name, own, LADDERS[own][rung - 1], None, first)
-        for own, rung in zip(domains, reached, strict=True)
+        (name, domain, LADDERS[domain][rung - 1], None, first)
+        for domain, rung in zip(domains, reached, strict=True)
         if rung
     ]
     assessments, programme, due = [], [], dict[int, int]()
     for day in range(0, length + 1, 7):
         when = first + pd.Timedelta(days=day)
-        for ladder in [own for own, end in due.items() if end <= day]:
+        for ladder in [domain for domain, end in due.items() if end <= day]:
             reached[ladder] += 1
             del due[ladder]
         if day % 91 == 0:
             scores = {
-                key: round(max(0, 10 * reached[own].mean() + random.normal(0, 3)))
-                for key, own in SCORES.items()
+                key: round(max(0, 10 * reached[members].mean() + random.normal(0, 3)))
+                for key, members in SCORES.items()
             }
             srs = round(88 - 3 * reached.mean() + random.normal(0, 5))
             assessments.append(
@@ -98,9 +98,9 @@ def _child(
             )
         # Therapists lean toward the ladders on which the child is furthest behind.
         free = [
-            own
-            for own in np.argsort(reached + random.gumbel(0, 1.5, len(domains)))
-            if own not in due and reached[own] < RUNGS
+            choice
+            for choice in np.argsort(reached + random.gumbel(0, 1.5, len(domains)))
+            if choice not in due and reached[choice] < RUNGS
         ]
         for ladder in free[: AT_ONCE - len(due)]:
             days = (

@@ -31,7 +31,7 @@ NOTES = {name: note for name, (note, _) in EXAMPLES.items()}
 def fill(store: Store, today: date) -> None:
     random = np.random.default_rng(SEED)
     usual = draw_people(1, random).iloc[0].to_dict() | {"gap": 0, "asymmetry": 3, "recruits": False}
-    people = pd.DataFrame(usual | {"age": 67} | own for _, own in EXAMPLES.values())
+    people = pd.DataFrame(usual | {"age": 67} | values for _, values in EXAMPLES.values())
     examples = examine(people, random, complete=True)
     examples = examples.assign(**{PATIENT: list(EXAMPLES), DATE: pd.Timestamp(today)})
     rows = pd.concat([simulate(LABELLED, WAITING, SEED, today), examples])

@@ -37,7 +37,7 @@ def draw_people(count: int, random: np.random.Generator) -> pd.DataFrame:
         "profound": [random.normal(85, 9, count), random.uniform(5, 13, count)],
     }
     level, slope = np.select(
-        [kind == own for own in by_kind], list(map(np.array, by_kind.values()))
+        [kind == name for name in by_kind], list(map(np.array, by_kind.values()))
     )
     is_impaired = kind != "normal"
     return pd.DataFrame(
@@ -84,7 +84,7 @@ def examine(
             loud = np.fmax(102 + inner[hertz] * np.where(people["recruits"], -0.1, 0.4), soft + 10)
             loud = noisy(loud + people["gap"] / 2, 5).clip(upper=150)
             steps = {"l2_5": soft, "l25": noisy(0.35 * soft + 0.65 * loud, 3), "l50": loud}
-            columns |= {f"acalos_{ear}_{hertz}_{step}": own for step, own in steps.items()}
+            columns |= {f"acalos_{ear}_{hertz}_{step}": level for step, level in steps.items()}
     speech = _speech_loss(people)
     for place, ease in (("quiet", 0.9), ("noise", 0)):
         columns[f"difficulty_{place}"] = np.array(DIFFICULTY)[

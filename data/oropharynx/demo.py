@@ -37,7 +37,7 @@ ADJUVANT_NOTES = {"Jonas": "back after surgery; enter the pathology"}
 def demo_visits(today: date) -> dict[str, pd.DataFrame]:
     primary, adjuvant = simulate(COPIES, SEED, today)
     examples = pd.DataFrame(
-        USUAL | own | {PATIENT: name, DATE: today} for name, own in PRIMARY.items()
+        USUAL | values | {PATIENT: name, DATE: today} for name, values in PRIMARY.items()
     )
     examples.loc[examples[PATIENT] == "Jonas", [OPTION, DATE]] = [
         "surgery_selective",
@@ -47,7 +47,7 @@ def demo_visits(today: date) -> dict[str, pd.DataFrame]:
     visits = {}
     for name, parts in tables.items():
         condition = parse_condition(source := built_in_source(name))
-        rows = pd.concat([as_visits(own, condition) for own in parts], ignore_index=True)
+        rows = pd.concat([as_visits(part, condition) for part in parts], ignore_index=True)
         visits[source] = as_visits(rows, condition)
     return visits
 

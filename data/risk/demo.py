@@ -45,10 +45,10 @@ NOTES = {name: note for name, (note, _) in EXAMPLES.items()}
 def fill(store: Store, today: date) -> None:
     condition, random = parse_condition(SOURCE), np.random.default_rng(SEED)
     examples = pd.DataFrame(
-        USUAL | own | {PATIENT: name, DATE: today} for name, (_, own) in EXAMPLES.items()
+        USUAL | values | {PATIENT: name, DATE: today} for name, (_, values) in EXAMPLES.items()
     )
     tables = [*(_hospital(site, random, today) for site in SITES), examples]
-    visits = as_visits(pd.concat([as_visits(own, condition) for own in tables]), condition)
+    visits = as_visits(pd.concat([as_visits(table, condition) for table in tables]), condition)
     import_visits(store, {SOURCE: visits})
     for site, cohort in Cohort.of(condition, ASPECT, visits, today).sites.items():
         add_card(store, fit_card(cohort, site, f"Simulated: {site} Hospital")[0], is_demo=True)

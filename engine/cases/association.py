@@ -78,7 +78,7 @@ class Association:
 def associations(cases: CaseBase) -> list[Association]:
     attributes = cases.condition.predictors.values()
     return [
-        Association(*own, cases.decided) for own in zip(attributes, cases.values.T, strict=True)
+        Association(*pair, cases.decided) for pair in zip(attributes, cases.values.T, strict=True)
     ]
 
 

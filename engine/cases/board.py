@@ -61,8 +61,13 @@ class Board:
 
     def association_table(self, selection: Selection) -> pd.DataFrame:
         rows = [
-            (own.attribute.label, own.phik, own.z, "yes" if own.is_selected(selection) else "no")
-            for own in self.associations
+            (
+                association.attribute.label,
+                association.phik,
+                association.z,
+                "yes" if association.is_selected(selection) else "no",
+            )
+            for association in self.associations
         ]
         table = pd.DataFrame(rows, columns=["attribute", "phik", "z", "selected"])
         return table.sort_values("phik", ascending=False, kind="stable", ignore_index=True)
@@ -81,11 +86,13 @@ class Board:
         ballot = self.method(name, selection).ballot(values, is_same_patient)
         warnings = self._outliers.warnings(values, is_same_patient)
         if name == "paper":
-            is_selective = any(own.is_selected(selection) for own in self.associations)
+            is_selective = any(
+                association.is_selected(selection) for association in self.associations
+            )
             why = Message("cases.no_match" if is_selective else "cases.nothing_selected")
             warnings = [
-                own if n else why
-                for own, n in zip(warnings, ballot.counts.sum(axis=1), strict=True)
+                warning if n else why
+                for warning, n in zip(warnings, ballot.counts.sum(axis=1), strict=True)
             ]
         return ballot, warnings
 
@@ -144,4 +151,6 @@ class Board:
 
     @cached_property
     def _outliers(self) -> OutlierCheck:
-        return OutlierCheck(self.cases, [own.is_selected(Selection()) for own in self.associations])
+        return OutlierCheck(
+            self.cases, [association.is_selected(Selection()) for association in self.associations]
+        )

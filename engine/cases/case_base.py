@@ -64,10 +64,14 @@ class CaseBase:
 
     def take(self, kept: np.ndarray) -> "CaseBase":
         parts = {
-            key: own[kept] for key, own in vars(self).items() if key not in ("condition", "choices")
+            key: part[kept]
+            for key, part in vars(self).items()
+            if key not in ("condition", "choices")
         }
         return replace(self, **parts)
 
 
 def attribute_values(condition: Condition, rows: pd.DataFrame) -> np.ndarray:
-    return np.column_stack([own.as_numbers(rows[key]) for key, own in condition.predictors.items()])
+    return np.column_stack(
+        [attribute.as_numbers(rows[key]) for key, attribute in condition.predictors.items()]
+    )

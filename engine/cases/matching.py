@@ -13,21 +13,24 @@ class Matching:
     def __init__(self, cases: CaseBase, selection: Selection) -> None:
         self.cases = cases
         self._selected = {
-            column: own
-            for column, own in enumerate(associations(cases))
-            if own.is_selected(selection)
+            column: association
+            for column, association in enumerate(associations(cases))
+            if association.is_selected(selection)
         }
 
     def ballot(self, values: np.ndarray, is_same_patient: np.ndarray) -> Ballot:
         """A case matches if no difference is relevant. An unknown or a rare state always is."""
         total = np.zeros((len(values), len(self.cases)))
         matches = ~is_same_patient & bool(self._selected)
-        for column, own in self._selected.items():
+        for column, association in self._selected.items():
             asked, stored = (
-                own.states(values[:, [column]]),
-                own.states(self.cases.values[:, column]),
+                association.states(values[:, [column]]),
+                association.states(self.cases.values[:, column]),
             )
-            is_common, weights = np.append(own.is_common, False), own.weights[asked, stored]
+            is_common, weights = (
+                np.append(association.is_common, False),
+                association.weights[asked, stored],
+            )
             is_slight = (weights <= RELEVANT_ABOVE) & is_common[asked] & is_common[stored]
             matches &= is_slight | ((asked == stored) & (stored >= 0))
             total += weights
@@ -37,8 +40,8 @@ class Matching:
     def importance(self, case: np.ndarray, others: np.ndarray) -> np.ndarray:
         """By other case and attribute, the weight of the difference."""
         weights = np.zeros(others.shape)
-        for column, own in self._selected.items():
-            weights[:, column] = own.weights[
-                own.states(case[[column]]), own.states(others[:, column])
+        for column, association in self._selected.items():
+            weights[:, column] = association.weights[
+                association.states(case[[column]]), association.states(others[:, column])
             ]
         return weights

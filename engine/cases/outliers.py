@@ -18,9 +18,11 @@ class OutlierCheck:
         self._matters = np.array(matters)
         self._cases, self._attributes = cases, list(cases.condition.predictors.values())
         self._low, self._high = (
-            own.reduce(cases.values, initial=np.nan) for own in (np.fmin, np.fmax)
+            extreme.reduce(cases.values, initial=np.nan) for extreme in (np.fmin, np.fmax)
         )
-        is_graded = np.array([own.type in ("number", "ordinal") for own in self._attributes])
+        is_graded = np.array(
+            [attribute.type in ("number", "ordinal") for attribute in self._attributes]
+        )
         ranges = np.where(is_graded & (self._high > self._low), self._high - self._low, 1)
         ones = np.ones(len(ranges))
         self._gower = MixedDistance(cases.values.T, ranges, ones, ones, ones, squared=False)
@@ -29,12 +31,14 @@ class OutlierCheck:
         self._limit = np.quantile(usual, USUAL_SHARE, method="higher") + 1e-9
 
     def warnings(self, values: np.ndarray, is_same_patient: np.ndarray) -> list[Message | None]:
-        unseen = np.column_stack([self._is_unseen(*own) for own in enumerate(values.T)])
+        unseen = np.column_stack([self._is_unseen(*column) for column in enumerate(values.T)])
         is_known = ~np.isnan(values[:, ~np.isnan(self._low)])
         is_far, found = self._reach(values, is_same_patient) > self._limit, []
         for row in range(len(values)):
             labels = [
-                own.label for own, rare in zip(self._attributes, unseen[row], strict=True) if rare
+                attribute.label
+                for attribute, rare in zip(self._attributes, unseen[row], strict=True)
+                if rare
             ]
             causes = [Message("cases.unseen", attributes=labels)] * bool(labels)
             if 2 * is_known[row].sum() < is_known.shape[1]:

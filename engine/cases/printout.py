@@ -12,20 +12,20 @@ def case_sheet(review: CaseReview, visit: Visit, simulated: bool) -> bytes:
     """It names no other patient, and gives no figure for fewer than five."""
     condition, decided = review.condition, (visit.saved or {}).get(OPTION)
     known = [
-        f"{own.label}: {wording.value_text(visit.values[key], own)}"
-        for key, own in condition.attributes.items()
-        if key in condition.predictors or visit.values[key] not in (None, own.absent)
+        f"{attribute.label}: {wording.value_text(visit.values[key], attribute)}"
+        for key, attribute in condition.attributes.items()
+        if key in condition.predictors or visit.values[key] not in (None, attribute.absent)
     ]
     is_enough = review.voters >= wording.SMALLEST_GROUP
     rows = [
         [
-            joined([own.label, *own.reasons], ". "),
-            wording.in_100(own.share),
-            wording.people(own.count),
-            *own.outcomes,
+            joined([share.label, *share.reasons], ". "),
+            wording.in_100(share.share),
+            wording.people(share.count),
+            *share.outcomes,
         ]
-        for own in review.shares
-        if is_enough and own.count
+        for share in review.shares
+        if is_enough and share.count
     ]
     warnings = review.warnings_for(str(decided))
     sections = [

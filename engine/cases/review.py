@@ -73,7 +73,7 @@ class CaseReview:
     @property
     def outcome_headings(self) -> list[str]:
         aspects = self.condition.aspects.values()
-        return [f"{own.heading(own.quoted_band)}, {own.when}" for own in aspects]
+        return [f"{aspect.heading(aspect.quoted_band)}, {aspect.when}" for aspect in aspects]
 
     @property
     def shares(self) -> list[Share]:
@@ -81,15 +81,15 @@ class CaseReview:
         cases, found = self._board.cases, []
         for place, key in enumerate(cases.choices):
             findings = self._findings.get(key, [])
-            own = cases.outcomes[(self._ballot.votes[0] > 0) & (cases.decided == place)]
+            outcomes = cases.outcomes[(self._ballot.votes[0] > 0) & (cases.decided == place)]
             found.append(
                 Share(
                     key,
                     self.condition.option_label(key),
                     float(self._ballot.shares[0, place]),
-                    len(own),
+                    len(outcomes),
                     [
-                        _outcome(aspect, own[name].dropna())
+                        _outcome(aspect, outcomes[name].dropna())
                         for name, aspect in self.condition.aspects.items()
                     ],
                     safety.mark_of(findings),
@@ -97,7 +97,9 @@ class CaseReview:
                 )
             )
         return (
-            sorted(found, key=lambda own: (-round(own.share, 12), own.key)) if self.voters else []
+            sorted(found, key=lambda share: (-round(share.share, 12), share.key))
+            if self.voters
+            else []
         )
 
     def closest(self) -> tuple[dict[str, str], list[CloseCase]]:
@@ -107,11 +109,11 @@ class CaseReview:
             self._ballot.similarity[0],
             self.condition.predictors,
         )
-        own = attribute_values(self.condition, self._row)[0]
-        same = cases.values == own
+        asked = attribute_values(self.condition, self._row)[0]
+        same = cases.values == asked
         places = np.lexsort((-same.sum(axis=1), -similarity.round(12)))[:CLOSEST]
         places = places[np.isfinite(similarity[places])]
-        importance = self._method.importance(own, cases.values[places])
+        importance = self._method.importance(asked, cases.values[places])
         order = np.argsort([-found.phik for found in self._board.associations], stable=True)
         keys = [list(attributes)[column] for column in order]
         close = [
@@ -124,7 +126,7 @@ class CaseReview:
                     key: Detail(
                         wording.value_text(row[key], attributes[key]),
                         bool(same[place, column]),
-                        bool(np.isnan(own[column] + cases.values[place, column])),
+                        bool(np.isnan(asked[column] + cases.values[place, column])),
                         float(weights[column]),
                     )
                     for key, column in zip(keys, order, strict=True)

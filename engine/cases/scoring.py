@@ -27,7 +27,7 @@ def paper_score(cases: CaseBase, selection: Selection) -> Arrays:
         runs.append(
             {"score": score.mean(), "coverage": score.notna().mean(), "baseline": baseline.mean()}
         )
-    return {key: np.array(own) for key, own in pd.DataFrame(runs).mean().items()}
+    return {key: np.array(mean) for key, mean in pd.DataFrame(runs).mean().items()}
 
 
 def cross_validated(
@@ -38,7 +38,8 @@ def cross_validated(
     for number in range(FOLDS):
         known, tested = _split(cases, fold == number)
         methods = [
-            _shares(own, tested) for own in (Vote(known, ModelCache()), Matching(known, selection))
+            _shares(method, tested)
+            for method in (Vote(known, ModelCache()), Matching(known, selection))
         ]
         parts.append([*methods, np.tile(known.base_rates, (len(tested), 1))])
         decided.append(tested.decided)

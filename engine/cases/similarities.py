@@ -26,17 +26,18 @@ class Forest:
     def __init__(self, cases: CaseBase, smallest_leaf: int) -> None:
         random, values, people = np.random.default_rng(0), cases.values, np.unique(cases.person)
         levels = [
-            len(own.levels) * (own.type == "category")
-            for own in cases.condition.predictors.values()
+            len(attribute.levels) * (attribute.type == "category")
+            for attribute in cases.condition.predictors.values()
         ]
         self._owners = np.repeat(np.arange(len(levels)), np.maximum(levels, 1))
-        self._levels = np.concatenate([np.arange(own) if own else [-1] for own in levels])
+        self._levels = np.concatenate([np.arange(count) if count else [-1] for count in levels])
         known = [
-            own[~np.isnan(own)] if not np.isnan(own).all() else np.zeros(1) for own in values.T
+            column[~np.isnan(column)] if not np.isnan(column).all() else np.zeros(1)
+            for column in values.T
         ]
         self._trees, self._stand_ins, leaves, taught = [], [], [], []
         for seed in range(TREES):
-            drawn = np.column_stack([random.choice(own, len(values) + 1) for own in known])
+            drawn = np.column_stack([random.choice(column, len(values) + 1) for column in known])
             inputs = self._inputs(values, drawn[1:])
             # People are resampled, not rows, as one person's cases are alike.
             weights = np.bincount(random.choice(people, len(people)), minlength=people[-1] + 1)[

@@ -121,6 +121,8 @@ def _held_out_losses(cases: CaseBase) -> Arrays:
             similarity = _each_person_once(known, learn(known)(cases.values[held_out], strangers))
             for place, size in enumerate(SIZES):
                 votes = _votes(similarity, size)
-                shares = [Ballot.counted(known, similarity, votes, own).shares for own in CAUTIONS]
-                losses[kind, place] -= [np.log(own[truth]).sum() for own in shares]
+                shares = [
+                    Ballot.counted(known, similarity, votes, caution).shares for caution in CAUTIONS
+                ]
+                losses[kind, place] -= [np.log(share[truth]).sum() for share in shares]
     return {"losses": losses}

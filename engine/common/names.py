@@ -17,17 +17,19 @@ def folded(text: str) -> str:
 
 class Ids:
     def __init__(self, ids: Iterable[str]) -> None:
-        self._ids = {folded(own): own for own in ids}
+        self._ids = {folded(name): name for name in ids}
 
     def matching(self, text: str) -> str | None:
         return self._ids.get(folded(text))
 
     def containing(self, text: str) -> list[str]:
-        return [own for form, own in self._ids.items() if folded(text) in form]
+        return [name for form, name in self._ids.items() if folded(text) in form]
 
     def respelled(self, names: pd.Series) -> pd.Series:
         """With the known ones spelled as they are here."""
-        return names.map({own: self.matching(own) or own for own in names.unique()}).astype("str")
+        return names.map({name: self.matching(name) or name for name in names.unique()}).astype(
+            "str"
+        )
 
     def check(self, patient: str, is_new: bool) -> None:
         """Before a form is saved."""

@@ -87,10 +87,10 @@ def _with_review_marks(condition: Condition, built_in: Collection[str] | None) -
     return condition.model_copy(update={"options": options})
 
 
-def merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+def merged(base: dict[str, Any], additions: dict[str, Any]) -> dict[str, Any]:
     """Tables merge key by key; any other value replaces the base's."""
     result = dict(base)
-    for key, value in own.items():
+    for key, value in additions.items():
         both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
         result[key] = merged(base[key], value) if both_tables else value
     return result

@@ -142,7 +142,9 @@ class Condition(Section):
         """The keys of the options meant by option keys, classes and groups."""
         meant = {member for name in names for member in self.groups.get(name, [name])}
         return {
-            key for key, own in self.options.items() if {key, own.drug_class, EVERY_OPTION} & meant
+            key
+            for key, option in self.options.items()
+            if {key, option.drug_class, EVERY_OPTION} & meant
         }
 
     def options_touched(self, names: Iterable[str], spared: Iterable[str] = ()) -> set[str]:

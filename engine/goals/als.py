@@ -23,8 +23,10 @@ LEAST_PREFERENCE = 0.05
 class Als:
     def __init__(self, caseload: Caseload) -> None:
         self._caseload = caseload
-        named = [place for place, own in enumerate(caseload.score_names) if "srs" in own.lower()]
-        self._srs = [own for own in named if "total" in caseload.score_names[own].lower()] or named
+        named = [place for place, name in enumerate(caseload.score_names) if "srs" in name.lower()]
+        self._srs = [
+            place for place in named if "total" in caseload.score_names[place].lower()
+        ] or named
         self._models: dict[Level, tuple[AlternatingLeastSquares, float]] = {}
 
     def scores(self, asked: Moments, level: Level) -> np.ndarray:

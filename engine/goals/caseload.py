@@ -33,7 +33,7 @@ class Moments:
         return len(self.child)
 
     def take(self, rows: np.ndarray | slice) -> "Moments":
-        return Moments(*(getattr(self, own.name)[rows] for own in fields(self)))
+        return Moments(*(getattr(self, part.name)[rows] for part in fields(self)))
 
     def as_strangers(self) -> "Moments":
         return replace(self, child=np.full(len(self), -1))
@@ -136,8 +136,8 @@ class Caseload:
         had = began < today if before_starts else began <= today
         newest = np.where(had, began, -np.inf)
         days_had = today - newest
-        for own in self.in_domain.T:
-            newest[:, own] = newest[:, own].max(axis=1, keepdims=True)
+        for members in self.in_domain.T:
+            newest[:, members] = newest[:, members].max(axis=1, keepdims=True)
         latest = had & (began == newest)
         asked = pd.DataFrame({"child": child, "day": day}).sort_values("day", kind="stable")
         found = pd.merge_asof(asked, self.assessed.sort_values("day"), on="day", by="child")
@@ -156,5 +156,5 @@ class Caseload:
 def standardised(scores: np.ndarray, among: np.ndarray) -> np.ndarray:
     """An unknown score counts as the mean, and so does one that never varies."""
     known = pd.DataFrame(among)
-    spread = known.std().where(lambda own: own > 1e-9).to_numpy()
+    spread = known.std().where(lambda spread: spread > 1e-9).to_numpy()
     return np.clip(np.nan_to_num((scores - known.mean().to_numpy()) / spread), -5, 5)

@@ -11,7 +11,7 @@ class Curriculum:
     def __init__(self, rows: pd.DataFrame, goals: pd.DataFrame) -> None:
         known, rows = pd.MultiIndex.from_frame(goals), rows.dropna()
         pairs = tuple(
-            known.get_indexer(pd.MultiIndex.from_frame(rows[own])) for own in (GOAL, NEEDS)
+            known.get_indexer(pd.MultiIndex.from_frame(rows[columns])) for columns in (GOAL, NEEDS)
         )
         # By target and prerequisite.
         self._needs = sparse.csr_array((np.ones(len(rows)), pairs), (len(goals), len(goals)))
@@ -30,7 +30,7 @@ class Curriculum:
     def lacking(self, had: np.ndarray, mastered: np.ndarray, target: int) -> list[int]:
         """For one child, the target's prerequisites that are still open."""
         met = self._met(had, mastered)[0]
-        return [int(own) for own in self._needs[[target]].indices if not met[own]]
+        return [int(need) for need in self._needs[[target]].indices if not met[need]]
 
     def _met(self, had: np.ndarray, mastered: np.ndarray) -> np.ndarray:
         """A target that is still running is open, whatever else implies it."""

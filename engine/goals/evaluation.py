@@ -37,17 +37,17 @@ def evaluate_goals(
         )
     fold = patient_folds(caseload.children, FOLDS)
     tasks = [
-        partial(_scored, caseload, fold == own, name, protocol, level)
+        partial(_scored, caseload, fold == number, name, protocol, level)
         for name in METHODS
-        for own in range(FOLDS)
+        for number in range(FOLDS)
     ]
-    by_child, pairs = (pd.concat(own) for own in zip(*workers.run(tasks), strict=True))
+    by_child, pairs = (pd.concat(part) for part in zip(*workers.run(tasks), strict=True))
     if by_child.empty:
         raise InputError("No child has enough targets for this protocol.")
     grid, curves = np.linspace(0, 1, 101), []
-    for name, own in pairs.groupby("method", sort=False):
-        if own["relevant"].nunique() == 2:
-            false, true, _ = roc_curve(own["relevant"], own["score"])
+    for name, group in pairs.groupby("method", sort=False):
+        if group["relevant"].nunique() == 2:
+            false, true, _ = roc_curve(group["relevant"], group["score"])
             curves.append(
                 pd.DataFrame(
                     {"method": name, "false_rate": grid, "true_rate": np.interp(grid, false, true)}
@@ -77,8 +77,8 @@ def _scored(
         "map_at_5": average_precision(hits, wanted),
         "ndcg_at_5": ndcg(hits, wanted),
         "auc": [
-            auc(own[among], truth[among])
-            for own, truth, among in zip(scores, relevant, allowed, strict=True)
+            auc(score[among], truth[among])
+            for score, truth, among in zip(scores, relevant, allowed, strict=True)
         ],
         "precision": right / np.maximum(suggested.sum(axis=1), 1),
         "recall": right / wanted,

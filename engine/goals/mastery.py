@@ -59,9 +59,12 @@ def _kaplan_meier(caseload: Caseload, followed_to: np.ndarray) -> tuple[np.ndarr
         return (settled * chance + BORROWED * prior) / (settled + BORROWED), settled
 
     overall, settled = estimate(slice(None), 0.5)
-    by_domain = [estimate(own, overall if settled else np.nan)[0] for own in caseload.in_domain.T]
+    by_domain = [
+        estimate(members, overall if settled else np.nan)[0] for members in caseload.in_domain.T
+    ]
     found = [
-        estimate(np.array([target]), by_domain[own]) for target, own in enumerate(caseload.domains)
+        estimate(np.array([target]), by_domain[domain])
+        for target, domain in enumerate(caseload.domains)
     ]
     chances, counts = np.reshape(found, (-1, 2)).T
     return chances, counts.astype(int)

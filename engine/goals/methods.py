@@ -52,12 +52,12 @@ class NextStep:
         )
         fold, signs, labels = patient_folds(np.arange(len(caseload)), FOLDS), [], []
         for number in np.unique(fold[moments.child[asked]]):
-            own = asked[fold[moments.child[asked]] == number]
+            held_out = asked[fold[moments.child[asked]] == number]
             found = _signs(
-                Precedents(caseload.take(fold != number)), moments.take(own).as_strangers()
+                Precedents(caseload.take(fold != number)), moments.take(held_out).as_strangers()
             )
-            signs.append(found[~moments.had[own]])
-            labels.append(coming[own][~moments.had[own]])
+            signs.append(found[~moments.had[held_out]])
+            labels.append(coming[held_out][~moments.had[held_out]])
         rows, is_next = np.vstack(signs), np.concatenate(labels)
         kept = at_most(np.arange(len(rows)), MOST_ROWS)
         self._ranker = HistGradientBoostingClassifier(
@@ -94,8 +94,8 @@ class Similar:
     def nearest_children(self, asked: Moments) -> np.ndarray:
         """By question and child, the cosine for the three nearest and 0 for the rest."""
         one, other = (
-            directions(standardised(own.scores, self._stored.scores))
-            for own in (asked, self._stored)
+            directions(standardised(moments.scores, self._stored.scores))
+            for moments in (asked, self._stored)
         )
         cosines = np.zeros((len(asked), len(self._caseload)))
         for block in blocks(len(asked), len(other)):
@@ -117,4 +117,4 @@ class Popular:
 
 def _signs(precedents: Precedents, asked: Moments) -> np.ndarray:
     parts = blocks(len(asked), max(len(precedents.moments), 10 * asked.had.shape[1]))
-    return np.concatenate([precedents.signs(asked.take(own)) for own in parts])
+    return np.concatenate([precedents.signs(asked.take(part)) for part in parts])

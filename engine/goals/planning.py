@@ -83,8 +83,8 @@ class Plan:
 
     @contextmanager
     def _changing(self, action: str, goal: Goal) -> Iterator[tuple[Connection, pd.DataFrame]]:
-        names = [" ".join(own.split()) for own in goal]
-        if not all(len(own) > 0 for own in names):
+        names = [" ".join(part.split()) for part in goal]
+        if not all(len(part) > 0 for part in names):
             raise InputError("A goal needs a domain and a target.")
         with self._writing(action) as (connection, records):
             row = spelled_as(pd.DataFrame([names], columns=GOAL, dtype="str"), records.goals)

@@ -11,7 +11,7 @@ from tandem.engine.measures.distance import TIE, nearest
 MOST_NEIGHBOURS, FEWEST_NEIGHBOURS, BINS = 20, 5, 5
 # How many imagined children with the target's overall rate join each share.
 CAUTION = 1.0
-# The last so many signs describe the situation. More of any other speaks for the target.
+# The last so many signs describe the child. More of any other speaks for the target.
 CONTEXT_SIGNS = 7
 
 
@@ -42,8 +42,8 @@ class Precedents:
         )
         # By target had (or mastered) and target still open: how often that came next.
         self._after = [
-            self._share(own.T @ self._next, own.T @ self._open, 3 * CAUTION)
-            for own in (moments.had.astype(np.float32), moments.mastered.astype(np.float32))
+            self._share(marks.T @ self._next, marks.T @ self._open, 3 * CAUTION)
+            for marks in (moments.had.astype(np.float32), moments.mastered.astype(np.float32))
         ]
 
     def signs(self, asked: Moments) -> np.ndarray:
@@ -51,31 +51,32 @@ class Precedents:
         caseload, everything = self._caseload, np.ones(len(self._rates), bool)
         scores = standardised(asked.scores, self.moments.scores)
         within = np.zeros((2, *asked.had.shape))
-        for own in caseload.in_domain.T:
+        for members in caseload.in_domain.T:
             for place, state_weight in enumerate((0, 1)):
-                neighbours = self._neighbours(asked, scores, own, state_weight)
-                within[place][:, own] = self._votes(neighbours)[:, own]
+                neighbours = self._neighbours(asked, scores, members, state_weight)
+                within[place][:, members] = self._votes(neighbours)[:, members]
         overall = self._votes(self._neighbours(asked, scores, everything, 1))
         after = np.zeros((4, *asked.had.shape))
         leading = np.zeros(asked.had.shape, int)  # the child's target that most often leads to it
         for row in range(len(asked)):
             had, mastered = self._after[0][asked.had[row]], self._after[1][asked.mastered[row]]
             newest = self._after[0][asked.latest[row]]
-            after[:3, row] = [own.max(axis=0, initial=0) for own in (had, mastered, newest)]
+            after[:3, row] = [marks.max(axis=0, initial=0) for marks in (had, mastered, newest)]
             after[3, row] = had.min(axis=0, initial=1)
             if len(had):
                 likeliest = np.flatnonzero(asked.had[row])[had.argmax(axis=0)]
                 leading[row] = np.where(had.any(axis=0), likeliest, 0)
         running, had = (
-            own @ (1.0 * caseload.in_domain) for own in (asked.had & ~asked.mastered, asked.had)
+            marks @ (1.0 * caseload.in_domain) for marks in (asked.had & ~asked.mastered, asked.had)
         )
-        by_domain = [own[:, caseload.domains] for own in (running, had)]
+        by_domain = [marks[:, caseload.domains] for marks in (running, had)]
         rates, total = np.broadcast_arrays(self._rates, had.sum(axis=1, keepdims=True))
         ahead = self._stages - (scores @ self._axis)[:, None]
         led_for, led_to_end = (
-            np.take_along_axis(own, leading, axis=1) for own in (asked.days_had, asked.mastered)
+            np.take_along_axis(values, leading, axis=1)
+            for values in (asked.days_had, asked.mastered)
         )
-        waits = [np.minimum(own, 1000) for own in (asked.idle_days, led_for)]
+        waits = [np.minimum(days, 1000) for days in (asked.idle_days, led_for)]
         context = [*by_domain, total, ahead, *waits, led_to_end]
         return np.stack([*within, overall, *after, rates, *context], axis=-1, dtype=np.float32)
 
@@ -84,8 +85,8 @@ class Precedents:
         child, domains, found = self.moments.child, self._caseload.domains, []
         scores = standardised(asked.scores, self.moments.scores)
         alike = {
-            own: self._neighbours(asked, scores, domains == own, 1)[0]
-            for own in set(domains[targets])
+            domain: self._neighbours(asked, scores, domains == domain, 1)[0]
+            for domain in set(domains[targets])
         }
         for target in targets:
             group = alike[domains[target]]

@@ -15,11 +15,11 @@ def plan_sheet(records: GoalRecords, patient: str, day: date, simulated: bool) -
     programme, (weights, declined) = records.of(patient)[1], records.wishes_of(patient)
     running = programme[programme[MASTERED].isna()].sort_values([DOMAIN, STARTED])
     done = programme.dropna(subset=[STARTED, MASTERED]).nlargest(12, MASTERED)
-    said = [f"{domain}: {WEIGHTS[own]}" for domain, own in weights.items() if own != 1]
+    said = [f"{domain}: {WEIGHTS[weight]}" for domain, weight in weights.items() if weight != 1]
     said += [f"Not for now: {target}" for _, target in declined]
 
     def rows(table: pd.DataFrame, when: str) -> list[list[str]]:
-        return [[own[DOMAIN], own[TARGET], wording.day(own[when])] for _, own in table.iterrows()]
+        return [[row[DOMAIN], row[TARGET], wording.day(row[when])] for _, row in table.iterrows()]
 
     sections = [
         PrintSection(

@@ -115,7 +115,7 @@ class Reader:
                 meant = meanings.get(folded(re.sub(r"\s*:\s*", ": ", name))) or meanings.get(
                     folded(name), []
                 )
-                meant = [own for own in meant if own[0] == goal[0]] or meant
+                meant = [candidate for candidate in meant if candidate[0] == goal[0]] or meant
                 is_unclear[row] |= len(meant) != 1
                 needs[goal] += meant[:1]
         sheet.fault(PREREQUISITES, is_unclear, "expected targets of this file, with ; between")
@@ -128,7 +128,7 @@ class Reader:
             circle = " → ".join(target for _, target in error.args[1])
             raise InputError(f"{table.name}: these prerequisites form a circle: {circle}") from None
         rows: list[tuple] = [
-            (*goal, *need) for goal, own in needs.items() for need in [*own] or NO_NEED
+            (*goal, *need) for goal, required in needs.items() for need in [*required] or NO_NEED
         ]
         return pd.DataFrame(rows, columns=[*GOAL, *NEEDS], dtype="str").drop_duplicates()
 
@@ -140,7 +140,7 @@ class Reader:
 
     def _scores(self, table: Table, known: list[str]) -> list[str]:
         spellings, missing = (
-            {header_form(own): own for own in known},
+            {header_form(name): name for name in known},
             set(map(folded, self.missing)),
         )
         scores = []

@@ -19,15 +19,18 @@ def reasons(
     """For one child. An item that nobody in the group worked on has none."""
     if isinstance(method, NextStep) and level == "target":
         is_next, groups = True, []
-        for own in method.precedents.examples(asked, items):
-            group = Message("goals.similar", size=own.group)
-            if own.after is not None:
-                before = caseload.goals[TARGET][own.after]
-                group = Message("goals.had", size=own.group, target=before)
-            groups.append((own.followers, group))
+        for example in method.precedents.examples(asked, items):
+            group = Message("goals.similar", size=example.group)
+            if example.after is not None:
+                before = caseload.goals[TARGET][example.after]
+                group = Message("goals.had", size=example.group, target=before)
+            groups.append((example.followers, group))
     else:
         marks, (others, group) = worked_on(caseload, level), _group(caseload, method, asked, level)
-        is_next, groups = False, [(np.flatnonzero(others & marks[:, own]), group) for own in items]
+        is_next, groups = (
+            False,
+            [(np.flatnonzero(others & marks[:, target]), group) for target in items],
+        )
     found = {}
     for item, (followers, group) in zip(items, groups, strict=True):
         # A family sees this, so it counts no group of fewer than five.

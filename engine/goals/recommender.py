@@ -89,7 +89,7 @@ class GoalRecommender:
         weights *= self._curriculum.is_open_to(asked.had, asked.mastered)
         if level == "domain":
             weights = np.column_stack(
-                [weights[:, own].max(axis=1) for own in self.caseload.in_domain.T]
+                [weights[:, members].max(axis=1) for members in self.caseload.in_domain.T]
             )
         is_known = _is_known(asked) | (name == "popular")
         scores = self.method(name).scores(asked, level) * weights * is_known[:, None]
@@ -128,14 +128,14 @@ class GoalRecommender:
         """By child, a warning that names the scores far beyond those of all the others."""
         children, asked = self._asked(assessments, programme)
         stored, variables = self.caseload.at_assessments(), assessment_condition(self._scores)
-        labels = [own.label for own in variables.attributes.values()]
+        labels = [attribute.label for attribute in variables.attributes.values()]
         values, seen = (
-            pd.DataFrame(own.scores, columns=labels).drop(columns=PERSON[SEX].label)
-            for own in (asked, stored)
+            pd.DataFrame(moments.scores, columns=labels).drop(columns=PERSON[SEX].label)
+            for moments in (asked, stored)
         )
         found = {}
-        for child, own in values.set_axis(children).groupby(asked.child):
-            for name, is_far in far_outside(own, seen[stored.child != child]).iterrows():
+        for child, rows in values.set_axis(children).groupby(asked.child):
+            for name, is_far in far_outside(rows, seen[stored.child != child]).iterrows():
                 if far := list(is_far.index[is_far]):
                     found[name] = Message("goals.unusual", scores=far)
         return found
@@ -155,7 +155,8 @@ class GoalRecommender:
     ) -> tuple[pd.Index, Moments]:
         ids, goals = self.records.ids, self.records.goals
         assessments, programme = (
-            own.assign(**{PATIENT: ids.respelled(own[PATIENT])}) for own in (assessments, programme)
+            frame.assign(**{PATIENT: ids.respelled(frame[PATIENT])})
+            for frame in (assessments, programme)
         )
         asked = Caseload.of(
             assessments.sort_values(PATIENT, kind="stable"),
@@ -171,11 +172,11 @@ class GoalRecommender:
     def _weights(self, children: pd.Index) -> np.ndarray:
         goals, wishes = self.records.goals, self.records.wishes
         weights = np.ones((len(children), len(goals)))
-        for _, own in wishes[wishes[PATIENT].isin(children)].iterrows():
-            meant = (goals[DOMAIN] == own[DOMAIN]) & (
-                pd.isna(own[TARGET]) or goals[TARGET] == own[TARGET]
+        for _, row in wishes[wishes[PATIENT].isin(children)].iterrows():
+            meant = (goals[DOMAIN] == row[DOMAIN]) & (
+                pd.isna(row[TARGET]) or goals[TARGET] == row[TARGET]
             )
-            weights[children.get_loc(own[PATIENT]), meant.to_numpy(bool)] *= own["weight"]
+            weights[children.get_loc(row[PATIENT]), meant.to_numpy(bool)] *= row["weight"]
         return weights
 
 
@@ -184,7 +185,9 @@ def _is_known(asked: Moments) -> np.ndarray:
 
 
 def _best(scores: np.ndarray, top: int) -> list[int]:
-    return [int(own) for own in np.argsort(-scores.round(9), stable=True)[:top] if scores[own] > 0]
+    return [
+        int(place) for place in np.argsort(-scores.round(9), stable=True)[:top] if scores[place] > 0
+    ]
 
 
 def goal_recommender(records: GoalRecords) -> GoalRecommender:

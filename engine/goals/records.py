@@ -35,7 +35,7 @@ class GoalRecords(Snapshot):
     @classmethod
     def load(cls, connection: Connection) -> "GoalRecords":
         fields = run(connection, "select_fields", condition=GOALS).fetchall()
-        condition = assessment_condition(own for (own,) in fields)
+        condition = assessment_condition(name for (name,) in fields)
         texts = dict.fromkeys(GOAL, "str")
         return cls(
             load_visits(connection, condition)[[PATIENT, DATE, *condition.attributes]],
@@ -58,15 +58,15 @@ class GoalRecords(Snapshot):
 
     def wishes_of(self, patient: str) -> tuple[dict[str, float], list[Goal]]:
         """The family's weight for every domain, and the goals that they declined."""
-        own = self.wishes[self.wishes[PATIENT] == patient]
-        weighed = own[own[TARGET].isna()].set_index(DOMAIN)["weight"].to_dict()
-        declined = list(own[GOAL].dropna().itertuples(index=False, name=None))
+        wishes = self.wishes[self.wishes[PATIENT] == patient]
+        weighed = wishes[wishes[TARGET].isna()].set_index(DOMAIN)["weight"].to_dict()
+        declined = list(wishes[GOAL].dropna().itertuples(index=False, name=None))
         return dict.fromkeys(self.goals[DOMAIN], 1.0) | weighed, declined
 
     def of(self, patient: str) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The child's assessments and programme."""
         assessments, programme = (
-            own[own[PATIENT] == patient] for own in (self.assessments, self.programme)
+            frame[frame[PATIENT] == patient] for frame in (self.assessments, self.programme)
         )
         return assessments, programme
 

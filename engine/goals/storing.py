@@ -55,7 +55,8 @@ def import_goals(
         stored = GoalRecords.load(connection)
         ids = Ids([*assessments[PATIENT], *stored.ids.containing("")])
         assessments, programme = (
-            own.assign(**{PATIENT: ids.respelled(own[PATIENT])}) for own in (assessments, programme)
+            frame.assign(**{PATIENT: ids.respelled(frame[PATIENT])})
+            for frame in (assessments, programme)
         )
         known = stored.goals
         if curriculum is not None:
@@ -102,9 +103,9 @@ def exported_goals(store: Store, part: Part) -> pd.DataFrame:
     table = getattr(records, part).drop(columns="origin", errors="ignore")
     if part == "curriculum":
         needs = (table[NEEDS[0]] + ": " + table[NEEDS[1]]).groupby(
-            [table[own] for own in GOAL], sort=False
+            [table[column] for column in GOAL], sort=False
         )
-        return needs.agg(lambda own: "; ".join(own.dropna())).reset_index(name=PREREQUISITES)
+        return needs.agg(lambda names: "; ".join(names.dropna())).reset_index(name=PREREQUISITES)
     return table.assign(
         **{key: table[key].dt.strftime("%Y-%m-%d") for key in (DATE, *DAYS) if key in table}
     )
@@ -121,14 +122,14 @@ def _merge_programme(
     is_backward = merged[MASTERED] < merged[STARTED]
     clashes = kept_out(old["origin"], (differs & old[DAYS].notna()).any(axis=1) | is_backward)
     if (is_backward & ~clashes).any():
-        rows = [", ".join(own) for own in merged.index[is_backward & ~clashes]]
+        rows = [", ".join(key) for key in merged.index[is_backward & ~clashes]]
         raise InputError(
             listing("With the stored dates, these would be mastered before they start:", rows)
         )
     written = merged.assign(origin=old["origin"].fillna("import"))[differs.any(axis=1) & ~clashes]
     write_programme(connection, written.reset_index())
     return len(written), [
-        f"{own[PATIENT]}, {own[TARGET]}: kept "
-        + " and ".join(f"{key} {wording.day(own[key])}" for key in DAYS if pd.notna(own[key]))
-        for _, own in old[clashes].reset_index().iterrows()
+        f"{row[PATIENT]}, {row[TARGET]}: kept "
+        + " and ".join(f"{key} {wording.day(row[key])}" for key in DAYS if pd.notna(row[key]))
+        for _, row in old[clashes].reset_index().iterrows()
     ]

@@ -15,9 +15,9 @@ WIDEST_RANGE = 0.5  # of a chance that is still given as one number
 def profile(records: GoalRecords, patient: str) -> list[str]:
     """The latest known value of each score, in a line for each day that they are from."""
     assessments, by_day = records.of(patient)[0], dict[pd.Timestamp, list[str]]()
-    for key, own in assessment_condition(scores_of(assessments)).attributes.items():
+    for key, attribute in assessment_condition(scores_of(assessments)).attributes.items():
         if known := last_known(assessments, key):
-            text = f"{own.label}: {wording.value_text(known[0], own)}"
+            text = f"{attribute.label}: {wording.value_text(known[0], attribute)}"
             by_day.setdefault(known[1], []).append(text)
     return [
         " · ".join([f"On {wording.day(day)}", *by_day[day]]) for day in sorted(by_day, reverse=True)
@@ -32,7 +32,7 @@ def progress(records: GoalRecords, patient: str) -> tuple[pd.DataFrame, pd.DataF
     counts = pd.DataFrame({key: taught[key].value_counts() for key in (STARTED, MASTERED)})
     counts = counts.sort_index().fillna(0).cumsum().stack()
     scores, counts = (
-        own.rename_axis([DATE, "line"]).reset_index(name="value") for own in (scores, counts)
+        series.rename_axis([DATE, "line"]).reset_index(name="value") for series in (scores, counts)
     )
     return scores, counts
 

@@ -24,15 +24,15 @@ Goal = tuple[str, str]
 def assessment_condition(scores: Iterable[str]) -> Condition:
     """Assessments are stored as consultations of this. A score's key is its header, as written."""
     attributes = PERSON | {
-        own: Attribute(label=own, type="number", carry="never")
-        for own in scores
-        if own not in PERSON
+        name: Attribute(label=name, type="number", carry="never")
+        for name in scores
+        if name not in PERSON
     }
     return Condition(name=GOALS, title="Goals").model_copy(update={"attributes": attributes})
 
 
 def scores_of(assessments: pd.DataFrame) -> list[str]:
-    return [own for own in assessments if own not in (PATIENT, DATE, *PERSON)]
+    return [name for name in assessments if name not in (PATIENT, DATE, *PERSON)]
 
 
 def empty_programme() -> pd.DataFrame:
@@ -41,12 +41,15 @@ def empty_programme() -> pd.DataFrame:
 
 def spelled_as(rows: pd.DataFrame, known: pd.DataFrame, columns: list[str] = GOAL) -> pd.DataFrame:
     """With the domains and targets in `columns` spelled as the known ones are."""
-    domains = {folded(own): own for own in known[DOMAIN].unique()}
+    domains = {folded(name): name for name in known[DOMAIN].unique()}
     pairs = known[GOAL].drop_duplicates().itertuples(index=False)
     goals = {(domain, folded(target)): target for domain, target in pairs}
     given = rows[columns].dropna().drop_duplicates()
     spelled = [
-        (own := domains.get(folded(domain), domain), goals.get((own, folded(target)), target))
+        (
+            known_domain := domains.get(folded(domain), domain),
+            goals.get((known_domain, folded(target)), target),
+        )
         for domain, target in given.itertuples(index=False)
     ]
     table = pd.DataFrame(spelled, pd.MultiIndex.from_frame(given), columns, dtype="str")

@@ -56,10 +56,10 @@ def profiles(
         table = predictor.usable(table)
         table = table[is_open & has_hearing_test(table)]
         for unknown, rows in table.groupby(table.isna().apply(tuple, axis=1)) if len(table) else []:
-            own = cafpas.loc[rows.index]
-            cafpas.loc[rows.index] = np.where(own.isna(), predictor.predict(rows), own)
+            stated = cafpas.loc[rows.index]
+            cafpas.loc[rows.index] = np.where(stated.isna(), predictor.predict(rows), stated)
             margins.loc[rows.index] = np.where(
-                own.isna(), predictor.margins(np.array(unknown)), np.nan
+                stated.isna(), predictor.margins(np.array(unknown)), np.nan
             )
             for row in rows.index:
                 sources[row] = Source(regression, tuple(unknown))
@@ -77,7 +77,7 @@ def classify(
     cafpas = cafpas.where(are_enough(cafpas, audibility=1), axis=0)
     for source in dict.fromkeys(sources or [Source()]):
         rows, alike = (
-            cafpas[np.array([own == source for own in sources], bool)],
+            cafpas[np.array([other == source for other in sources], bool)],
             _alike(records, source),
         )
         if settings.method == "calibrated":
@@ -106,10 +106,10 @@ def classify_file(
     notes += [f"Rows with too few CAFPAs: {is_open.sum():,}. {why}"] * bool(is_open.any())
     if settings.method == "calibrated":
         notes += [
-            f"The store has no CAFPAs by {own.model!r} for its labelled cases, so the chances were "
-            "learned from experts' CAFPAs and may be too sure."
-            for own in dict.fromkeys(found.sources)
-            if own.model and _alike(records, own) is None
+            f"The store has no CAFPAs by {source.model!r} for its labelled cases, so the chances "
+            "were learned from experts' CAFPAs and may be too sure."
+            for source in dict.fromkeys(found.sources)
+            if source.model and _alike(records, source) is None
         ]
     verdicts = classify(records, found.cafpas, found.sources, settings)
     low, high = ((found.cafpas + sign * found.margins).clip(0, 1) for sign in (-1, 1))
@@ -120,7 +120,7 @@ def classify_file(
         verdicts.certainties.add_suffix("_certainty"),
         rows[DATE].dt.strftime("%Y-%m-%d"),
         rows[EXPERT],
-        pd.Series([own.model or None for own in found.sources], name=MODEL, dtype="str"),
+        pd.Series([source.model or None for source in found.sources], name=MODEL, dtype="str"),
         found.cafpas,
         low.add_suffix("_low"),
         high.add_suffix("_high"),
@@ -133,7 +133,7 @@ def all_alerts(
     examinations: pd.DataFrame, found: CafpaProfiles, verdicts: Verdicts
 ) -> list[list[Message]]:
     doubts = contradictions(examinations, verdicts.categories)
-    return [[*doubt, *own] for doubt, own in zip(doubts, found.alerts, strict=True)]
+    return [[*doubt, *noticed] for doubt, noticed in zip(doubts, found.alerts, strict=True)]
 
 
 def queue(records: HearingRecords, settings: Settings) -> pd.DataFrame:
@@ -158,7 +158,7 @@ def stored_profiles(
 ) -> CafpaProfiles:
     """With an imported model's CAFPAs only where none can be predicted here."""
     preferred = records.predictions.sort_values(
-        MODEL, key=lambda own: own != regression, kind="stable"
+        MODEL, key=lambda model: model != regression, kind="stable"
     )
     given = examinations[KEYS].merge(preferred.drop_duplicates(KEYS), how="left")
     if not records.lacking_data:
@@ -175,7 +175,11 @@ def are_enough(cafpas: pd.DataFrame, audibility: int = len(AUDIBILITY)) -> pd.Se
 def _alike(records: HearingRecords, source: Source) -> pd.DataFrame | None:
     if source.unknown and (predictor := records.predictor(source.model)):
         return predictor.held_out(np.array(source.unknown)).reset_index()
-    same = (own for name, own in records.imported.items() if folded(name) == folded(source.model))
+    same = (
+        predictions
+        for name, predictions in records.imported.items()
+        if folded(name) == folded(source.model)
+    )
     return next(same, None)
 
 
@@ -184,13 +188,13 @@ def _weights(
 ) -> dict[str, np.ndarray] | None:
     if kind == "uniform":
         return None
-    own = _alike(records, source)
-    if source.model and own is None and kind == "rel-model":
+    alike = _alike(records, source)
+    if source.model and alike is None and kind == "rel-model":
         raise InputError(
             f"rel-model weights need CAFPAs by {source.model!r} for the labelled cases. "
             "Import them, or use uniform weights."
         )
-    sources = [] if own is None else [own]
+    sources = [] if alike is None else [alike]
     return records.classifiers.relative_weights(
         sources if kind == "rel-model" else list(records.imported.values()) or sources
     )

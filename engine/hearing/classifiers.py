@@ -29,8 +29,8 @@ class Verdicts:
     @classmethod
     def joined(cls, parts: list["Verdicts"]) -> "Verdicts":
         return cls(
-            pd.concat(own.chances for own in parts).sort_index(),
-            pd.concat(own.categories for own in parts).sort_index(),
+            pd.concat(part.chances for part in parts).sort_index(),
+            pd.concat(part.categories for part in parts).sort_index(),
         )
 
     def leaves(self, tree: str) -> pd.DataFrame:
@@ -90,8 +90,8 @@ class Classifiers:
         chances, is_second = pd.DataFrame(np.nan, cafpas.index, list(SETS)), {}
         for name, densities in self.densities.items():
             evidence = densities.evidence(cafpas.to_numpy(float))
-            own = weights[name] if weights else paper.UNIFORM
-            is_second[name], chances[name] = paper.decide(evidence, own)
+            set_weights = weights[name] if weights else paper.UNIFORM
+            is_second[name], chances[name] = paper.decide(evidence, set_weights)
         categories = {}
         for key, tree in TREES.items():
             first, second, third, undivided = tree.categories
@@ -121,13 +121,13 @@ class Classifiers:
         cases, fold, densities = self._held_out_densities[name]
         cafpas = (cases if predicted is None else with_cafpas(cases, predicted))[list(CAFPAS)]
         evidence = np.empty(cafpas.shape)
-        for number, own in enumerate(densities):
-            evidence[fold == number] = own.evidence(cafpas.to_numpy(float)[fold == number])
+        for number, density in enumerate(densities):
+            evidence[fold == number] = density.evidence(cafpas.to_numpy(float)[fold == number])
         return paper.youden(evidence, cases[name].to_numpy() == 1, weights)
 
     def relative_weights(self, sources: list[pd.DataFrame]) -> dict[str, np.ndarray]:
         return {
-            name: paper.relative_weights([self.youden(name, own) for own in (None, *sources)])
+            name: paper.relative_weights([self.youden(name, source) for source in (None, *sources)])
             for name in self.densities
         }
 
@@ -175,6 +175,6 @@ def _lack(cases: pd.DataFrame, name: str) -> str:
     counts = [cases.loc[cases[name] == side, PATIENT].nunique() for side in (0, 1)]
     lacking = [max(FEWEST_A_SIDE - count, 0) for count in counts]
     more = max(FEWEST_IN_A_SET - cases.dropna(subset=name)[PATIENT].nunique(), sum(lacking))
-    sides = [f"{n} with “{own.label}”" for n, own in zip(lacking, SETS[name], strict=True) if n]
+    sides = [f"{n} with “{side.label}”" for n, side in zip(lacking, SETS[name], strict=True) if n]
     among = f", among them {' and '.join(sides)}" if sides else ""
     return f"{set_title(name)}: needs {more} more labelled{among}." if more else ""

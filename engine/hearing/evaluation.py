@@ -35,7 +35,7 @@ class HearingEvaluation:
     @cached_property
     def models(self) -> dict[str, pd.DataFrame]:
         """Each model's CAFPAs for labelled examinations that it was not trained on."""
-        own = {
+        local = {
             f"{kind} (here)": predictor.held_out().reset_index()
             for kind in REGRESSORS
             if (predictor := self._records.predictor(kind))
@@ -45,7 +45,7 @@ class HearingEvaluation:
             for name, table in self._records.imported.items()
             if len(table.merge(self._labels[KEYS]))
         }
-        return shared | own
+        return shared | local
 
     def cafpas(self, source: str) -> pd.DataFrame:
         labels = (
@@ -71,13 +71,15 @@ class HearingEvaluation:
         rows = []
         for name in self._classifiers.densities:
             ticks, patients = self._labels[name], self._labels[PATIENT]
-            rates = [_by_patient(ticks[self._fold != own], patients) for own in range(FOLDS)]
+            rates = [_by_patient(ticks[self._fold != number], patients) for number in range(FOLDS)]
             plain = (np.array(rates)[self._fold] - ticks) ** 2
             row: dict[str, object] = {"Comparison": set_title(name)}
             row["Patients"] = " / ".join(str(patients[ticks == side].nunique()) for side in (0, 1))
             for method in get_args(HearingMethod):
-                own = (self.held_out(source, method).chances[name] - ticks) ** 2
-                row[method] = _by_patient(own, patients) / _by_patient(plain[own.notna()], patients)
+                errors = (self.held_out(source, method).chances[name] - ticks) ** 2
+                row[method] = _by_patient(errors, patients) / _by_patient(
+                    plain[errors.notna()], patients
+                )
             rows.append(row)
         return pd.DataFrame(rows)
 
@@ -89,8 +91,11 @@ class HearingEvaluation:
         """For every set and combination of CAFPAs, the experts' index and the model's."""
         tables = []
         for name in self._classifiers.densities:
-            pair = [self._classifiers.youden(name, own) for own in (None, self.models[model])]
-            is_near = np.all([paper.near_the_best(own) for own in pair], axis=0)
+            pair = [
+                self._classifiers.youden(name, predicted)
+                for predicted in (None, self.models[model])
+            ]
+            is_near = np.all([paper.near_the_best(cafpas_used) for cafpas_used in pair], axis=0)
             columns = {EXPERTS: pair[0], "model": pair[1], "near the best": is_near}
             tables.append(pd.DataFrame(columns).assign(comparison=set_title(name)))
         return pd.concat(tables, ignore_index=True)
@@ -101,8 +106,8 @@ class HearingEvaluation:
         sources = [predicted] if weighting == "rel-model" else list(self.models.values())
         weights = None if weighting == "uniform" else classifiers.relative_weights(sources)
         one, other = (
-            classifiers.published(own[list(CAFPAS)], weights).categories
-            for own in (classifiers.one_each, with_cafpas(classifiers.one_each, predicted))
+            classifiers.published(cases[list(CAFPAS)], weights).categories
+            for cases in (classifiers.one_each, with_cafpas(classifiers.one_each, predicted))
         )
         return (one == other).where(one.notna() & other.notna()).astype(float).mean()
 
@@ -116,7 +121,7 @@ class HearingEvaluation:
         pairs = pd.DataFrame(
             {"expert": expert, "found": self.held_out(source, method).categories[tree]}
         )
-        names = {own.key: own.label for own in TREES[tree].leaves}
+        names = {leaf.key: leaf.label for leaf in TREES[tree].leaves}
         counts = pd.crosstab(pairs["expert"], pairs["found"]).reindex(
             list(names), columns=list(names)
         )
@@ -128,7 +133,7 @@ class HearingEvaluation:
         groups = self.cafpas(source).assign(certainty=verdicts.certainties[tree])
         groups = groups.groupby(verdicts.categories[tree])
         table = groups.median().assign(cases=groups.size())
-        names = {key: own.label for key, own in TREES[tree].categories.items()}
+        names = {key: category.label for key, category in TREES[tree].categories.items()}
         return table.reindex([key for key in names if key in table.index]).rename(names)
 
     @cached_property
@@ -144,7 +149,7 @@ class HearingEvaluation:
         """Between two experts on one examination: on each set, and on each CAFPA."""
         groups = self._labels.groupby(KEYS, dropna=False).indices.values()
         pairs = np.array([pair for rows in groups for pair in combinations(rows, 2)], int)
-        one, other = (self._labels.iloc[own].reset_index() for own in pairs.reshape(-1, 2).T)
+        one, other = (self._labels.iloc[places].reset_index() for places in pairs.reshape(-1, 2).T)
         rows = []
         for name in SETS:
             same = (one[name] == other[name])[one[name].notna() & other[name].notna()]
@@ -162,12 +167,12 @@ class HearingEvaluation:
 
     @cached_property
     def _trained(self) -> list[Classifiers]:
-        return [Classifiers(self._labels[self._fold != own]) for own in range(FOLDS)]
+        return [Classifiers(self._labels[self._fold != number]) for number in range(FOLDS)]
 
     def _ticked(self, tree: str) -> pd.Series:
         upper, lower = self._labels[TREES[tree].upper], self._labels[TREES[tree].lower]
         place = (1 + lower).where(upper == 1, upper)
-        return place.map(dict(enumerate(own.key for own in TREES[tree].leaves)))
+        return place.map(dict(enumerate(leaf.key for leaf in TREES[tree].leaves)))
 
 
 def _by_patient(values: pd.Series, patients: pd.Series) -> float:

@@ -23,7 +23,7 @@ TESTS = ("demtect", "vocabulary", "socio_economic")
 def features(examinations: pd.DataFrame) -> pd.DataFrame:
     """The columns are pairs: the measurement as a person would name it, and its part."""
     right, left = (_ear(examinations, ear) for ear in EARS)
-    means = [own.filter(like="Audiogram").mean(axis=1) for own in (right, left)]
+    means = [ear.filter(like="Audiogram").mean(axis=1) for ear in (right, left)]
     # The ears are compared where both were tested. With only one tested, that one counts.
     difference = (right - left).filter(like="Audiogram").mean(axis=1).fillna(means[0] - means[1])
     is_right_worse = (difference >= 0) | (means[1].isna() & means[0].notna())
@@ -32,10 +32,10 @@ def features(examinations: pd.DataFrame) -> pd.DataFrame:
         right.where(is_right_worse, left, axis=0),
         left.where(is_right_worse, right, axis=0),
     )
-    columns = {(f"{name}, worse ear", part): own for (name, part), own in worse.items()}
+    columns = {(f"{name}, worse ear", part): level for (name, part), level in worse.items()}
     columns |= {
-        ("Audiogram, better ear", part): own
-        for (name, part), own in better.items()
+        ("Audiogram, better ear", part): level
+        for (name, part), level in better.items()
         if name.startswith("Audiogram")
     }
     speech = MEASUREMENTS["goesa_srt"]
@@ -57,8 +57,8 @@ def _ear(examinations: pd.DataFrame, ear: str) -> pd.DataFrame:
     by_octave = air.set_axis(np.log2(air.columns.to_numpy(float)), axis=1)
     air = by_octave.interpolate("index", axis=1, limit_area="inside").set_axis(air.columns, axis=1)
     columns = {
-        (f"Audiogram {'to 1 kHz' if own <= 1000 else 'from 2 kHz'}", own): air[own]
-        for own in USED_FREQUENCIES
+        (f"Audiogram {'to 1 kHz' if hertz <= 1000 else 'from 2 kHz'}", hertz): air[hertz]
+        for hertz in USED_FREQUENCIES
     }
     gaps = (air - bone.mask(thresholds(examinations, "bone", ear)[1]))[SPEECH_FREQUENCIES]
     columns["Air-bone gap", 0] = gaps.mean(axis=1)

@@ -18,7 +18,9 @@ class Densities:
     """A beta distribution per category and CAFPA, by maximum likelihood, from experts' CAFPAs."""
 
     def __init__(self, cafpas: np.ndarray, is_second: np.ndarray) -> None:
-        shapes = [[_beta(own) for own in cafpas[is_second == side].T] for side in (False, True)]
+        shapes = [
+            [_beta(column) for column in cafpas[is_second == side].T] for side in (False, True)
+        ]
         self._a, self._b = np.moveaxis(np.array(shapes), -1, 0)
 
     def log_densities(self, cafpas: np.ndarray) -> np.ndarray:
@@ -56,7 +58,7 @@ def relative_weights(indices: list[np.ndarray]) -> np.ndarray:
     `indices` are Youden's, for the experts' CAFPAs first. Where no combination is near the best
     for all, the models' best one stands in.
     """
-    shared = np.all([near_the_best(own) for own in indices], axis=0)
+    shared = np.all([near_the_best(index) for index in indices], axis=0)
     if not shared.any():
         return 1.0 * COMBINATIONS[np.mean(indices[1:], axis=0).argmax()]
     return COMBINATIONS[shared].mean(axis=0)

@@ -15,7 +15,7 @@ def audiogram_points(examination: pd.DataFrame) -> pd.DataFrame:
     parts = []
     for route in FREQUENCIES:
         for ear in EARS:
-            levels, silent = (own.iloc[0] for own in thresholds(examination, route, ear))
+            levels, silent = (frame.iloc[0] for frame in thresholds(examination, route, ear))
             tones = pd.DataFrame({"level": levels, "silent": silent, "route": route, "ear": ear})
             parts.append(tones[levels.notna() | silent].reset_index(names="frequency"))
     return pd.concat(parts, ignore_index=True)
@@ -25,7 +25,7 @@ def distributions(classifiers: Classifiers, name: str, cafpas: pd.Series) -> pd.
     """Per CAFPA, both categories' densities, scaled to their peaks, and the patient's value."""
     logs = classifiers.densities[name].log_densities(np.tile(GRID[:, None], len(CAFPAS)))
     index = pd.MultiIndex.from_product(
-        [GRID, [own.label for own in SETS[name]], list(CAFPAS)],
+        [GRID, [side.label for side in SETS[name]], list(CAFPAS)],
         names=["value", "category", "cafpa"],
     )
     table = pd.DataFrame({"density": np.exp(logs - logs.max(axis=0)).ravel()}, index).reset_index()

@@ -62,7 +62,8 @@ class _Regressions:
                 continue
             fold = patient_folds(patients, 3)
             splits = [
-                (np.flatnonzero(fold != own), np.flatnonzero(fold == own)) for own in range(3)
+                (np.flatnonzero(fold != number), np.flatnonzero(fold == number))
+                for number in range(3)
             ]
             self._models.append(REGRESSORS[kind](splits).fit(inputs[known], targets[known]))
 
@@ -85,7 +86,8 @@ class Predictor:
         self.training, self._fold = training, patient_folds(training.patients, FOLDS)
         self._whole = _Regressions(kind, training, np.arange(len(self._fold)))
         self._parts = [
-            _Regressions(kind, training, np.flatnonzero(self._fold != own)) for own in range(FOLDS)
+            _Regressions(kind, training, np.flatnonzero(self._fold != number))
+            for number in range(FOLDS)
         ]
         self._held_out: dict[bytes, pd.DataFrame] = {}
 
@@ -132,10 +134,12 @@ class Predictor:
     def _margins(self, unknown: np.ndarray | None) -> np.ndarray:
         margins = []
         for key, errors in (self.held_out(unknown) - self.training.cafpas).abs().items():
-            own = errors[~self.training.kept[key]].dropna()
-            own = np.sort(own if len(own) >= FEWEST_PATIENTS else errors.dropna())
+            misses = errors[~self.training.kept[key]].dropna()
+            misses = np.sort(misses if len(misses) >= FEWEST_PATIENTS else errors.dropna())
             # The conformal quantile. With too few cases for it, anything is possible.
             margins.append(
-                np.append(own, 1)[min(int(np.ceil(COVERAGE * (len(own) + 1))) - 1, len(own))]
+                np.append(misses, 1)[
+                    min(int(np.ceil(COVERAGE * (len(misses) + 1))) - 1, len(misses))
+                ]
             )
         return np.array(margins)

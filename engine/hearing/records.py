@@ -73,7 +73,7 @@ class HearingRecords(Snapshot):
         labels = self.classifiers.labels
         cafpas = labels.groupby(KEYS, dropna=False)[list(CAFPAS)].mean()
         shown: list[dict] = [
-            json.loads(own)["cafpas"] if pd.notna(own) else {} for own in labels["shown"]
+            json.loads(record)["cafpas"] if pd.notna(record) else {} for record in labels["shown"]
         ]
         kept = labels[list(CAFPAS)] == pd.DataFrame(shown, labels.index, list(CAFPAS), float)
         kept = kept.groupby([labels[key] for key in KEYS], dropna=False).all()

@@ -156,7 +156,7 @@ class Review:
         self.typed.clear()
         self.started_from, self._label_time = label[EXPERT], label["recorded_at"]
         self.changed_cafpas = label[list(CAFPAS)].dropna().astype(float).to_dict()
-        self.findings, self.treatments = (ticked(label, own) for own in (FINDINGS, TREATMENTS))
+        self.findings, self.treatments = (ticked(label, kind) for kind in (FINDINGS, TREATMENTS))
         self._taken_up = self._label()
 
     def opinion(self, records: HearingRecords, settings: Settings) -> Opinion:
@@ -175,7 +175,7 @@ class Review:
     def verdict(self, opinion: Opinion) -> tuple[list[str], list[str]]:
         """The findings and the treatments as they stand."""
         findings, treatments = (
-            [k for k in opinion.ticks if k in own] for own in (FINDINGS, TREATMENTS)
+            [k for k in opinion.ticks if k in kind] for kind in (FINDINGS, TREATMENTS)
         )
         return (
             findings if self.findings is None else self.findings,
@@ -248,7 +248,7 @@ def _model_output(records: HearingRecords, opinion: Opinion, settings: Settings)
         "chances": verdicts.chances.iloc[0],
         "categories": verdicts.categories.iloc[0],
     }
-    known = {key: own.replace(np.nan, None).dropna().to_dict() for key, own in parts.items()}
+    known = {key: part.replace(np.nan, None).dropna().to_dict() for key, part in parts.items()}
     return json.dumps(
         known | {"model": source[0].model, "method": settings.method, "weights": settings.weights}
     )

@@ -86,7 +86,7 @@ class DecisionTree:
 
     @property
     def categories(self) -> dict[str, Category]:
-        return {own.key: own for own in (*self.leaves, SETS[self.upper][1])}
+        return {category.key: category for category in (*self.leaves, SETS[self.upper][1])}
 
 
 TREES = {

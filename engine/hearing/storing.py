@@ -42,7 +42,7 @@ def import_hearing(store: Store, file: HearingFile) -> Report:
     is_off_scale = ((rows[list(CAFPAS)] - 0.5).abs() > 0.5).any(axis=1) & rows[MODEL].isna()
     if is_off_scale.any():
         heading = "An expert's CAFPAs run from 0 to 1. For predicted ones, add a column `model`:"
-        raise InputError(listing(heading, [f"row {own}" for own in rows.index[is_off_scale]]))
+        raise InputError(listing(heading, [f"row {number}" for number in rows.index[is_off_scale]]))
     with store.writing(Event(f"imported {len(rows):,} rows", HEARING)) as connection:
         allowed, left_out = importable(connection, HEARING, rows)
         rows, examinations = rows[allowed], examinations[allowed]
@@ -79,7 +79,9 @@ def exported_hearing(store: Store) -> pd.DataFrame:
 
 def _with_stored_names(connection: Connection, rows: pd.DataFrame) -> pd.DataFrame:
     stored = {EXPERT: load_labels(connection)[EXPERT], MODEL: load_predictions(connection)[MODEL]}
-    names = {key: Ids(own.unique()).respelled(rows[key].dropna()) for key, own in stored.items()}
+    names = {
+        key: Ids(known.unique()).respelled(rows[key].dropna()) for key, known in stored.items()
+    }
     return rows.assign(**names, consultation=consultation_ids(connection, EXAMINATION, rows))
 
 
@@ -102,7 +104,7 @@ def _merge_labels(
     offered = offered.fillna({EXPERT: "unnamed " + turn.astype("str")}).set_index(keys)
     stored = load_labels(connection).set_index(keys).reindex(offered.index)
     merged = offered[LABELLED].fillna(stored[LABELLED]).fillna(unmarked.set_axis(offered.index))
-    before, after = (own[LABELLED].astype(float).fillna(-9) for own in (stored, merged))
+    before, after = (frame[LABELLED].astype(float).fillna(-9) for frame in (stored, merged))
     differs = (before != after).any(axis=1)
     clashes = kept_out(stored["origin"], differs)
     add_labels(connection, merged[differs & ~clashes].reset_index(), "import")

@@ -37,7 +37,7 @@ class Report:
 def known_sources(store: Store) -> dict[str, str]:
     """The condition files that go by a name: the stored ones, then the built-in ones."""
     with store.reading() as connection:
-        stored = {name: own.source for name, own in stored_conditions(connection).items()}
+        stored = {name: saved.source for name, saved in stored_conditions(connection).items()}
     return stored | {name: built_in_source(name) for name in built_in_names() if name not in stored}
 
 
@@ -54,9 +54,9 @@ def condition_source(store: Store, file_or_name: str) -> str:
 def import_visits(store: Store, visits: dict[str, pd.DataFrame]) -> None:
     """Rows that need no reading, such as a demo's, by their condition's source."""
     with store.writing(Event("imported simulated records")) as connection:
-        for source, own in visits.items():
+        for source, rows in visits.items():
             save_condition(connection, source)
-            save_visits(connection, parse_condition(source), own, "import")
+            save_visits(connection, parse_condition(source), rows, "import")
 
 
 def start_condition(store: Store, source: str) -> None:

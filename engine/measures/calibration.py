@@ -28,7 +28,7 @@ def hosmer_lemeshow(predicted: np.ndarray, observed: np.ndarray) -> float:
         return np.nan
     group = np.ceil(MOST_GROUPS * pd.Series(predicted).rank(pct=True)).to_numpy(int)
     size, expected, events = (
-        np.bincount(group, own)[np.unique(group)] for own in (None, predicted, observed)
+        np.bincount(group, weights)[np.unique(group)] for weights in (None, predicted, observed)
     )
     statistic = np.sum(
         (events - expected) ** 2 / np.maximum(expected * (1 - expected / size), 1e-12)

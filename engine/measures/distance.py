@@ -39,10 +39,12 @@ class MixedDistance:
     @cached_property
     def _tiles(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """A search is as fast as memory is read: in one stream, and whole numbers at half size."""
-        is_short = np.array([_is_short(own) for own in self.columns], bool)
+        is_short = np.array([_is_short(column) for column in self.columns], bool)
         kinds = ((is_short, np.float32), (~is_short, np.float64))
-        chosen = [(np.flatnonzero(own & (self.weights > 0)), kind) for own, kind in kinds]
-        return [(own, _tiled(self.columns, own, kind)) for own, kind in chosen if len(own)]
+        chosen = [(np.flatnonzero(marked & (self.weights > 0)), kind) for marked, kind in kinds]
+        return [
+            (places, _tiled(self.columns, places, kind)) for places, kind in chosen if len(places)
+        ]
 
 
 def _is_short(values: np.ndarray) -> bool:

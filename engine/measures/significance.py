@@ -28,7 +28,7 @@ def wilcoxon_holm(scores: pd.DataFrame) -> pd.DataFrame:
 
     rows = []
     for one, other in combinations(scores if len(scores) >= FEWEST_PAIRS else [], 2):
-        gaps = (scores[one] - scores[other]).round(12).loc[lambda own: own != 0]
+        gaps = (scores[one] - scores[other]).round(12).loc[lambda gap: gap != 0]
         leaning = (gaps.abs().rank() * np.sign(gaps)).sum()
         p = stats.wilcoxon(gaps).pvalue if len(gaps) else 1.0
         rows.append((one, other, one if leaning > 0 else other, p))

@@ -100,8 +100,10 @@ def result_window(start: pd.Series, aspect: Aspect) -> tuple[pd.Series, pd.Serie
 def _own_outcomes(visits: pd.DataFrame, condition: Condition) -> tuple[pd.DataFrame, pd.DataFrame]:
     """What the visits record, and from when that was known: the next day at the soonest."""
     aspects, next_day = condition.aspects.items(), visits[DATE] + pd.Timedelta(days=1)
-    outcomes = {key: own.as_outcomes(visits[key]) for key, own in aspects}
-    opens = {key: result_window(visits[DATE], own)[0].clip(lower=next_day) for key, own in aspects}
+    outcomes = {key: aspect.as_outcomes(visits[key]) for key, aspect in aspects}
+    opens = {
+        key: result_window(visits[DATE], aspect)[0].clip(lower=next_day) for key, aspect in aspects
+    }
     return pd.DataFrame(outcomes, index=visits.index), pd.DataFrame(opens).astype(DAY)
 
 

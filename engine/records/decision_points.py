@@ -18,7 +18,7 @@ LINE, HISTORY, RESULT_ON = "@line", "@history", "@on "
 @dataclass(frozen=True)
 class DecisionPoints:
     rows: pd.DataFrame
-    # A row per situation and earlier course: `situation` is its position in `rows`.
+    # A row per point and earlier course: `point` is its position in `rows`.
     earlier: pd.DataFrame
     # Beside `earlier`, a column per aspect: the outcome from worst (0) to best (1), if known then.
     results: pd.DataFrame
@@ -29,10 +29,10 @@ class DecisionPoints:
     def joined(cls, parts: Sequence["DecisionPoints"]) -> "DecisionPoints":
         offsets = np.cumsum([0, *map(len, parts[:-1])])
         shifted = [
-            replace(own, earlier=own.earlier.assign(point=own.earlier["point"] + offset))
-            for own, offset in zip(parts, offsets, strict=True)
+            replace(part, earlier=part.earlier.assign(point=part.earlier["point"] + offset))
+            for part, offset in zip(parts, offsets, strict=True)
         ]
-        by_field = zip(*(vars(own).values() for own in shifted), strict=True)
+        by_field = zip(*(vars(part).values() for part in shifted), strict=True)
         return cls(*(pd.concat(frames, ignore_index=True) for frames in by_field))
 
     def __len__(self) -> int:
@@ -43,14 +43,14 @@ class DecisionPoints:
         return np.bincount(self.earlier["point"], minlength=len(self))
 
     def digests(self) -> np.ndarray:
-        """A number per situation, which changes with anything in it."""
+        """A number per point, which changes with anything in it."""
         digests = hash_pandas_object(self.rows, index=False).to_numpy(copy=True)
         earlier = pd.concat([self.earlier.drop(columns="point"), self.results], axis=1)
         np.add.at(digests, self.earlier["point"], hash_pandas_object(earlier, index=False))
         return digests
 
     def tried(self, condition: Condition) -> np.ndarray:
-        """By situation and option: whether it was had before, alone or in a combination."""
+        """By point and option: whether it was had before, alone or in a combination."""
         tried = np.zeros((len(self), len(condition.options)), dtype=bool)
         for name, owners in self.earlier.groupby(OPTION)["point"]:
             parts = pd.Index(condition.options).get_indexer(condition.parts_of(name))

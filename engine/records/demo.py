@@ -18,20 +18,20 @@ class DemoStore(Store):
     def __init__(self, fill: Callable[[Store], object], shared: Store | None = None) -> None:
         self._fill = fill
         self._shared = shared or self._filled()
-        self._own: Store | None = None
+        self._written: Store | None = None
 
     def for_visitor(self) -> "DemoStore":
         return DemoStore(self._fill, self._shared)
 
     def reading(self) -> AbstractContextManager[Connection]:
-        return (self._own or self._shared).reading()
+        return (self._written or self._shared).reading()
 
     def model_cache(self, source: StoredCondition) -> ModelCache:
         return self._shared.model_cache(source)
 
     def writing(self, event: Event) -> AbstractContextManager[Connection]:
-        self._own = self._own or self._filled()
-        return self._own.writing(event)
+        self._written = self._written or self._filled()
+        return self._written.writing(event)
 
     def note(self, event: Event) -> None:
         """A demo keeps no audit trail."""

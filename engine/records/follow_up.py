@@ -94,7 +94,8 @@ def courses_of(condition: Condition, visits: pd.DataFrame, today: date) -> list[
     """One patient's courses, the earliest first."""
     courses = find_courses(visits, condition, today)
     windows = {
-        key: result_window(courses.starts[DATE], own) for key, own in condition.aspects.items()
+        key: result_window(courses.starts[DATE], aspect)
+        for key, aspect in condition.aspects.items()
     }
     return [
         Course(
@@ -124,8 +125,8 @@ def awaited(courses: Courses, condition: Condition, status: Status) -> pd.DataFr
     starts = courses.starts[waiting.any(axis=1)]
     waiting = waiting.loc[starts.index]
     due = [
-        result_window(starts[DATE], own)[1].where(waiting[key])
-        for key, own in condition.aspects.items()
+        result_window(starts[DATE], aspect)[1].where(waiting[key])
+        for key, aspect in condition.aspects.items()
     ]
     labels = pd.Index([aspect.label for aspect in condition.aspects.values()])
     table = pd.DataFrame(
@@ -149,7 +150,11 @@ def treatment_alerts(condition: Condition, visits: pd.DataFrame, today: date) ->
     return [
         Message("records.ruled_out", option=condition.options[part].label, reasons=list(texts))
         for part in condition.parts_of(courses[-1].option)
-        if (texts := dict.fromkeys(own.text for own in findings[part] if own.mark is Mark.EXCLUDED))
+        if (
+            texts := dict.fromkeys(
+                finding.text for finding in findings[part] if finding.mark is Mark.EXCLUDED
+            )
+        )
     ]
 
 

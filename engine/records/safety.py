@@ -152,8 +152,8 @@ def _truth(
                 folded(name) for part in parts for name in (part, condition.options[part].label)
             }
             names |= {brand for brand, drug in condition.brand_owners.items() if drug in parts}
-            own = tuple(level for level in attribute.levels if folded(level) in names)
-            named = _holds(own, rows[rule.named_in], attribute) if own else FALSE
+            levels = tuple(level for level in attribute.levels if folded(level) in names)
+            named = _holds(levels, rows[rule.named_in], attribute) if levels else FALSE
             truth[:, column] = np.minimum(truth[:, column], named)
     return truth
 
@@ -183,9 +183,9 @@ def _history_holds(
         )
     if test.never:
         holds[total(condition.options_named(test.never)) > 0] = False
-    own_courses = [questions.results[test.failed] == 0] if test.failed else []
-    own_courses += [earlier[STOP_REASON].isin(test.stopped_for)] if test.stopped_for else []
-    for counted in own_courses:
+    same_option = [questions.results[test.failed] == 0] if test.failed else []
+    same_option += [earlier[STOP_REASON].isin(test.stopped_for)] if test.stopped_for else []
+    for counted in same_option:
         holds &= np.column_stack([total({key}, counted) > 0 for key in condition.options])
     return holds
 

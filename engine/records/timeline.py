@@ -9,7 +9,9 @@ from tandem.engine.records.follow_up import Course
 
 
 def scores_over_time(condition: Condition, visits: pd.DataFrame) -> pd.DataFrame:
-    charted = {key: own.label for key, own in condition.attributes.items() if own.chart}
+    charted = {
+        key: attribute.label for key, attribute in condition.attributes.items() if attribute.chart
+    }
     scores = visits.set_index(DATE)[list(charted)].rename(columns=charted)
     return scores.melt(var_name="score", ignore_index=False).reset_index().dropna()
 

@@ -218,11 +218,11 @@ class Visit:
 
     def row(self) -> pd.DataFrame:
         faulty = value_problems(self.condition, self.values)
-        values = {key: own for key, own in self.values.items() if key not in faulty}
-        own = pd.DataFrame(
+        values = {key: value for key, value in self.values.items() if key not in faulty}
+        row = pd.DataFrame(
             [{**(self.saved or {}), PATIENT: self.patient, DATE: self.day, **values}]
         )
-        return as_visits(own, self.condition)
+        return as_visits(row, self.condition)
 
 
 def last_known(visits: pd.DataFrame, key: str) -> tuple[Value, pd.Timestamp] | None:

@@ -133,9 +133,9 @@ class Card(Section):
         """The mean and the variance per row. NaN where the card cannot be used."""
         order = pd.Index(terms_of(self.attributes)).get_indexer(list(self.coefficients))
         columns = design(self.attributes, rows)[:, order]
-        for key, own in self.attributes.items():
-            if len(own.seen) == 1:  # it has no column to be unknown in
-                columns[own.places(rows[key]) < 0] = np.nan
+        for key, attribute in self.attributes.items():
+            if len(attribute.seen) == 1:  # it has no column to be unknown in
+                columns[attribute.places(rows[key]) < 0] = np.nan
         if self.covariance:
             variance = np.einsum("ij,ij->i", columns @ np.array(self.covariance), columns)
         else:
@@ -167,7 +167,8 @@ class Card(Section):
     def _approximate_variance(self, columns: pd.DataFrame) -> np.ndarray:
         """From standard errors. Without every number's mean, it is far too large."""
         means = pd.Series(
-            {key: own.mean for key, own in self.attributes.items() if own.range}, dtype=float
+            {key: attribute.mean for key, attribute in self.attributes.items() if attribute.range},
+            dtype=float,
         )
         if means.empty or means.isna().any():
             return (columns**2 @ self._variances).to_numpy()
@@ -181,7 +182,9 @@ class Card(Section):
 
     @property
     def summary(self) -> str:
-        labels = ", ".join(own.label for own in self.attributes.values()) or "no attribute"
+        labels = (
+            ", ".join(attribute.label for attribute in self.attributes.values()) or "no attribute"
+        )
         return f"{self.origin}. {wording.head_count(self.patients)}. Uses: {labels}."
 
     def as_json(self) -> str:
@@ -191,13 +194,19 @@ class Card(Section):
 
 
 def terms_of(attributes: Mapping[str, CardAttribute]) -> list[str]:
-    return [INTERCEPT, *(term for key, own in attributes.items() for term in own.terms(key))]
+    return [
+        INTERCEPT,
+        *(term for key, attribute in attributes.items() for term in attribute.terms(key)),
+    ]
 
 
 def design(attributes: Mapping[str, CardAttribute], rows: pd.DataFrame) -> np.ndarray:
     """A column per term."""
     return np.hstack(
-        [np.ones((len(rows), 1)), *(own.columns(rows[key]) for key, own in attributes.items())]
+        [
+            np.ones((len(rows), 1)),
+            *(attribute.columns(rows[key]) for key, attribute in attributes.items()),
+        ]
     )
 
 

@@ -32,10 +32,13 @@ class RiskEstimate:
     ) -> "RiskEstimate":
         variables = pool.variables
         known = {key: values.get(key) for key in variables}
-        kinds = {key: float if own.type == "number" else "str" for key, own in variables.items()}
+        kinds = {
+            key: float if variable.type == "number" else "str"
+            for key, variable in variables.items()
+        }
         row = pd.DataFrame([known | {PATIENT: ""}]).astype(kinds)
         each = pool.answers_of_each(row, strategy).assign(
-            patients=[own.patients for own in pool.cards]
+            patients=[card.patients for card in pool.cards]
         )
         return cls(pool, strategy, known, pool.answers(row, strategy).iloc[0], each)
 
@@ -70,9 +73,9 @@ def stored_values(pool: Pool, records: Records, patient: str) -> dict[str, Value
     """What a visit today would start from, where it is in the cards' units."""
     visit = Visit(records.condition, patient, records.today, records.visits_of(patient))
     values: dict[str, Value | None] = {}
-    for key, own in pool.variables.items():
+    for key, variable in pool.variables.items():
         if (value := visit.values.get(key)) is not None and key in records.condition.attributes:
-            states = {folded(state): state for state in own.states}
-            if not difference(own, records.condition.attributes[key]):
+            states = {folded(state): state for state in variable.states}
+            if not difference(variable, records.condition.attributes[key]):
                 values[key] = states.get(folded(value)) if isinstance(value, str) else value
     return values

@@ -42,12 +42,12 @@ class RiskEvaluation:
     def scores(self) -> pd.DataFrame:
         """By site, repeat and strategy."""
         rows = []
-        for (site, repeat), own in pd.concat([self.risks.assign(site=ALL), self.risks]).groupby(
+        for (site, repeat), tested in pd.concat([self.risks.assign(site=ALL), self.risks]).groupby(
             [SITE, "repeat"], sort=False
         ):
-            events = own[EVENT].to_numpy()
+            events = tested[EVENT].to_numpy()
             for name in STRATEGIES:
-                risk = own[name].to_numpy()
+                risk = tested[name].to_numpy()
                 rows.append(
                     (
                         site,
@@ -81,8 +81,8 @@ class RiskEvaluation:
     def tests(self) -> pd.DataFrame:
         """One-tailed paired t tests of ADAPT, and of the default, against each other strategy."""
         rows = []
-        for site, own in self.scores.groupby(SITE, sort=False):
-            wide = own.pivot(index="repeat", columns="strategy")
+        for site, scores in self.scores.groupby(SITE, sort=False):
+            wide = scores.pivot(index="repeat", columns="strategy")
             for one in ("ADAPT", DEFAULT):
                 for other in (name for name in STRATEGIES if name != one):
                     gains = (
@@ -111,11 +111,13 @@ def evaluate_strategies(
     repeats: int = REPEATS,
 ) -> RiskEvaluation:
     """`draw` gives each repeat's patients."""
-    results = workers.run([partial(_repeat, draw(own), attributes, own) for own in range(repeats)])
+    results = workers.run(
+        [partial(_repeat, draw(repeat), attributes, repeat) for repeat in range(repeats)]
+    )
     if all(table.empty for table, _ in results):
         raise InputError("No site's patients have the values that another site's card needs.")
     return RiskEvaluation(
-        *(pd.concat(own, ignore_index=True) for own in zip(*results, strict=True))
+        *(pd.concat(part, ignore_index=True) for part in zip(*results, strict=True))
     )
 
 
@@ -127,22 +129,25 @@ def _repeat(
         raise InputError(
             f"An evaluation takes up to {MOST_SITES} sites; these records have {len(sites):,}."
         )
-    for site, own in sites.items():
+    for site, local in sites.items():
         # Split within each outcome, so that both parts have about the same rate.
-        fold = own.rows.groupby(EVENT)[PATIENT].transform(patient_folds, PARTS, repeat)
+        fold = local.rows.groupby(EVENT)[PATIENT].transform(patient_folds, PARTS, repeat)
         is_tested = (fold == repeat % PARTS).to_numpy()
         with suppress(InputError):  # a site too small for a card takes no part
             cards.append(
-                fit_card(replace(own, rows=own.rows[~is_tested]), site, site, attributes)[0]
+                fit_card(replace(local, rows=local.rows[~is_tested]), site, site, attributes)[0]
             )
-            tested[cards[-1].name] = own.rows[is_tested].assign(**{SITE: cards[-1].name})
+            tested[cards[-1].name] = local.rows[is_tested].assign(**{SITE: cards[-1].name})
     if len(cards) < 2:
         raise InputError(
             "An evaluation needs two sites with 25 fully known patients each, and both outcomes."
         )
     pool, rows = Pool(cards), pd.concat(tested.values(), ignore_index=True)
     each = pool.each(rows)
-    risks, is_own = each.risks[0], rows[[SITE]].to_numpy(object) == np.array(pool.names, object)
+    risks, is_home_site = (
+        each.risks[0],
+        rows[[SITE]].to_numpy(object) == np.array(pool.names, object),
+    )
 
     def any_of(allowed: np.ndarray | bool) -> np.ndarray:
         luck = np.where(allowed & ~np.isnan(risks), random.random(risks.shape), -1)
@@ -150,19 +155,27 @@ def _repeat(
             luck.max(axis=1) < 0, np.nan, risks[np.arange(len(rows)), luck.argmax(axis=1)]
         )
 
-    (chosen, picks), (mixed, weights) = (pool.combined(each, own) for own in ("adapt", "pooled"))
-    found = [any_of(is_own), any_of(~is_own), any_of(True), chosen.risks[0], mixed.risks[0]]
+    (chosen, picks), (mixed, weights) = (
+        pool.combined(each, strategy) for strategy in ("adapt", "pooled")
+    )
+    found = [
+        any_of(is_home_site),
+        any_of(~is_home_site),
+        any_of(True),
+        chosen.risks[0],
+        mixed.risks[0],
+    ]
     table = (
         rows[[PATIENT, SITE, EVENT]]
         .assign(repeat=repeat, **dict(zip(STRATEGIES, found, strict=True)))
         .dropna()
     )
     shares = {
-        name: pd.DataFrame(own, columns=pd.Index(pool.names, name="card"))
+        name: pd.DataFrame(shares, columns=pd.Index(pool.names, name="card"))
         .groupby(table[SITE])
         .sum()
         .stack()
-        for name, own in (("ADAPT", picks), (DEFAULT, weights))
+        for name, shares in (("ADAPT", picks), (DEFAULT, weights))
     }
     return table, pd.DataFrame(shares).reset_index()
 

@@ -46,10 +46,10 @@ class Cohort:
             raise InputError(
                 f"A card is for a yes-or-no aspect: {unknown_name('one', aspect, flags)}."
             )
-        own, courses = condition.aspects[aspect], find_courses(visits, condition, today)
+        flag, courses = condition.aspects[aspect], find_courses(visits, condition, today)
         # An event is known sooner than its absence, so an outcome counts only once it is due.
-        is_due = ~(result_window(visits[DATE], own)[0] > pd.Timestamp(today))
-        events = pd.Series(own.as_outcomes(visits[aspect]), visits.index).where(is_due)
+        is_due = ~(result_window(visits[DATE], flag)[0] > pd.Timestamp(today))
+        events = pd.Series(flag.as_outcomes(visits[aspect]), visits.index).where(is_due)
         events[courses.start_visits] = courses.evidence(aspect).to_numpy(float)
         return cls(
             condition,
@@ -60,23 +60,23 @@ class Cohort:
     @property
     def sites(self) -> dict[str, "Cohort"]:
         groups = self.rows.groupby(self.rows[SITE].map(folded, na_action="ignore"))
-        return {own[SITE].min(): replace(self, rows=own) for _, own in groups}
+        return {rows[SITE].min(): replace(self, rows=rows) for _, rows in groups}
 
     def at(self, site: str) -> "Cohort":
         sites = self.sites
-        if found := [own for name, own in sites.items() if folded(name) == folded(site)]:
+        if found := [cohort for name, cohort in sites.items() if folded(name) == folded(site)]:
             return found[0]
         raise InputError(f"No outcome is stored for an {unknown_name('site', site, sites)}.")
 
 
 def flag_aspects(condition: Condition) -> list[str]:
-    return [key for key, own in condition.aspects.items() if isinstance(own, FlagAspect)]
+    return [key for key, aspect in condition.aspects.items() if isinstance(aspect, FlagAspect)]
 
 
 def outcome_of(condition: Condition, aspect: str) -> Outcome:
-    own = condition.aspects[aspect]
+    flag = condition.aspects[aspect]
     return Outcome(
-        key=aspect, label=own.label, period=own.period, better="no" if own.is_harm else "yes"
+        key=aspect, label=flag.label, period=flag.period, better="no" if flag.is_harm else "yes"
     )
 
 
@@ -84,7 +84,11 @@ def fit_card(
     cohort: Cohort, name: str, origin: str, chosen: Sequence[str] = ()
 ) -> tuple[Card, list[str]]:
     """With notes. Without `chosen` attributes, it takes those that the records can support."""
-    usable = {key: own for key, own in cohort.condition.attributes.items() if own.type != "list"}
+    usable = {
+        key: attribute
+        for key, attribute in cohort.condition.attributes.items()
+        if attribute.type != "list"
+    }
     for key in chosen:
         if key not in usable:
             raise InputError(f"A card cannot use an {unknown_name('attribute', key, usable)}.")
@@ -115,7 +119,7 @@ def fit_card(
         else set(cohort.condition.predictors) - set(keys),
         "Left out, as they add nothing to the others here": set(keys) - set(attributes),
     }
-    notes = [f"{why}: {', '.join(sorted(own))}." for why, own in left_out.items() if own]
+    notes = [f"{why}: {', '.join(sorted(labels))}." for why, labels in left_out.items() if labels]
     notes += [f"Patients left out for an unknown value: {len(cohort.rows) - len(rows):,}."] * (
         len(rows) < len(cohort.rows)
     )
@@ -170,7 +174,7 @@ def _described(condition: Condition, key: str, values: pd.Series) -> CardAttribu
     if attribute.type != "number":
         present = set(values.unique())
         return CardAttribute(
-            **described, unseen=tuple(own for own in attribute.states if own not in present)
+            **described, unseen=tuple(state for state in attribute.states if state not in present)
         )
     # Rounded outward, because the ends would be two patients' own values.
     step = 10 ** np.floor(np.log10(np.ptp(values) or 1) - 0.7)

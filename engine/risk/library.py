@@ -26,10 +26,10 @@ class Library:
     @cached_property
     def pools(self) -> dict[str, Pool]:
         """One per outcome."""
-        outcomes = dict.fromkeys(own.outcome.identity for own in self.cards.values())
+        outcomes = dict.fromkeys(card.outcome.identity for card in self.cards.values())
         return {
             repr(outcome): Pool(
-                [own for own in self.cards.values() if own.outcome.identity == outcome]
+                [card for card in self.cards.values() if card.outcome.identity == outcome]
             )
             for outcome in outcomes
         }
@@ -65,7 +65,7 @@ def exported_cards(store: Store) -> str:
     with store.reading() as connection:
         cards = Library.load(connection).cards.values()
     store.note(Event("exported all records", RISK))
-    return f"[{', '.join(own.as_json() for own in cards)}]\n"
+    return f"[{', '.join(card.as_json() for card in cards)}]\n"
 
 
 def library_cache(store: Store) -> RecordCache[Library]:

@@ -39,9 +39,9 @@ class Pool:
         for one, other in combinations(cards, 2):
             check_mixable(one, other)
         # The same model twice would pass for twice the evidence.
-        distinct = {frozenset(own.coefficients.items()): own for own in cards}
-        self.cards = sorted(distinct.values(), key=lambda own: (own.name, own.as_json()))
-        names = pd.Series([own.name for own in self.cards])
+        distinct = {frozenset(card.coefficients.items()): card for card in cards}
+        self.cards = sorted(distinct.values(), key=lambda card: (card.name, card.as_json()))
+        names = pd.Series([card.name for card in self.cards])
         numbered = names + " (" + (names.groupby(names).cumcount() + 1).astype("str") + ")"
         self.names = list(names.mask(names.duplicated(keep=False), numbered))
         self.outcome = self.cards[0].outcome
@@ -50,11 +50,14 @@ class Pool:
     def variables(self) -> dict[str, Variable]:
         """All that any card uses. No range limits them, as a value outside one is only flagged."""
         found: dict[str, Variable] = {}
-        for key, own in (pair for card in self.cards for pair in card.attributes.items()):
-            known = found.get(key, own)
-            levels = {folded(level): level for level in (*known.levels, *own.levels)}
+        for key, attribute in (pair for card in self.cards for pair in card.attributes.items()):
+            known = found.get(key, attribute)
+            levels = {folded(level): level for level in (*known.levels, *attribute.levels)}
             found[key] = Variable(
-                label=known.label, type=own.type, unit=known.unit, levels=tuple(levels.values())
+                label=known.label,
+                type=attribute.type,
+                unit=known.unit,
+                levels=tuple(levels.values()),
             )
         return found
 
@@ -81,28 +84,28 @@ class Pool:
         """By patient and card."""
         found = [[Reading([], [], []) for _ in self.cards] for _ in range(len(rows))]
         for place, card in enumerate(self.cards):
-            for key, own in card.attributes.items():
+            for key, attribute in card.attributes.items():
                 values, is_known = rows[key], rows[key].notna().to_numpy()
                 for row in np.flatnonzero(~is_known):
-                    found[row][place].lacks.append(own.label)
-                if own.range:
-                    for row in np.flatnonzero(is_known & ~values.between(*own.range)):
-                        found[row][place].outside.append(own.label)
-                    for row in np.flatnonzero(own.is_far_off(values)):
+                    found[row][place].lacks.append(attribute.label)
+                if attribute.range:
+                    for row in np.flatnonzero(is_known & ~values.between(*attribute.range)):
+                        found[row][place].outside.append(attribute.label)
+                    for row in np.flatnonzero(attribute.is_far_off(values)):
                         found[row][place].unseen.append(
-                            say("risk.far_off", label=own.label, value=values.iloc[row])
+                            say("risk.far_off", label=attribute.label, value=values.iloc[row])
                         )
                 else:
-                    for row in np.flatnonzero(is_known & (own.places(values) < 0)):
+                    for row in np.flatnonzero(is_known & (attribute.places(values) < 0)):
                         found[row][place].unseen.append(
-                            f"{own.label}: {wording.state(values.iloc[row])}"
+                            f"{attribute.label}: {wording.state(values.iloc[row])}"
                         )
         return found
 
     def answers(self, rows: pd.DataFrame, strategy: Strategy) -> pd.DataFrame:
         """A row per patient."""
         answer, weights = self.combined(self.each(rows), strategy)
-        notes = [self._notes(*own) for own in zip(self.readings(rows), weights, strict=True)]
+        notes = [self._notes(*pair) for pair in zip(self.readings(rows), weights, strict=True)]
         table = _risk_table(rows[PATIENT].to_numpy(), answer)
         return table.join(pd.DataFrame(notes, columns=["model", "left_out", "outside", "advice"]))
 
@@ -113,19 +116,25 @@ class Pool:
         return _risk_table(rows[PATIENT].repeat(len(self.cards)).to_numpy(), flat).assign(
             model=self.names * len(rows),
             weight=self.combined(each, strategy)[1].ravel(),
-            remark=[joined([own.remark]) for readings in self.readings(rows) for own in readings],
+            remark=[
+                joined([reading.remark]) for readings in self.readings(rows) for reading in readings
+            ],
         )
 
     def _notes(self, readings: list[Reading], weights: np.ndarray) -> tuple[str, str, str, str]:
         named = list(zip(self.names, readings, weights, strict=True))
-        used = [name for name, _, weight in sorted(named, key=lambda own: -own[2]) if weight]
-        left_out = [f"{name} {own.remark}" for name, own, _ in named if own.lacks or own.unseen]
-        outside = [
-            f"{name}: {say('risk.outside', attributes=own.outside)}"
-            for name, own, weight in named
-            if own.outside and (weight or own.unseen)
+        used = [name for name, _, weight in sorted(named, key=lambda entry: -entry[2]) if weight]
+        left_out = [
+            f"{name} {reading.remark}"
+            for name, reading, _ in named
+            if reading.lacks or reading.unseen
         ]
-        wanting = [own.lacks for own in readings if not own.unseen]
+        outside = [
+            f"{name}: {say('risk.outside', attributes=reading.outside)}"
+            for name, reading, weight in named
+            if reading.outside and (weight or reading.unseen)
+        ]
+        wanting = [reading.lacks for reading in readings if not reading.unseen]
         advice = say("risk.nobody_alike")
         if wanting:
             advice = say("risk.measure", attributes=min(wanting, key=len))
@@ -137,7 +146,7 @@ def check_mixable(one: Card, other: Card) -> None:
     if one.simulated != other.simulated:
         raise InputError(f"{both}: one of them is simulated.")
     if one.outcome.identity != other.outcome.identity:
-        outcomes = (f"{own.outcome.title} ({own.outcome.key})" for own in (one, other))
+        outcomes = (f"{card.outcome.title} ({card.outcome.key})" for card in (one, other))
         raise InputError(f"{both}: their outcomes differ: {' and '.join(outcomes)}.")
     for key in sorted(one.attributes.keys() & other.attributes.keys()):
         if clash := difference(one.attributes[key], other.attributes[key]):
@@ -146,7 +155,7 @@ def check_mixable(one: Card, other: Card) -> None:
 
 def difference(one: Variable, other: Variable) -> str:
     """Why a value of the one is no value of the other, if so."""
-    kinds = [own.type.replace("ordinal", "category") for own in (one, other)]
+    kinds = [variable.type.replace("ordinal", "category") for variable in (one, other)]
     if kinds[0] != kinds[1]:
         return f"different types, {one.type} and {other.type}"
     if folded(one.unit) != folded(other.unit):

@@ -14,18 +14,18 @@ from tandem.engine.text.pdf import PrintSection, sheet
 def risk_sheet(estimate: RiskEstimate, patient: str, day: date, simulated: bool) -> bytes:
     answer, outcome = estimate.answer, estimate.pool.outcome
     details = [
-        f"{own.label}: {wording.value_text(estimate.values[key], own)}"
-        for key, own in estimate.pool.variables.items()
+        f"{variable.label}: {wording.value_text(estimate.values[key], variable)}"
+        for key, variable in estimate.pool.variables.items()
     ]
     rows = [
         [
-            own["model"],
-            "" if pd.isna(own["risk"]) else f"{wording.in_100(own['risk'])}, {likely(own)}",
-            wording.people(own["patients"]),
-            f"{own['weight']:.0%}",
-            own["remark"],
+            row["model"],
+            "" if pd.isna(row["risk"]) else f"{wording.in_100(row['risk'])}, {likely(row)}",
+            wording.people(row["patients"]),
+            f"{row['weight']:.0%}",
+            row["remark"],
         ]
-        for _, own in estimate.each.iterrows()
+        for _, row in estimate.each.iterrows()
     ]
     icons = icon_array(answer["risk"], estimate.is_harm) if estimate.suits_icons else ""
     sections = [

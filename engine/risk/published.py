@@ -35,7 +35,9 @@ def typed_card(
     pool: Pool | None,
 ) -> Card:
     """A label that the pool's cards have too means the same attribute, or the same outcome."""
-    keys = {folded(own.label): key for key, own in (pool.variables if pool else {}).items()}
+    keys = {
+        folded(variable.label): key for key, variable in (pool.variables if pool else {}).items()
+    }
     keys |= {folded(pool.outcome.label): pool.outcome.key} if pool else {}
 
     def key_of(label: str) -> str:
@@ -43,7 +45,7 @@ def typed_card(
 
     attributes: dict[str, dict[str, Any]] = {}
     rows = {INTERCEPT: intercept}
-    for term in (own for own in terms if any(vars(own).values())):
+    for term in (typed for typed in terms if any(vars(typed).values())):
         level = re.fullmatch(LEVEL, term.attribute.strip())
         label = level["label"] if level else term.attribute.strip()
         key = key_of(label)
@@ -51,12 +53,12 @@ def typed_card(
             attributes[key] = {"label": label, "type": "flag"}
             key = f"{key}={YES}"
         elif level:
-            own = attributes.setdefault(
+            attribute = attributes.setdefault(
                 key, {"label": label, "type": "category", "levels": [level["reference"]]}
             )
-            if folded(own.get("levels", [""])[0]) != folded(level["reference"]):
+            if folded(attribute.get("levels", [""])[0]) != folded(level["reference"]):
                 raise InputError(f"All levels of {label} must be set against the same one.")
-            own["levels"].append(level["level"])
+            attribute["levels"].append(level["level"])
             key = f"{key}={level['level']}"
         else:
             attributes[key] = {
@@ -64,7 +66,7 @@ def typed_card(
                 "type": "number",
                 "unit": term.unit.strip(),
                 "range": [
-                    _number(own, f"the range of {label}") for own in (term.lowest, term.highest)
+                    _number(end, f"the range of {label}") for end in (term.lowest, term.highest)
                 ],
                 "mean": _number(term.mean, f"the mean of {label}") if term.mean else None,
             }
@@ -78,9 +80,9 @@ def typed_card(
         "patients": _number(patients, "the patients in the study"),
         "outcome": {"key": key_of(outcome[0]), "label": outcome[0], "period": outcome[1]},
         "attributes": attributes,
-        "coefficients": {key: _number(own.coefficient, own.attribute) for key, own in rows.items()},
+        "coefficients": {key: _number(row.coefficient, row.attribute) for key, row in rows.items()},
         "standard_errors": {
-            key: _number(own.error, f"the error of {own.attribute}") for key, own in rows.items()
+            key: _number(row.error, f"the error of {row.attribute}") for key, row in rows.items()
         },
     }
     return checked_card(card, "This")

@@ -25,7 +25,9 @@ def read_patients(
             if clash := difference(condition.attributes[key], variables[key]):
                 raise InputError(f"In the condition and the cards, {key} has {clash}.")
             variables[key] = condition.attributes[key]
-        columns = {key: own for key, own in condition.columns.items() if key in form.column_keys}
+        columns = {
+            key: header for key, header in condition.columns.items() if key in form.column_keys
+        }
         form = Form(form.fixed, variables, columns, condition.codes, condition.missing)
     sheet = Sheet(read_table(source, header_meanings(form)), form, conventions, [PATIENT])
     rows = sheet.patients_and_days([DATE])
@@ -33,10 +35,10 @@ def read_patients(
         sheet.values({key: sheet.text(key) for key in variables if key in sheet.columns}, variables)
     )
     for card in [] if condition else pool.cards:
-        for key, own in card.attributes.items():
+        for key, attribute in card.attributes.items():
             forms = sheet.text(key).map(lambda text: code_forms(text)[1], na_action="ignore")
             doubt = f"where {card.name!r} was made, this is a code for something else"
-            sheet.fault(key, forms.isin([folded(code) for code in own.codes]), doubt)
+            sheet.fault(key, forms.isin([folded(code) for code in attribute.codes]), doubt)
     rows = rows.reindex(columns=form.column_keys).drop_duplicates()
     sheet.refuse_repeats(rows, [PATIENT, DATE], "has the same patient and date with other values")
     sheet.cells.raise_faults(ADVICE)

@@ -79,7 +79,7 @@ class FileStore(Store):
     def model_cache(self, source: StoredCondition) -> ModelCache:
         return FileModelCache(self.path, source)
 
-    def own_copies(self) -> list[Path]:
+    def side_copies(self) -> list[Path]:
         """Those that an upgrade or a restore left beside the store."""
         return sorted(self.path.parent.glob(f"{glob.escape(self.path.name)}.before-*.backup"))
 

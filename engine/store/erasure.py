@@ -54,7 +54,7 @@ def locate(store: FileStore, patient: str, name: str | None) -> Whereabouts:
             if erasure.digest == id_digest(erasure.condition, patient)
         }
         families = _families(connection)
-        for copy in store.own_copies():
+        for copy in store.side_copies():
             with suppress(duckdb.Error), files.connect(copy, read_only=True) as older:
                 places |= _places_of(patient, older)
     family = families.get(name, {name}) if name else None
@@ -80,7 +80,7 @@ def erase(store: FileStore, names: list[str], patient: str) -> list[Path]:
                 renew(rewritten, name)
             add_erasures(rewritten, store.path, erasures)
         # Nobody asked for these copies, so nobody would think to clear them.
-        return [copy for copy in store.own_copies() if not _clear(copy, erasures)]
+        return [copy for copy in store.side_copies() if not _clear(copy, erasures)]
 
 
 def readmit(store: FileStore, patient: str, name: str) -> None:

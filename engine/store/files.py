@@ -129,4 +129,6 @@ def is_damage(error: BaseException) -> bool:
 
 
 def _is_busy(error: BaseException) -> bool:
-    return isinstance(error, duckdb.IOException) and any(own in str(error) for own in BUSY_WORDINGS)
+    return isinstance(error, duckdb.IOException) and any(
+        text in str(error) for text in BUSY_WORDINGS
+    )

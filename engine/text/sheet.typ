@@ -3,7 +3,7 @@
 
 #for section in data.sections {
   heading(section.heading)
-  for line in section.lines.filter(own => own != "") { par(line) }
+  for line in section.lines.filter(entry => entry != "") { par(line) }
   if section.icons != "" { image(bytes(section.icons), format: "svg", width: 70mm, alt: data.answer) }
   if section.rows.len() > 0 {
     table(

@@ -21,11 +21,11 @@ def attributes(board: Board, selection: Selection) -> None:
     left.subheader("Each attribute’s ϕK with the decision", anchor=False)
     left.altair_chart(_phik_chart(table, selection), alt="ϕK by attribute")
     right.subheader("How much two states differ", anchor=False)
-    by_strength = sorted(board.associations, key=lambda own: -own.phik)
+    by_strength = sorted(board.associations, key=lambda association: -association.phik)
     place = right.selectbox(
         "Attribute",
         range(len(by_strength)),
-        format_func=lambda own: by_strength[own].attribute.label,
+        format_func=lambda index: by_strength[index].attribute.label,
     )
     right.altair_chart(
         charts.heat_map(by_strength[place].weight_table(), "ϕK"), alt="ϕK between states"

@@ -74,11 +74,15 @@ def render() -> None:
         with st.spinner("Learning from the decisions…"):
             review = CaseReview(board, records, visit, method, selection)
             score = board.paper_score(selection) if method == "paper" else ""
-            own, closest = review.closest()
+            values, closest = review.closest()
         markup.draw("board_shares", review=review, note=say("cases.practice"), score=score)
         _decide(workspace, records, session, review)
         markup.draw(
-            "closest_cases", own=own, closest=closest, condition=records.condition, method=method
+            "closest_cases",
+            values=values,
+            closest=closest,
+            condition=records.condition,
+            method=method,
         )
 
 

@@ -58,7 +58,7 @@ def _choose(session: ConsultationSession, patient_options: PatientOptions) -> tu
     aspect = st.selectbox(
         "Outcome",
         list(condition.aspects),
-        format_func=lambda own: condition.aspects[own].label,
+        format_func=lambda name: condition.aspects[name].label,
         width=270,
     )
     st.caption("This view can show other patients; it is not for the shared screen.")

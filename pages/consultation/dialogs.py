@@ -41,7 +41,11 @@ def open_option(
 
 @st.dialog("Side by side", width="large")
 def side_by_side(session: ConsultationSession, comparison: Comparison, simulated: bool) -> None:
-    labels = {own.key: own.label for own in comparison.choices if own.mark is not Mark.EXCLUDED}
+    labels = {
+        choice.key: choice.label
+        for choice in comparison.choices
+        if choice.mark is not Mark.EXCLUDED
+    }
     with st.container(horizontal=True, vertical_alignment="center"):
         keys = st.multiselect(
             "Two or three options",
@@ -68,7 +72,7 @@ def one_outcome(
     aspects = patient_options.condition.aspects
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = st.selectbox(
-            "Outcome", list(aspects), format_func=lambda own: aspects[own].label, width=240
+            "Outcome", list(aspects), format_func=lambda name: aspects[name].label, width=240
         )
         values = {band.label: band for band in aspects[key].bands}
         label = st.segmented_control(
@@ -87,13 +91,15 @@ def one_outcome(
     markup.draw(
         "one_outcome",
         heading=f"{aspects[key].heading(band)}, {aspects[key].when}",
-        choices=sorted(choices, key=lambda own: -shares[own.key].value if own.key in shares else 1),
+        choices=sorted(
+            choices, key=lambda choice: -shares[choice.key].value if choice.key in shares else 1
+        ),
         shares=shares,
         spreads={
-            own: Neighbourhood(patient_options.recommender, patient_options.question, own).spread(
-                key
-            )
-            for own in shares
+            option: Neighbourhood(
+                patient_options.recommender, patient_options.question, option
+            ).spread(key)
+            for option in shares
         },
         labels=list(values),
         excluded=comparison.excluded,

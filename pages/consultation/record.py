@@ -50,7 +50,7 @@ def _toolbar(workspace: ConditionWorkspace, records: Records, session: Consultat
             sites = ["", *records.sites]
             binding = bound(session.key(SITE), visit.values[SITE] or "", write_site, sites)
             st.selectbox(
-                "Site", sites, format_func=lambda own: own or "not known", width=150, **binding
+                "Site", sites, format_func=lambda site: site or "not known", width=150, **binding
             )
         visit_dates.button(workspace, records, session)
         st.space("stretch")

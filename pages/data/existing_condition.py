@@ -24,7 +24,9 @@ def ask(
     """The condition file and the headers in use, once every question has its answer."""
     condition = parse_condition(source)
     st.subheader("Which column is which?", anchor=False)
-    labels = {"": "Ignore"} | {own: field_label(condition, own) for own in condition.column_keys}
+    labels = {"": "Ignore"} | {
+        field: field_label(condition, field) for field in condition.column_keys
+    }
     proposed = proposed_keys(condition, columns, proposed_roles(columns))
     with st.grid(5, min_column_width=190):
         chosen = {
@@ -37,20 +39,22 @@ def ask(
             )
             for header in columns
         }
-    keys = {header: own for header, own in chosen.items() if own}
+    keys = {header: field for header, field in chosen.items() if field}
     if not {PATIENT, *([OPTION] if condition.options else [])} <= set(keys.values()):
         st.info("Choose the patient’s column and the treatment’s.")
         return None
-    for header, own in keys.items():
-        if saved := saved_meanings(condition, own, columns[header]):
+    for header, field in keys.items():
+        if saved := saved_meanings(condition, field, columns[header]):
             pairs = ", ".join(
                 f"{code} as {meaning or 'not known'}" for code, meaning in saved.items()
             )
             st.caption(plain(f"In “{header}”, the condition reads {pairs}."))
     if condition.rules and len(keys) < len(columns):
         st.caption("The rules cannot see an ignored column. They ask at the visit instead.")
-    asked = {own: _meanings(key, condition, own, columns[header]) for header, own in keys.items()}
-    meanings = {own: answers for own, answers in asked.items() if answers is not None}
+    asked = {
+        field: _meanings(key, condition, field, columns[header]) for header, field in keys.items()
+    }
+    meanings = {field: answers for field, answers in asked.items() if answers is not None}
     if len(meanings) < len(asked):
         st.info("Say what each of these values means.")
         return None

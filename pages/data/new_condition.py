@@ -68,7 +68,7 @@ def ask(
     treatments = _treatments(f"{key}:treatment", treatments_in(columns[option]))
     candidates = [columns[header] for header in rest if header not in outcomes]
     attributes = _attributes(
-        key, candidates, [columns[own] for own in outcomes], len(columns[patient].values)
+        key, candidates, [columns[outcome] for outcome in outcomes], len(columns[patient].values)
     )
     complete = {header: aspect for header, aspect in aspects.items() if aspect}
     needed = [] if title else ["a name for the condition"]
@@ -88,7 +88,7 @@ def ask(
         return None
     source = new_source(title, taken, missing, roles, treatments, attributes, complete)
     used = dict.fromkeys([*attributes, *outcomes], "") | {
-        own: role for role, own in roles.items() if own
+        column: role for role, column in roles.items() if column
     }
     return source, used
 
@@ -97,7 +97,7 @@ def _role(key: str, label: str, headers: list[str], proposed: str | None) -> str
     choices = ["", *headers]
     return (
         st.selectbox(
-            label, choices, choices.index(proposed or ""), lambda own: own or "None", key=key
+            label, choices, choices.index(proposed or ""), lambda header: header or "None", key=key
         )
         or None
     )
@@ -109,7 +109,7 @@ def _treatments(key: str, names: list[str]) -> dict[str, str]:
     with st.grid(5, min_column_width=190):
         for name, proposed in proposed_treatments(names).items():
             choices = {name: "Rank it", OTHER: "Count as history only"}
-            choices |= {own: f"Same as {own}" for own in names if own not in choices}
+            choices |= {other: f"Same as {other}" for other in names if other not in choices}
             place = list(choices).index(proposed)
             chosen[name] = st.selectbox(
                 plain(name), list(choices), place, choices.__getitem__, key=f"{key}:{name}"
@@ -175,23 +175,23 @@ def _attributes(
     key: str, columns: list[Column], outcomes: list[Column], patients: int
 ) -> dict[str, dict[str, Any]]:
     st.subheader("What is known before the choice", anchor=False)
-    concerns = {own.header: concern(own, outcomes, patients) for own in columns}
+    concerns = {column.header: concern(column, outcomes, patients) for column in columns}
     for text in sorted(set(concerns.values()) - {""}):
-        named = ", ".join(header for header, own in concerns.items() if own == text)
+        named = ", ".join(header for header, found in concerns.items() if found == text)
         st.warning(plain(f"{text}, so left out unless you tick it: {named}"))
     rows = [
         (
-            not concerns[own.header],
-            own.header,
-            own.label,
-            TYPES.get(own.type, TYPES["category"]),
-            "%" if own.type == "number" and own.texts.str.endswith("%").any() else "",
-            SEPARATOR.join(own.levels)
-            if own.type != "flag" and (own.type != "number" or len(own.values) < 8)
+            not concerns[column.header],
+            column.header,
+            column.label,
+            TYPES.get(column.type, TYPES["category"]),
+            "%" if column.type == "number" and column.texts.str.endswith("%").any() else "",
+            SEPARATOR.join(column.levels)
+            if column.type != "flag" and (column.type != "number" or len(column.values) < 8)
             else "",
-            own.extent,
+            column.extent,
         )
-        for own in columns
+        for column in columns
     ]
     edited = st.data_editor(
         pd.DataFrame(

@@ -54,7 +54,7 @@ def _stored_records() -> None:
         name = st.selectbox(
             "Condition",
             list(sources),
-            format_func=lambda own: parse_condition(sources[own]).title,
+            format_func=lambda stored: parse_condition(sources[stored]).title,
             width=380,
         )
         condition = parse_condition(sources[name])

@@ -89,24 +89,26 @@ def _codes(meaning: str) -> tuple[str, ...]:
 
 def _other_headers(key: str, table: Table, form: Form) -> dict[str, str]:
     """Asks about the headers that the form does not know."""
-    unknown = [own for own in dict.fromkeys(table.headers) if own and not recognised(own, form)]
+    unknown = [
+        header for header in dict.fromkeys(table.headers) if header and not recognised(header, form)
+    ]
     if unknown:
         st.subheader("Which column is which?", anchor=False)
-    labels = {own: own.capitalize() for own in form.fixed}
-    labels |= {name: own.label for name, own in form.variables.items()}
+    labels = {fixed: fixed.capitalize() for fixed in form.fixed}
+    labels |= {name: variable.label for name, variable in form.variables.items()}
     with st.grid(5, min_column_width=220):
         chosen = [
             st.selectbox(
-                plain(own),
+                plain(header),
                 list(labels),
                 None,
                 labels.__getitem__,
-                f"{key}:{own}",
+                f"{key}:{header}",
                 placeholder="Ignore",
             )
-            for own in unknown
+            for header in unknown
         ]
-    if twice := [own for own in chosen if own and chosen.count(own) > 1]:
+    if twice := [field for field in chosen if field and chosen.count(field) > 1]:
         raise InputError(f"Two columns are set to “{labels[twice[0]]}”.")
     return {name: header for name, header in zip(chosen, unknown, strict=True) if name}
 

@@ -82,9 +82,9 @@ def render() -> None:
     ):
         st.dataframe(upload.table.first_rows(), hide_index=True)
     sources = known_sources(user_store())
-    conditions = {name: parse_condition(own) for name, own in sources.items()}
+    conditions = {name: parse_condition(source) for name, source in sources.items()}
     titles = {NEW: "A new condition"} | {
-        name: f"{own.title} ({name})" for name, own in conditions.items()
+        name: f"{condition.title} ({name})" for name, condition in conditions.items()
     }
     with st.grid(2):
         place = list(titles).index(matching_condition(upload.table.headers, conditions) or NEW)

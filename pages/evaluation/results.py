@@ -107,7 +107,7 @@ def _outcomes(found: "Evaluation") -> None:
             )
     st.caption("Each point is a group of held-out patients. On the line, predictions came true.")
     st.subheader("RMSE ÷ that of each option’s average", anchor=False)
-    labels = [own.label for own in aspects.values()]
+    labels = [aspect.label for aspect in aspects.values()]
     markup.table(errors.set_axis(labels, axis=1).reset_index(names="Method", allow_duplicates=True))
 
 

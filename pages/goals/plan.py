@@ -53,8 +53,8 @@ def render(
         elif suggestions.empty:
             st.text("Other children’s records give no ground for a suggestion now.")
         for _, group in suggestions.groupby(DOMAIN, sort=False):
-            for _, own in group.iterrows():
-                _suggestion(workspace, own)
+            for _, row in group.iterrows():
+                _suggestion(workspace, row)
         if waiting:
             _prerequisites(workspace, waiting)
         st.caption(say("goals.note"))
@@ -76,11 +76,14 @@ def _prerequisites(workspace: GoalsWorkspace, waiting: dict[Goal, Goal]) -> None
             )
 
 
-def _suggestion(workspace: GoalsWorkspace, own: pd.Series) -> None:
-    goal = own[DOMAIN], own[TARGET]
+def _suggestion(workspace: GoalsWorkspace, suggestion: pd.Series) -> None:
+    goal = suggestion[DOMAIN], suggestion[TARGET]
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="xsmall"):
         markup.draw(
-            "goal", domain=goal[0], target=goal[1], lines=[own["reason"], mastery_text(own)]
+            "goal",
+            domain=goal[0],
+            target=goal[1],
+            lines=[suggestion["reason"], mastery_text(suggestion)],
         )
         _button(
             "Add to plan",
@@ -100,14 +103,14 @@ def _running(workspace: GoalsWorkspace, records: GoalRecords, child: str) -> Non
         st.subheader("Working on now", anchor=False)
         if running.empty:
             st.text("Nothing yet.")
-        for _, own in running.iterrows():
-            goal = own[DOMAIN], own[TARGET]
+        for _, row in running.iterrows():
+            goal = row[DOMAIN], row[TARGET]
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 markup.draw(
                     "goal",
                     domain="",
                     target=goal[1],
-                    lines=[f"{goal[0]}, since {wording.day(own[STARTED])}"],
+                    lines=[f"{goal[0]}, since {wording.day(row[STARTED])}"],
                 )
                 _button(
                     "Mastered", workspace, goal, partial(workspace.plan.master, goal, date.today())
@@ -120,14 +123,14 @@ def _running(workspace: GoalsWorkspace, records: GoalRecords, child: str) -> Non
                         partial(workspace.plan.remove, goal),
                     )
     with st.expander(f"Mastered ({len(done)})", key=f"{workspace.form}:done"):
-        for _, own in done.head(MASTERED_SHOWN).iterrows():
-            goal = own[DOMAIN], own[TARGET]
+        for _, row in done.head(MASTERED_SHOWN).iterrows():
+            goal = row[DOMAIN], row[TARGET]
             with st.container(horizontal=True, vertical_alignment="center"):
                 markup.draw(
                     "goal",
                     domain="",
                     target=goal[1],
-                    lines=[f"{goal[0]}, {wording.day(own[MASTERED])}"],
+                    lines=[f"{goal[0]}, {wording.day(row[MASTERED])}"],
                 )
                 _button("Undo", workspace, goal, partial(workspace.plan.reopen, goal))
 

@@ -76,7 +76,9 @@ def _youden(found: HearingEvaluation, source: str) -> None:
         "Triangles are within 90% of the best for both."
     )
     st.subheader("How often both lead to the same category", anchor=False)
-    same = pd.DataFrame({own: found.same_category(source, own) for own in get_args(Weighting)})
+    same = pd.DataFrame(
+        {weighting: found.same_category(source, weighting) for weighting in get_args(Weighting)}
+    )
     markup.table(same.rename(lambda tree: TREES[tree].title).reset_index(names="DecisionTree"))
 
 

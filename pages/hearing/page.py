@@ -24,7 +24,10 @@ CHOICES: dict[str, tuple[str, dict[str, str]]] = {
         {"elastic_net": "Elastic net", "lasso": "Lasso", "random_forest": "Random forest"},
     ),
     "method": ("Classifier", {"calibrated": "Calibrated (default)", "paper": "The paper’s"}),
-    "weights": ("The paper’s weights", {own: own for own in ("uniform", "rel-model", "rel-all")}),
+    "weights": (
+        "The paper’s weights",
+        {name: name for name in ("uniform", "rel-model", "rel-all")},
+    ),
 }
 
 

@@ -65,10 +65,10 @@ def render(workspace: HearingWorkspace, records: HearingRecords, session: Hearin
         note=CERTAINTY_NOTES[workspace.settings.method],
         lacking_data=records.classifiers.lacking_data.values(),
     )
-    own, drivers, between = st.tabs(
+    verdict, drivers, between = st.tabs(
         ["Your verdict", "What drove each CAFPA", "Between the categories"]
     )
-    with own, st.container(gap="xsmall"):
+    with verdict, st.container(gap="xsmall"):
         _cafpas(session, opinion)
         _verdict(workspace, records, session, opinion)
     with drivers:

@@ -42,11 +42,11 @@ def render(workspace: HearingWorkspace, records: HearingRecords, session: Hearin
                 st.rerun()
     _audiogram(session)
     for group in dict.fromkeys(
-        own.group for key, own in MEASUREMENTS.items() if key not in THRESHOLDS
+        attribute.group for key, attribute in MEASUREMENTS.items() if key not in THRESHOLDS
     ):
         st.subheader(group, anchor=False)
         with st.grid(6, min_column_width=180):
-            for key in (key for key, own in MEASUREMENTS.items() if own.group == group):
+            for key in (key for key, attribute in MEASUREMENTS.items() if attribute.group == group):
                 write = partial(review.measure, key)
                 value_input(MEASUREMENTS[key], session.key(key), review.measurement(key), write)
 

@@ -94,12 +94,12 @@ def choose_cohort(workspace: RiskWorkspace, key: str) -> tuple[Cohort, list[str]
         condition, key = records.condition, f"{key}:{records.condition.name}"
         aspects = flag_aspects(condition)
         aspect = st.selectbox(
-            "Outcome", aspects, 0, lambda own: condition.aspects[own].label, f"{key}:aspect"
+            "Outcome", aspects, 0, lambda name: condition.aspects[name].label, f"{key}:aspect"
         )
     attributes = st.multiselect(
         "Attributes",
         list(condition.predictors),
-        format_func=lambda own: condition.attributes[own].label,
+        format_func=lambda name: condition.attributes[name].label,
         placeholder="Those that most patients have",
         key=f"{key}:attributes",
     )

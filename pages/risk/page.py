@@ -45,7 +45,7 @@ def render() -> None:
             st.selectbox(
                 "Outcome",
                 list(pools),
-                format_func=lambda own: pools[own].outcome.title,
+                format_func=lambda name: pools[name].outcome.title,
                 label_visibility="collapsed",
                 width=300,
                 **bound("risk:outcome", chosen, workspace.choose_outcome, list(pools)),
@@ -84,7 +84,7 @@ def _patient(
             markup.error(" ".join(problems.values()))
             return
         estimate = RiskEstimate.about(pool, values, strategy)
-        cards = [own for _, own in estimate.each.iterrows()]
+        cards = [row for _, row in estimate.each.iterrows()]
         markup.draw(
             "risk",
             estimate=estimate,

@@ -75,11 +75,15 @@ class RiskWorkspace(Workspace[Library, RiskSession]):
 
     def sources(self) -> dict[str, str]:
         """The stored conditions that a card can be fitted to, with their titles."""
-        return {own.name: own.title for own in self._conditions() if flag_aspects(own)}
+        return {
+            condition.name: condition.title
+            for condition in self._conditions()
+            if flag_aspects(condition)
+        }
 
     def _conditions(self) -> list[Condition]:
         with self.store.reading() as connection:
-            return [own.condition for own in stored_conditions(connection).values()]
+            return [stored.condition for stored in stored_conditions(connection).values()]
 
     def records_of(self, name: str) -> Records:
         return self._patients.setdefault(name, condition_cache(self.store, name)).records()
@@ -87,11 +91,11 @@ class RiskWorkspace(Workspace[Library, RiskSession]):
     def patient_records(self) -> Records | None:
         """Those of the condition that has the chosen outcome."""
         if pool := self.pool:
-            for own in self._conditions():
+            for condition in self._conditions():
                 if pool.outcome.identity in (
-                    outcome_of(own, key).identity for key in flag_aspects(own)
+                    outcome_of(condition, key).identity for key in flag_aspects(condition)
                 ):
-                    return self.records_of(own.name)
+                    return self.records_of(condition.name)
         return None
 
     def ids(self, records: Library) -> Ids:

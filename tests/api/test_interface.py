@@ -146,7 +146,7 @@ def test_relabelling_refits_nothing_and_lapses_no_self_check(store, terminal, mo
         ASTHMA.replace('"Age"', '"Alter"').replace("Drug A", "Aspirin").replace('"Unknown"', '"?"')
     )
     store.import_table(
-        terminal.file(renamed + '[columns]\nage = "Years"', "asthma.toml"), cohort(1)
+        terminal.file(renamed + '[columns]\nage = "Years"', "asthma.toml"), cohort(90)[:1]
     )
     monkeypatch.setattr(PooledModel, "_learn", None)
     assert store.recommend("asthma", cohort(2), file_only=True)["fit"].equals(before["fit"])

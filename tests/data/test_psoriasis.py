@@ -81,9 +81,9 @@ def test_the_demos_estimates_hold_the_simulated_truth(records):
 
 def test_the_examples_differ_and_follow_their_priorities(records):
     def top(name, favoured=None):
-        own = records.visits_of(name)
+        stored = records.visits_of(name)
         patient_options = PatientOptions(
-            recommender_of(records), Visit(PSORIASIS, name, TODAY, own).with_history(own)
+            recommender_of(records), Visit(PSORIASIS, name, TODAY, stored).with_history(stored)
         )
         return tuple(
             choice.key

@@ -21,8 +21,8 @@ TOOLS = {
 
 def serious_faults(screen):
     found = Axe().run(screen.page).response["violations"]
-    serious = [own for own in found if own["impact"] in ("serious", "critical")]
-    return [(own["id"], node["html"][:200]) for own in serious for node in own["nodes"]]
+    serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
+    return [(fault["id"], node["html"][:200]) for fault in serious for node in fault["nodes"]]
 
 
 def test_the_start_page_leads_to_each_example_and_every_view_is_accessible(terminal, app):
@@ -40,7 +40,7 @@ def test_the_start_page_leads_to_each_example_and_every_view_is_accessible(termi
             faults += serious_faults(screen)
     assert faults == []
     assert not terminal.store.exists()  # the demos leave nothing in the user's store
-    assert all(own.startswith(("http://127.0.0.1", "data:", "blob:")) for own in screen.requests)
+    assert all(url.startswith(("http://127.0.0.1", "data:", "blob:")) for url in screen.requests)
     screen.page.evaluate("document.querySelector('.patient').innerHTML += '<img src=data:,>'")
     assert [rule for rule, _ in serious_faults(screen)] == ["image-alt"]
 

@@ -113,7 +113,9 @@ def test_a_whole_visit_and_its_follow_up(clinic, app, tmp_path):
     assert "BackinApril" in pdf_text(screen)
 
     (decision,) = decisions_of(clinic, "Eve")
-    assert {own.key: own.weight for own in decision.comparison.criteria}["injections"] == 10
+    assert {criterion.key: criterion.weight for criterion in decision.comparison.criteria}[
+        "injections"
+    ] == 10
     first, second = (
         stored_visits(tmp_path / "store.duckdb", "psoriasis").query("patient == 'Eve'").itertuples()
     )

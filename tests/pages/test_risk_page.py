@@ -38,5 +38,7 @@ def test_an_uploaded_card_is_used_and_can_be_removed(terminal, app):
     screen.tap("Remove")
     screen.page.get_by_role("button", name="for good").first.click()
     screen.settle()
-    assert [own["name"] for own in json.loads(terminal("export", "risk").out)] == ["Our patients"]
+    assert [exported["name"] for exported in json.loads(terminal("export", "risk").out)] == [
+        "Our patients"
+    ]
     assert not screen.dialogs

@@ -37,8 +37,8 @@ def caseload_of(assessments: pd.DataFrame, programme: pd.DataFrame) -> Caseload:
 def milestones() -> Caseload:
     reader = Reader(Conventions(), date.today())
     assessments, programme = (
-        read_table(DATA / "milestones" / f"{own}.csv", ["patient"])
-        for own in ("assessments", "programme")
+        read_table(DATA / "milestones" / f"{name}.csv", ["patient"])
+        for name in ("assessments", "programme")
     )
     return caseload_of(reader.assessments(assessments, [])[0], reader.programme(programme)[0])
 
@@ -77,9 +77,9 @@ def cohorts(folder: str, aspect: str) -> list[Cohort]:
 
 def on_test_rows(folder: str, aspect: str, attributes: list[str]) -> pd.DataFrame:
     (train, test), cards = cohorts(folder, aspect), []
-    for site, own in train.sites.items():
+    for site, cohort in train.sites.items():
         with suppress(InputError):
-            cards.append(fit_card(own, site, site, attributes)[0])
+            cards.append(fit_card(cohort, site, site, attributes)[0])
     rows = test.rows.dropna(subset=attributes)
     risks = {
         "pooled": Pool(cards).answers(rows, "pooled"),
@@ -93,11 +93,11 @@ def on_test_rows(folder: str, aspect: str, attributes: list[str]) -> pd.DataFram
         {
             "strategy": name,
             "cards": 1 if name.startswith("one") else len(cards),
-            "n": own["risk"].count(),
-            "auc": auc(own["risk"].to_numpy(), events),
-            "brier": np.mean((own["risk"].to_numpy() - events) ** 2),
-            "mean risk": own["risk"].mean(),
+            "n": answers["risk"].count(),
+            "auc": auc(answers["risk"].to_numpy(), events),
+            "brier": np.mean((answers["risk"].to_numpy() - events) ** 2),
+            "mean risk": answers["risk"].mean(),
             "observed": events.mean(),
         }
-        for name, own in risks.items()
+        for name, answers in risks.items()
     )

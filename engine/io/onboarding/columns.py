@@ -159,12 +159,15 @@ def proposed_roles(columns: dict[str, Column]) -> dict[str, str | None]:
     roles: dict[str, str | None] = {}
     for role in (SITE, PATIENT, DATE, OPTION):
         free = [
-            own
-            for own in columns.values()
-            if own.header not in roles.values() and not own.named(NO_ROLE)
-            if (own.type == "date") == (role == DATE) and (role != OPTION or own.type != "flag")
+            column
+            for column in columns.values()
+            if column.header not in roles.values() and not column.named(NO_ROLE)
+            if (column.type == "date") == (role == DATE)
+            and (role != OPTION or column.type != "flag")
         ]
-        fitting = ([own.header for own in free if own.named(words)] for words in ROLE_WORDS[role])
+        fitting = (
+            [column.header for column in free if column.named(words)] for words in ROLE_WORDS[role]
+        )
         best = next(filter(None, fitting), [])
         roles[role] = best[0] if len(best) == 1 else None
     return roles
@@ -173,9 +176,9 @@ def proposed_roles(columns: dict[str, Column]) -> dict[str, str | None]:
 def proposed_outcomes(columns: dict[str, Column]) -> list[str]:
     usable = ("flag", "number", "ordinal")
     return [
-        own.header
-        for own in columns.values()
-        if own.named(f"{HARMS}|{GAINS}|outcome") and own.type in usable
+        column.header
+        for column in columns.values()
+        if column.named(f"{HARMS}|{GAINS}|outcome") and column.type in usable
     ]
 
 
@@ -197,7 +200,7 @@ def _mirrors(column: Column, outcome: Column) -> bool:
     gaps = outcome.texts.isna()
     if gaps.sum() >= 10 and gaps.equals(column.texts.isna()):
         return True
-    pair = pd.DataFrame({place: _comparable(own) for place, own in enumerate((column, outcome))})
+    pair = pd.DataFrame({place: _comparable(side) for place, side in enumerate((column, outcome))})
     return bool(abs(pair.corr(min_periods=20).iloc[0, 1]) > 0.95)
 
 

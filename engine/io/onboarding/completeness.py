@@ -23,8 +23,8 @@ def completeness(records: Records) -> pd.DataFrame:
             for key, aspect in condition.aspects.items()
         ),
         *(
-            (own.label, "Attribute", courses.starts[key])
-            for key, own in condition.attributes.items()
+            (attribute.label, "Attribute", courses.starts[key])
+            for key, attribute in condition.attributes.items()
         ),
     ]
     rows = [

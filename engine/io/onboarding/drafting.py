@@ -50,7 +50,10 @@ def proposed_treatments(names: list[str]) -> dict[str, str]:
 def matching_condition(headers: Collection[str], conditions: Mapping[str, Condition]) -> str | None:
     """The condition that already knows most of these headers."""
     forms = {header_form(header) for header in headers}
-    known = {name: len(forms & header_meanings(own).keys()) for name, own in conditions.items()}
+    known = {
+        name: len(forms & header_meanings(condition).keys())
+        for name, condition in conditions.items()
+    }
     best = max(known, key=known.__getitem__, default=None)
     return best if best and known[best] >= max(4, 0.7 * len(forms)) else None
 
@@ -61,7 +64,9 @@ def saved_meanings(condition: Condition, key: str, column: Column) -> dict[str, 
         folded(part) for value in column.values for part in (value, *re.split(LIST_MARKS, value))
     }
     return {
-        code: own for code, own in condition.codes.get(key, {}).items() if folded(code) in present
+        code: meaning
+        for code, meaning in condition.codes.get(key, {}).items()
+        if folded(code) in present
     }
 
 
@@ -87,9 +92,14 @@ def new_source(
     ranked: dict[str, str] = {}
     # Single drugs first, so that a combination can be keyed by them and count as trying each.
     for name in sorted(
-        (own for own in treatments if treatments[own] == own), key=lambda own: "+" in own
+        (treatment for treatment in treatments if treatments[treatment] == treatment),
+        key=lambda treatment: "+" in treatment,
     ):
-        singles = {folded(own): ranked[same] for own, same in treatments.items() if same in ranked}
+        singles = {
+            folded(treatment): ranked[same]
+            for treatment, same in treatments.items()
+            if same in ranked
+        }
         parts = {singles.get(folded(part), "") for part in name.split("+")}
         key = "+".join(sorted(parts)) if "+" in name and all(parts) else ""
         ranked[name] = (
@@ -119,7 +129,9 @@ def proposed_keys(
         for header in headers
         if len(keys := meanings.get(header_form(header), ())) == 1
     }
-    guessed = {own: role for role, own in roles.items() if own and role not in found.values()}
+    guessed = {
+        column: role for role, column in roles.items() if column and role not in found.values()
+    }
     return guessed | found
 
 
@@ -131,13 +143,15 @@ def unmatched_values(condition: Condition, key: str, column: Column) -> list[str
     meaning = state_meaning(variable) if variable else option_meaning(condition)
     coded = {*map(folded, condition.codes.get(key, {}))}
     values = treatments_in(column) if key == OPTION else column.values
-    unmatched = [own for own in values if folded(own) not in coded and meaning(own) is None]
+    unmatched = [value for value in values if folded(value) not in coded and meaning(value) is None]
     if marks := part_marks(condition, key):
-        parts = {folded(part): part.strip() for own in unmatched for part in re.split(marks, own)}
+        parts = {
+            folded(part): part.strip() for value in unmatched for part in re.split(marks, value)
+        }
         unmatched = [
-            own
-            for form, own in parts.items()
-            if form and form not in coded and meaning(own) is None
+            spelling
+            for form, spelling in parts.items()
+            if form and form not in coded and meaning(spelling) is None
         ]
     return unmatched[: 3 * MOST_LEVELS]
 
@@ -184,4 +198,4 @@ def mapped_source(
 
 def only_columns(table: Table, headers: Collection[str]) -> Table:
     """So that a column set aside is not read after all, because its header happens to match."""
-    return replace(table, headers=[own if own in headers else "" for own in table.headers])
+    return replace(table, headers=[header if header in headers else "" for header in table.headers])

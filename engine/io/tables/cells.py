@@ -64,7 +64,7 @@ class Cells:
                 return text[1:].strip()
             items = re.split(f"({marks})", text) if marks else []
             return _look_up(
-                meanings, text, "".join(meanings.get(folded(own), own) for own in items) or text
+                meanings, text, "".join(meanings.get(folded(item), item) for item in items) or text
             )
 
         if meanings or texts.str.startswith(LITERAL).any():

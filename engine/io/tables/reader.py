@@ -118,8 +118,8 @@ def _workbook_rows(content: bytes, name: str, wanted: set[str]) -> Iterator[Numb
             raise InputError(f"{name} has formulas with no result. Open it in Excel and save it.")
         sheets = workbooks.sheets(content)
         hits = [
-            _find_header(list(islice(workbooks.sheet_rows(own), HEADER_SEARCH_ROWS)), wanted)[1]
-            for own in sheets
+            _find_header(list(islice(workbooks.sheet_rows(sheet), HEADER_SEARCH_ROWS)), wanted)[1]
+            for sheet in sheets
         ]
         tables = [sheet for sheet, count in zip(sheets, hits, strict=True) if count > max(hits) / 2]
         if len(tables) > 1:

@@ -55,8 +55,8 @@ class Sheet:
     ) -> pd.DataFrame:
         numbers = [key for key in texts if variables[key].type == "number"]
         values = {
-            key: self.cells.states(own, variables[key])
-            for key, own in texts.items()
+            key: self.cells.states(column, variables[key])
+            for key, column in texts.items()
             if key not in numbers
         }
         read = self.cells.numbers([(texts[key], variables[key]) for key in numbers])

@@ -29,7 +29,8 @@ def handout(decision: Decision, changed: Sequence[Message] = ()) -> bytes:
     others = [choice for choice in comparison.ranked if choice.key != decision.option]
     shown = [*chosen, *others][:COLUMNS]
     weighed = sorted(
-        (own for own in comparison.criteria if own.weight), key=lambda own: -own.weight
+        (criterion for criterion in comparison.criteria if criterion.weight),
+        key=lambda criterion: -criterion.weight,
     )
     content: dict[str, object] = {
         "heading": "Your treatment decision",
@@ -41,12 +42,16 @@ def handout(decision: Decision, changed: Sequence[Message] = ()) -> bytes:
         + (chosen[0].reasons if chosen else []),
         "reason": one_line(decision.reason),
         "note": "\n".join(filter(None, map(one_line, decision.note.splitlines()))),
-        "priorities": [f"{own.label} ({own.weight:g})" for own in weighed],
+        "priorities": [f"{criterion.label} ({criterion.weight:g})" for criterion in weighed],
         "verdict": f"{comparison.verdict} {comparison.not_personal}".strip(),
         "options": [_heading(choice, choice in chosen, comparison) for choice in shown],
         "rows": [
-            {"label": own.heading, "period": own.period, "cells": [_cell(c, own) for c in shown]}
-            for own in comparison.criteria
+            {
+                "label": criterion.heading,
+                "period": criterion.period,
+                "cells": [_cell(c, criterion) for c in shown],
+            }
+            for criterion in comparison.criteria
         ],
         "excluded": comparison.exclusions,
         "small_print": " ".join(

@@ -20,7 +20,7 @@ FEWEST_PATIENTS = 30
 def judge_prognosis(questions: Questions, found: dict[str, Predictions]) -> ErrorRatio | None:
     """Pooling small options' averages gains accuracy too, and there is nothing personal in that."""
     both = [beside(questions, found[DEFAULT], found[name]) for name in (AVERAGE, SHRUNK_AVERAGE)]
-    return None if None in both else max(filter(None, both), key=lambda own: own.high)
+    return None if None in both else max(filter(None, both), key=lambda ratio: ratio.high)
 
 
 def judge_order(questions: Questions, found: dict[str, Predictions]) -> ErrorRatio | None:
@@ -29,8 +29,8 @@ def judge_order(questions: Questions, found: dict[str, Predictions]) -> ErrorRat
 
 def reordered_share(found: dict[str, Predictions]) -> float:
     """How often the option × patient terms change which option comes first."""
-    own, plain = found[DEFAULT].scores, found[SAME_ORDER].scores
-    return float((own["first"] != plain["first"]).mean())
+    personal, plain = found[DEFAULT].scores, found[SAME_ORDER].scores
+    return float((personal["first"] != plain["first"]).mean())
 
 
 def beside(questions: Questions, one: Predictions, other: Predictions) -> ErrorRatio | None:

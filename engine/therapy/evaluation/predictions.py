@@ -45,11 +45,11 @@ class Predictions:
     @classmethod
     def joined(cls, parts: list["Predictions"]) -> "Predictions":
         return cls(
-            pd.concat(own.outcomes for own in parts).sort_index(),
-            pd.concat(own.scores for own in parts).sort_index(),
-            [size for own in parts for size in own.sizes],
-            [curve for own in parts for curve in own.curves],
-            [weights for own in parts for weights in own.weights],
+            pd.concat(part.outcomes for part in parts).sort_index(),
+            pd.concat(part.scores for part in parts).sort_index(),
+            [size for part in parts for size in part.sizes],
+            [curve for part in parts for curve in part.curves],
+            [weights for part in parts for weights in part.weights],
         )
 
 
@@ -111,14 +111,14 @@ def cross_validate(
             f"these records have {count:,}. Use the default protocol."
         )
     fold = pd.factorize(patients)[0] if as_published else patient_folds(patients, FOLDS)
-    fold_of = pd.Series(fold, patients).loc[lambda own: ~own.index.duplicated()]
+    fold_of = pd.Series(fold, patients).loc[lambda folds: ~folds.index.duplicated()]
     asked_in = fold_of[questions.patients].to_numpy()
     # With few folds, a task per method keeps the workers busy and the progress smooth.
     batches = [names] if as_published else [[name] for name in names]
     tasks = []
     for number in np.unique(asked_in):
         asked = np.flatnonzero(asked_in == number)
-        own = _Fold(
+        held_out = _Fold(
             training.condition,
             training.today,
             as_published,
@@ -127,15 +127,18 @@ def cross_validate(
             questions.points.take(asked),
             pd.Series(questions.given[asked], asked),
         )
-        tasks += [partial(own.predict, batch) for batch in batches]
+        tasks += [partial(held_out.predict, batch) for batch in batches]
     results = workers.run(tasks, most=max(1, ROWS_IN_MEMORY // len(patients)))
     return {
-        name: Predictions.joined([own[name] for own in results if name in own]) for name in names
+        name: Predictions.joined([result[name] for result in results if name in result])
+        for name in names
     }
 
 
 def _averages(training: TrainingData, questions: int) -> Answers:
     means = training.evidence.groupby(training.courses.starts[OPTION]).mean()
     means = means.reindex(list(training.condition.options))
-    tiled = {key: np.tile(own.to_numpy(float), (questions, 1)) for key, own in means.items()}
-    return Answers({key: Estimates(own, own, own) for key, own in tiled.items()}, {}, [])
+    tiled = {key: np.tile(column.to_numpy(float), (questions, 1)) for key, column in means.items()}
+    return Answers(
+        {key: Estimates(values, values, values) for key, values in tiled.items()}, {}, []
+    )

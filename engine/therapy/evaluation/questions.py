@@ -57,9 +57,9 @@ def _require_patients(training: TrainingData, count: int) -> None:
     if count >= FEWEST_PATIENTS:
         return
     never = [
-        own.label
-        for key, own in training.condition.aspects.items()
-        if own.weight and training.evidence[key].isna().all()
+        aspect.label
+        for key, aspect in training.condition.aspects.items()
+        if aspect.weight and training.evidence[key].isna().all()
     ]
     raise InputError(
         f"An evaluation needs {FEWEST_PATIENTS} patients whose outcomes are all known; these "

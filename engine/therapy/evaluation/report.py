@@ -66,13 +66,16 @@ class Evaluation:
             "rmse": self._overall("rmse", scored),
             "map_at_3": self._overall("map_at_3", scored),
             "overlap": self._is_ranked[scored].mean(),
-            "coverage": {name: own.scores["covered"][scored].mean() for name, own in found.items()},
+            "coverage": {
+                name: predictions.scores["covered"][scored].mean()
+                for name, predictions in found.items()
+            },
             "rmse_common": self._overall("rmse", self._common),
             "map_at_3_common": self._overall("map_at_3", self._common)[self._answering],
             "n": self._values["rmse"].count(),
             "k": {
-                name: pd.Series(own.sizes, dtype=float).quantile(0.5, "lower")
-                for name, own in found.items()
+                name: pd.Series(predictions.sizes, dtype=float).quantile(0.5, "lower")
+                for name, predictions in found.items()
             },
         }
         return pd.DataFrame(columns).reindex(self.methods).reset_index(names="method")
@@ -130,8 +133,10 @@ class Evaluation:
         plain = (self.predictions[AVERAGE].outcomes - observed) ** 2
         ratios = {}
         for name in self.methods:
-            own = ((self.predictions[name].outcomes - observed) ** 2).where(plain.notna())
-            ratios[name] = np.sqrt(own.mean() / plain.where(own.notna()).mean().replace(0, np.nan))
+            errors = ((self.predictions[name].outcomes - observed) ** 2).where(plain.notna())
+            ratios[name] = np.sqrt(
+                errors.mean() / plain.where(errors.notna()).mean().replace(0, np.nan)
+            )
         return pd.DataFrame(ratios).T.dropna(how="all")
 
     def calibration(self, method: str, aspect: str) -> pd.DataFrame:

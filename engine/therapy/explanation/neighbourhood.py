@@ -54,7 +54,7 @@ class Neighbourhood:
         if len(outcomes) < wording.SMALLEST_GROUP:
             return None
         counts = {
-            own.label: own.holds(outcomes).sum() for own in self._condition.aspects[key].bands
+            band.label: band.holds(outcomes).sum() for band in self._condition.aspects[key].bands
         }
         few = {label for label, count in counts.items() if 0 < count < wording.SMALLEST_GROUP}
         shares = {label: count / len(outcomes) for label, count in counts.items()}
@@ -64,7 +64,7 @@ class Neighbourhood:
             rest = [label for label in counts if label not in few]
             room = (1 - small * len(few)) / max(sum(shares[label] for label in rest), 1e-9)
             shares = dict.fromkeys(counts, small) | {
-                own: round(20 * room * shares[own]) / 20 for own in rest
+                kept: round(20 * room * shares[kept]) / 20 for kept in rest
             }
         return Spread(len(outcomes), shares, few)
 
@@ -91,8 +91,8 @@ class Neighbourhood:
             self._similarity.round(2).rename("Similarity"),
             rows[DATE].dt.date.rename("Started"),
             *(
-                outcomes[key].round(4).map(own.value_of).rename(own.label)
-                for key, own in self._condition.aspects.items()
+                outcomes[key].round(4).map(aspect.value_of).rename(aspect.label)
+                for key, aspect in self._condition.aspects.items()
             ),
             *(
                 rows[key].rename(attributes[key].label)
@@ -110,8 +110,8 @@ class Neighbourhood:
         moves = model.drivers(self._question, position) if model else pd.Series(dtype=float)
         moves = moves[moves.abs().nlargest(MOST_SHOWN).index]
         labels = SOURCE_LABELS | {
-            name: f"{own.label}: {wording.value_text(self._patient[name], own)}"
-            for name, own in condition.predictors.items()
+            name: f"{attribute.label}: {wording.value_text(self._patient[name], attribute)}"
+            for name, attribute in condition.predictors.items()
         }
         scale = condition.aspects[key].display_factor
         return pd.DataFrame(

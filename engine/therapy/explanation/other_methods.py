@@ -29,8 +29,8 @@ def ranking_by(
     choices, rank = [shown.choice(key) for key in condition.options], ranking.rank[0]
     columns = [
         ("Rank", pd.array(rank, "Int64")),
-        ("Option", [own.label for own in choices]),
-        ("Rules", [MARKS.get(own.mark, "") for own in choices]),
+        ("Option", [choice.label for choice in choices]),
+        ("Rules", [MARKS.get(choice.mark, "") for choice in choices]),
         ("Shared screen", pd.array([o.standing and o.standing.rank for o in choices], "Int64")),
     ]
     if answers.popularity is None:
@@ -43,17 +43,19 @@ def ranking_by(
         columns.append(("Times given", pd.array(answers.popularity[0], "Int64")))
     table = pd.concat([pd.Series(values, name=name) for name, values in columns], axis=1)
     left_out: dict[object, list[str]] = {}
-    for own in (own for own, place in zip(choices, rank, strict=True) if np.isnan(place)):
+    for unranked in (
+        choice for choice, place in zip(choices, rank, strict=True) if np.isnan(place)
+    ):
         why = (
-            MARKS[own.mark]
-            if own.mark is Mark.EXCLUDED
-            else found.gaps[0][own.key].reasons(weights)[0]
+            MARKS[unranked.mark]
+            if unranked.mark is Mark.EXCLUDED
+            else found.gaps[0][unranked.key].reasons(weights)[0]
         )
-        left_out.setdefault(why, []).append(own.label)
+        left_out.setdefault(why, []).append(unranked.label)
     in_order = np.argsort(rank)[: np.count_nonzero(~np.isnan(rank))]
     return table.iloc[in_order], [
-        f"{why}." if len(own) == len(choices) else f"{why}: {'; '.join(own)}."
-        for why, own in left_out.items()
+        f"{why}." if len(labels) == len(choices) else f"{why}: {'; '.join(labels)}."
+        for why, labels in left_out.items()
     ]
 
 

@@ -70,7 +70,9 @@ def affinity(condition: Condition, scaled: np.ndarray, partly: bool = False) -> 
 
 
 def scaled_aspects(condition: Condition, outcomes: Mapping[str, np.ndarray]) -> np.ndarray:
-    columns = [own.scaled(np.asarray(outcomes[key])) for key, own in condition.aspects.items()]
+    columns = [
+        aspect.scaled(np.asarray(outcomes[key])) for key, aspect in condition.aspects.items()
+    ]
     return np.stack(columns, axis=-1)
 
 

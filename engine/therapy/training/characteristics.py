@@ -34,9 +34,13 @@ def beside(
     """The patient's values and the group's typical ones."""
     variables = _showable(condition, group)
     return [
-        Characteristic(own.label, wording.value_text(patient[key], own), _typical(group[key], own))
+        Characteristic(
+            variable.label,
+            wording.value_text(patient[key], variable),
+            _typical(group[key], variable),
+        )
         for key in keys
-        if (own := variables.get(key))
+        if (variable := variables.get(key))
     ]
 
 
@@ -44,9 +48,11 @@ def rare_in(condition: Condition, patient: pd.Series, group: pd.DataFrame) -> li
     """Where few in the group are like the patient."""
     keys = []
     for key, variable in _showable(condition, group).items():
-        values, own = group[key].dropna(), patient[key]
-        sides = (values <= own, values >= own) if variable.type == "number" else (values == own,)
-        if not pd.isna(own) and min(side.mean() for side in sides) < RARE_SHARE:
+        values, value = group[key].dropna(), patient[key]
+        sides = (
+            (values <= value, values >= value) if variable.type == "number" else (values == value,)
+        )
+        if not pd.isna(value) and min(side.mean() for side in sides) < RARE_SHARE:
             keys.append(key)
     return beside(condition, patient, group, keys)
 
@@ -62,20 +68,24 @@ def differences(
         one, other = group[key].dropna(), rest[key].dropna()
         if variable.type == "number":
             size = abs(_standardised(one, other))
-            texts = [wording.approximate(own.mean(), variable) for own in (one, other)]
+            texts = [wording.approximate(side.mean(), variable) for side in (one, other)]
         else:
             size, state = max((_standardised(one == s, other == s), s) for s in variable.states)
-            texts = [_share_with(own, state) for own in (one, other)]
+            texts = [_share_with(side, state) for side in (one, other)]
         if size >= max(NOTABLE_DIFFERENCE, NOTABLE_ERRORS * np.sqrt(1 / len(one) + 1 / len(other))):
             found.append((size, Characteristic(variable.label, *texts)))
     return [characteristic for _, characteristic in sorted(found, key=lambda pair: -pair[0])]
 
 
 def _showable(condition: Condition, group: pd.DataFrame) -> dict[str, Variable]:
-    """The traits that are known for enough people to be shown."""
+    """The characteristics that are known for enough people to be shown."""
     variables = {**condition.predictors, LINE: Variable(label=LINE_LABEL, type="number")}
     people = group[list(variables)].notna().groupby(group[PATIENT]).any().sum()
-    return {key: own for key, own in variables.items() if people[key] >= wording.SMALLEST_GROUP}
+    return {
+        key: variable
+        for key, variable in variables.items()
+        if people[key] >= wording.SMALLEST_GROUP
+    }
 
 
 def _typical(values: pd.Series, variable: Variable) -> str:

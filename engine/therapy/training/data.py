@@ -52,8 +52,8 @@ class TrainingData:
     @cached_property
     def support(self) -> dict[str, Support]:
         return {
-            key: Support(self.condition, self.characteristics[own.notna()])
-            for key, own in self.evidence.items()
+            key: Support(self.condition, self.characteristics[outcomes.notna()])
+            for key, outcomes in self.evidence.items()
         }
 
     @cached_property
@@ -107,8 +107,8 @@ class TrainingData:
     def differences(self, option: str) -> list[Characteristic]:
         """Where those who got this option differ from those who got another."""
         followed = self.characteristics[self.evidence.notna().any(axis=1)]
-        is_own = followed[OPTION] == option
-        return differences(self.condition, followed[is_own], followed[~is_own])
+        is_on_it = followed[OPTION] == option
+        return differences(self.condition, followed[is_on_it], followed[~is_on_it])
 
     def head_counts(self) -> pd.DataFrame:
         """Per option, the patients with an outcome and the ways in which they stand out."""
@@ -117,7 +117,8 @@ class TrainingData:
                 "Option": option.label,
                 "Patients": self.characteristics[PATIENT].iloc[self.courses_on(key)].nunique(),
                 "How they differ from the rest": "; ".join(
-                    f"{own.label}: {own.one}, against {own.other}" for own in self.differences(key)
+                    f"{difference.label}: {difference.one}, against {difference.other}"
+                    for difference in self.differences(key)
                 )
                 or "No clear difference",
             }

@@ -57,10 +57,10 @@ class Support:
         return thin
 
     def gaps(self, questions: DecisionPoints) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-        """A trait's label and, by question and option: outside what was seen, and far outside."""
+        """Per attribute: its label and, by question and option, outside and far outside."""
         characteristics = {
-            key: (own.label, own.as_numbers(questions.rows[key]))
-            for key, own in self._attributes.items()
+            key: (attribute.label, attribute.as_numbers(questions.rows[key]))
+            for key, attribute in self._attributes.items()
         }
         characteristics[LINE] = LINE_LABEL, np.minimum(questions.earlier_counts, 1.0)
         for key, (label, values) in characteristics.items():

@@ -57,12 +57,14 @@ def clinic():
 
 
 def asked(clinic, *changes, method="vote", selection=Selection()):  # noqa: B008
-    rows = visits([PERSON | {"patient": f"Q{place}"} | own for place, own in enumerate(changes)])
+    rows = visits(
+        [PERSON | {"patient": f"Q{place}"} | change for place, change in enumerate(changes)]
+    )
     return clinic.records(TODAY).derived(Board).table(rows, method, selection)
 
 
 def test_phik_and_its_significance_are_the_packages():
-    grades, decided = (own[:120] for own in by_grade())
+    grades, decided = (row[:120] for row in by_grade())
     found = Association(GRADE, grades, decided)
     assert found.phik == pytest.approx(phik_from_array(grades, decided, num_vars=[]))
     peer = significance_from_array(grades, decided, num_vars=[], significance_method="asymptotic")
@@ -199,7 +201,9 @@ def test_the_closest_cases_show_what_differs_and_how_much_it_matters(clinic):
     board = records.derived(Board)
     review = CaseReview(board, records, visit, "vote", Selection())
     _, closest = review.closest()
-    assert all(own.details["smoker"].is_same and own.details["sex"].is_unknown for own in closest)
+    assert all(
+        case.details["smoker"].is_same and case.details["sex"].is_unknown for case in closest
+    )
     assert "cases)" in review.shares[0].outcomes[0]
     moved = board.method("vote", Selection()).importance(
         np.array([65, 300, 0, 1.0]), np.array([[65, 310, 1, 0.0]])
@@ -207,7 +211,7 @@ def test_the_closest_cases_show_what_differs_and_how_much_it_matters(clinic):
     assert (moved[0], moved[1:3].max() < 0.15, moved[3] > 0.6) == (0, True, True)
     visit.patient = HOSTILE
     text = PdfReader(io.BytesIO(case_sheet(review, visit, False))).pages[0].extract_text()
-    assert all(own in text for own in ("#panic", "not what works best", "Drug A"))
+    assert all(expected in text for expected in ("#panic", "not what works best", "Drug A"))
     assert "P00" not in text
 
 

@@ -22,7 +22,7 @@ from tests.support.datasets import caseload_of, milestones, simulated
 from tests.support.helpers import TODAY, ago
 
 CLINIC = simulate(80, 0, TODAY)
-RUNG = {target: rung for own in LADDERS.values() for rung, target in enumerate(own)}
+RUNG = {target: rung for ladder in LADDERS.values() for rung, target in enumerate(ladder)}
 ASSESSED = "patient,date,age_months,sex,SRS\na,2024-01-05,40,m,70\n"
 HEADER = "patient,domain,target,started,mastered\n"
 
@@ -43,7 +43,7 @@ def recommender(with_curriculum=False):
 
 def programme(*rows):
     """A row is a child, a domain, a target, and the days since its start and its mastery."""
-    dated = [(*own[:3], *(None if days is None else ago(days) for days in own[3:])) for own in rows]
+    dated = [(*row[:3], *(None if days is None else ago(days) for days in row[3:])) for row in rows]
     return pd.DataFrame(dated, columns=list(PROGRAMME)).astype(PROGRAMME)
 
 
@@ -62,14 +62,14 @@ def load(terminal, assessments, targets, *options):
 def test_no_method_suggests_what_is_had_or_whose_prerequisite_is_open(method):
     children = CLINIC.assessments["patient"].unique()[:15]
     assessed, had = (
-        own[own["patient"].isin(children)] for own in (CLINIC.assessments, CLINIC.programme)
+        frame[frame["patient"].isin(children)] for frame in (CLINIC.assessments, CLINIC.programme)
     )
     found = recommender(True).suggest(assessed, had, method, top=8)
     assert len(found) > 15
     assert found.merge(had, on=["patient", "domain", "target"]).empty
     done = (
         had.dropna()
-        .assign(rung=lambda own: own["target"].map(RUNG))
+        .assign(rung=lambda frame: frame["target"].map(RUNG))
         .groupby(["patient", "domain"])["rung"]
         .max()
     )
@@ -95,14 +95,21 @@ def test_a_new_child_starts_near_their_level(level):
 
 def test_the_default_follows_where_the_child_stands_on_each_ladder():
     rungs = dict(zip(LADDERS, [1, 5, 2, 4, 3] * 2, strict=True))
-    had = programme(*[("New", own, LADDERS[own][rung], 50, 10) for own, rung in rungs.items()])
+    had = programme(
+        *[("New", domain, LADDERS[domain][rung], 50, 10) for domain, rung in rungs.items()]
+    )
     found = recommender().suggest(newcomer(3), had)
-    assert list(found["target"].map(RUNG)) == [rungs[own] + 1 for own in found["domain"]]
+    assert list(found["target"].map(RUNG)) == [rungs[domain] + 1 for domain in found["domain"]]
 
 
 def test_the_list_is_short_sooner_than_padded():
     had = programme(
-        *[("New", d, t, 50, 10) for d, own in LADDERS.items() for t in own[-1:] if d != "Play"],
+        *[
+            ("New", d, t, 50, 10)
+            for d, ladder in LADDERS.items()
+            for t in ladder[-1:]
+            if d != "Play"
+        ],
         ("New", "Play", LADDERS["Play"][6], 50, 10),
     )
     found = recommender().suggest(newcomer(9), had, top=50)
@@ -115,14 +122,14 @@ def test_the_list_is_short_sooner_than_padded():
 
 def test_a_reason_counts_other_children_truly():
     children = [f"c{number:02}" for number in range(16)]
-    rows = [(own, "Talk", "first", 200, 150) for own in children]
+    rows = [(child, "Talk", "first", 200, 150) for child in children]
     rows += [
-        (own, "Talk", "second", 150, 115 if place < 6 else None)
-        for place, own in enumerate(children[:12])
+        (child, "Talk", "second", 150, 115 if place < 6 else None)
+        for place, child in enumerate(children[:12])
     ]
-    rows += [(own, "Talk", f"rare {own}", 150, None) for own in children[12:]]
+    rows += [(child, "Talk", f"rare {child}", 150, None) for child in children[12:]]
     assessed = pd.concat(
-        newcomer(3).assign(patient=own, date=pd.Timestamp(ago(200))) for own in children
+        newcomer(3).assign(patient=child, date=pd.Timestamp(ago(200))) for child in children
     )
     store = MemoryStore()
     import_goals(store, assessed.reset_index(drop=True), programme(*rows), None)
@@ -153,7 +160,7 @@ def test_an_open_target_counts_as_unfinished_not_failed():
             for n in range(100)
         ]
         assessed = pd.concat(
-            newcomer(1).assign(patient=own[0], date=pd.Timestamp(TODAY)) for own in rows
+            newcomer(1).assign(patient=row[0], date=pd.Timestamp(TODAY)) for row in rows
         )
         return mastery_chances(caseload_of(assessed, programme(*rows))).iloc[0]
 
@@ -259,7 +266,7 @@ def test_on_the_milestones_the_default_leads(trial_data):
 
 
 def test_the_commands_run_on_the_milestones(terminal, trial_data):
-    files = [trial_data / "milestones" / f"{own}.csv" for own in ("assessments", "programme")]
+    files = [trial_data / "milestones" / f"{part}.csv" for part in ("assessments", "programme")]
     assert "3,258 assessments of 400 children" in terminal("goals", "import", *files).out
     baby = terminal.file("patient,date,age_months,sex\nBaby,2024-01-05,1,female\n")
     found = terminal("goals", "suggest", baby, "--format", "csv").table
@@ -327,11 +334,11 @@ def test_exports_import_as_the_same_records_and_erasure_reaches_them_all(termina
     )
     Plan(store, "Demo 007").wish("Play", None, 2)
     parts = ("assessments", "programme", "curriculum")
-    exported = [terminal("export", "goals", "--part", own).out for own in parts]
-    files = [terminal.file(text, f"{own}.csv") for own, text in zip(parts, exported, strict=True)]
+    exported = [terminal("export", "goals", "--part", part).out for part in parts]
+    files = [terminal.file(text, f"{part}.csv") for part, text in zip(parts, exported, strict=True)]
     terminal("--db", "other.duckdb", "goals", "import", *files[:2], "--curriculum", files[2])
     assert [
-        terminal("--db", "other.duckdb", "export", "goals", "--part", own).out for own in parts
+        terminal("--db", "other.duckdb", "export", "goals", "--part", part).out for part in parts
     ] == exported
     assert terminal("erase", "Demo 007", "--yes").code == 0
     assert b"Demo 007" not in terminal.store.read_bytes()
@@ -342,12 +349,12 @@ def test_a_familys_weights_reorder_the_suggestions():
     import_goals(store, CLINIC.assessments, CLINIC.programme, None)
 
     def domains():
-        own = adviser_on(store)
-        return list(own.suggest(*own.records.of("Demo 003"), "popular", top=20)["domain"])
+        fitted = adviser_on(store)
+        return list(fitted.suggest(*fitted.records.of("Demo 003"), "popular", top=20)["domain"])
 
     before = domains()
     Plan(store, "Demo 003").wish(before[0], None, 0)
-    last = next(own for own in reversed(before) if own != before[0])
+    last = next(goal for goal in reversed(before) if goal != before[0])
     Plan(store, "Demo 003").wish(last, None, 2)
     after = domains()
     assert (before[0] in after, after[0]) == (False, last)

@@ -68,8 +68,8 @@ def test_the_papers_decision_and_certainty_by_hand():
     cafpas[0, 0], case = 0, np.array([[0.0, 0.7, *[np.nan] * 8]])
     densities = [
         [
-            stats.beta.pdf(value, *stats.beta.fit(np.maximum(own, 0.001), floc=0, fscale=1))
-            for own in (cafpas[~is_second, column], cafpas[is_second, column])
+            stats.beta.pdf(value, *stats.beta.fit(np.maximum(side, 0.001), floc=0, fscale=1))
+            for side in (cafpas[~is_second, column], cafpas[is_second, column])
         ]
         for column, value in enumerate([0.001, 0.7])
     ]
@@ -86,7 +86,11 @@ def test_youdens_index_for_all_combinations_is_the_one_by_one_result():
     is_second = random.random(80) < 0.3
     evidence = random.normal(is_second[:, None] - 0.5, 2, (80, 10))
     found = paper.youden(evidence, is_second, paper.COMBINATIONS)
-    assert len({tuple(own) for own in paper.COMBINATIONS if own.any()}) == len(found) == 1023
+    assert (
+        len({tuple(combination) for combination in paper.COMBINATIONS if combination.any()})
+        == len(found)
+        == 1023
+    )
     for place in range(0, 1023, 37):
         chosen = evidence[:, paper.COMBINATIONS[place] == 1].sum(axis=1) > 0
         assert found[place] == pytest.approx(
@@ -105,7 +109,9 @@ def test_relative_weights_count_the_combinations_near_the_best_for_all():
 @pytest.mark.parametrize("weights", ["rel-model", "rel-all"])
 def test_the_papers_weights_change_its_certainty(weights):
     rows = newcomers()[0][:20]
-    plain, weighed = (classified(rows, method="paper", weights=own) for own in ("uniform", weights))
+    plain, weighed = (
+        classified(rows, method="paper", weights=weighting) for weighting in ("uniform", weights)
+    )
     assert not np.allclose(plain["conductive"], weighed["conductive"])
 
 
@@ -192,7 +198,7 @@ def test_a_second_expert_on_the_same_patient_does_not_flatter_the_scores():
     rows = pd.DataFrame(random.random((40, 10)), columns=list(CAFPAS)).assign(patient=range(40))
     rows = rows.assign(finding_normal=np.arange(40) % 2, finding_central=1 - np.arange(40) % 2)
     repeated = pd.concat(rows.assign(expert=name) for name in "abcdef")
-    once, often = (HearingEvaluation(hearing_records(own)) for own in (rows, repeated))
+    once, often = (HearingEvaluation(hearing_records(labels)) for labels in (rows, repeated))
     ratio = often.brier(EXPERTS)["calibrated"][0]
     assert ratio == pytest.approx(once.brier(EXPERTS)["calibrated"][0], abs=0.03)
     assert ratio > 0.95

@@ -86,7 +86,7 @@ def test_an_export_imports_as_the_same_records_and_erasure_reaches_labels(termin
     load(terminal, LABELS)
     load(terminal, "patient,model,CA1\n=P,lasso,-0.02\n")
     exported = terminal("export", "hearing").out
-    assert all(own in exported for own in ("no response", "'=P", ",-5.0,"))
+    assert all(text in exported for text in ("no response", "'=P", ",-5.0,"))
     terminal("--db", "other.duckdb", "hearing", "import", terminal.file(exported))
     assert terminal("--db", "other.duckdb", "export", "hearing").out == exported
     assert terminal("erase", "demo 001", "--yes").code == 0

@@ -115,7 +115,7 @@ def test_two_years_of_visits(terminal):
         visit(outcome=good, pasi=4.0)
         wait()
         assert "Methotrexate, is ruled out: Pregnant" in visit(pregnant="yes", pasi=9.0)[0]
-        old = next(own for own in decisions_of(clinic, "Ida") if own.option == "mtx")
+        old = next(decision for decision in decisions_of(clinic, "Ida") if decision.option == "mtx")
         assert (
             "Pregnant"
             in PdfReader(io.BytesIO(current_handout(clinic, old)))
@@ -129,12 +129,12 @@ def test_two_years_of_visits(terminal):
 
     assert list(ages.values()) == [17, 17, 17, 18, 18, 18, 19]
     assert list(marks.values()) == [*["excluded"] * 3, "none", "check", "excluded", "excluded"]
-    assert [(own.option, (own.started - start).days) for own in courses] == [
+    assert [(course.option, (course.started - start).days) for course in courses] == [
         ("top", 0),
         ("mtx", 366),
         ("czp", 732),
     ]
-    assert [own.results["pasi_change"].value for own in courses] == [0, 80, None]
+    assert [course.results["pasi_change"].value for course in courses] == [0, 80, None]
     assert pd.Series(
-        [len(own.history) for own in decisions_of(clinic, "Ida")]
+        [len(decision.history) for decision in decisions_of(clinic, "Ida")]
     ).is_monotonic_decreasing

@@ -30,7 +30,7 @@ def findings(changes, *earlier):
 
 
 def marked(found, mark):
-    return {option for option, own in found.items() if safety.mark_of(own) == mark}
+    return {option for option, findings in found.items() if safety.mark_of(findings) == mark}
 
 
 @pytest.mark.parametrize(
@@ -106,12 +106,12 @@ def test_sequence_rules_read_the_history(earlier, caution):
 def test_unknown_pregnancy_asks(sex, asked):
     found = findings({"pregnant": None, "sex": sex})
     assert marked(found, "check") == ({"mtx", "aci", "dmf", "apr", "puva"} if asked else set())
-    assert safety.reasons(found["mtx"], PSORIASIS) == ["Check: Pregnant?"] * asked
+    assert list(map(str, safety.reasons(found["mtx"], PSORIASIS))) == ["Check: Pregnant?"] * asked
 
 
 def test_a_reason_names_this_patients_values():
     found = findings({"medication": "NSAID; simvastatin", "bmi": 33})
-    assert safety.reasons(found["csa"], PSORIASIS) == [
+    assert list(map(str, safety.reasons(found["csa"], PSORIASIS))) == [
         "Excluded: Interacts with another medicine (simvastatin)",
         "Caution: Obesity (Body mass index: 33 kg/m²)",
         "Caution: Interacts with another medicine (NSAID)",
@@ -137,12 +137,20 @@ def patient_options(recommender):
 )
 def test_no_weights_rank_an_excluded_option(patient_options, weights):
     comparison = patient_options.compare(weights)
-    assert {own.key for own in comparison.excluded} == {"mtx", "aci", "dmf", "apr", "puva", "bro"}
-    assert all(own.standing is None for own in comparison.excluded)
+    assert {choice.key for choice in comparison.excluded} == {
+        "mtx",
+        "aci",
+        "dmf",
+        "apr",
+        "puva",
+        "bro",
+    }
+    assert all(choice.standing is None for choice in comparison.excluded)
     assert not any(
-        own.label in comparison.verdict + comparison.turning_point for own in comparison.excluded
+        choice.label in comparison.verdict + comparison.turning_point
+        for choice in comparison.excluded
     )
-    assert [own.standing.rank for own in comparison.ranked] == list(
+    assert [choice.standing.rank for choice in comparison.ranked] == list(
         range(1, len(comparison.ranked) + 1)
     )
 

@@ -180,7 +180,7 @@ def test_a_decision_reads_the_same_after_the_data_changes(clinic):
     shown = decide(clinic, opened(clinic, pasi=12.0), "top", note="Try", reason="Asked for")
     (before,) = decisions_of(clinic, "Eve")
     assert (before.comparison, before.note, running(clinic).option) == (shown, "Try", "top")
-    assert ("pasi", 12) in [(own.key, own.value) for own in before.inputs]
+    assert ("pasi", 12) in [(entry.key, entry.value) for entry in before.inputs]
     clinic_with(simulate(300, 2, TODAY).visits, demo.SOURCE, clinic.store)
     opened(clinic, pasi=1.0).save(clinic.store)
     assert decisions_of(clinic, "Eve") == [before]
@@ -190,7 +190,9 @@ def test_a_form_sent_twice_is_stored_once(clinic):
     visit, form_id = opened(clinic), uuid4()
     for _ in range(2):
         decide(clinic, visit, None, form_id=form_id)
-    assert [own.option_label for own in decisions_of(clinic, "Eve")] == ["No decision yet"]
+    assert [decision.option_label for decision in decisions_of(clinic, "Eve")] == [
+        "No decision yet"
+    ]
 
 
 @pytest.mark.parametrize("pregnant", ["yes", None])
@@ -212,7 +214,9 @@ def test_the_handout_is_one_page_and_prints_text_as_text(clinic):
     )
     (decision,) = decisions_of(clinic, HOSTILE[:70].strip())
     long = replace(decision, note="word\n" * 120, reason="W" * MAX_TEXT_LENGTH, simulated=True)
-    (page,), (long_page,) = (PdfReader(io.BytesIO(handout(own))).pages for own in (decision, long))
+    (page,), (long_page,) = (
+        PdfReader(io.BytesIO(handout(version))).pages for version in (decision, long)
+    )
     text = "".join(page.extract_text().split())
     for expected in (HOSTILE, decision.patient, "= *x*", "Excluded: Pregnant", "in 100"):
         assert "".join(expected.split()) in text
@@ -226,7 +230,10 @@ def test_one_visitors_demo_writes_reach_nobody_else(psoriasis_demo, tmp_path):
         psoriasis_demo.on(psoriasis_demo.store.for_visitor()),
     )
     opened(mine, "Zoe").save(mine.store)
-    assert [own.records(TODAY).ids.containing("zoe") for own in (mine, theirs)] == [["Zoe"], []]
+    assert [visitor.records(TODAY).ids.containing("zoe") for visitor in (mine, theirs)] == [
+        ["Zoe"],
+        [],
+    ]
     assert not list(tmp_path.iterdir())
 
 
@@ -240,8 +247,8 @@ def test_where_both_changed_a_value_the_stored_one_stands(clinic):
 
 def test_a_running_treatment_that_is_now_ruled_out_is_pointed_out(clinic):
     def alerts(**values):
-        own = opened(clinic, **values).with_history(clinic.records(TODAY).visits_of("Eve"))
-        return list(map(str, treatment_alerts(PSORIASIS, own, TODAY)))
+        history = opened(clinic, **values).with_history(clinic.records(TODAY).visits_of("Eve"))
+        return list(map(str, treatment_alerts(PSORIASIS, history, TODAY)))
 
     assert alerts() == []
     assert alerts(live_vaccine="yes") == [

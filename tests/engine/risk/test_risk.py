@@ -54,7 +54,7 @@ def answer(cards, strategy="pooled", **values):
 
 
 def test_coefficients_covariance_and_intervals_are_statsmodels():
-    rows = cohort(300).assign(count=lambda own: 1e6 + own["count"] * 1000)
+    rows = cohort(300).assign(count=lambda frame: 1e6 + frame["count"] * 1000)
     found, _ = fitted(rows, "age", "count", "sex", "smoker")
     data = rows.assign(y=1 * (rows["attack"] == "yes"))
     peer = smf.logit("y ~ age + count + sex + smoker", data).fit(disp=0)
@@ -73,14 +73,14 @@ def test_coefficients_covariance_and_intervals_are_statsmodels():
 def test_under_separation_the_fit_is_firths(events):
     """In a two-by-two table, Firth's penalty adds half a patient to each cell."""
     group = np.repeat([0.0, 1], 12)
-    outcomes = np.concatenate([np.arange(12) < own for own in events]).astype(float)
+    outcomes = np.concatenate([np.arange(12) < event for event in events]).astype(float)
     found = fit_logistic(np.column_stack([np.ones(24), group]), outcomes)
     assert found.is_penalised
     assert list(found.coefficients.cumsum()) == pytest.approx(logit((np.array(events) + 0.5) / 13))
 
 
 def test_a_number_that_separates_gives_a_finite_card():
-    rows = cohort(40).assign(attack=lambda own: yes_no(own["age"] > 50))
+    rows = cohort(40).assign(attack=lambda frame: yes_no(frame["age"] > 50))
     found, notes = fitted(rows)
     assert "Firth" in notes[-1]
     assert answer([found], age=75, count=300, sex="male", smoker="no")["risk"] > 0.8
@@ -92,8 +92,8 @@ def test_a_number_that_separates_gives_a_finite_card():
         (cohort(19), "needs 20 patients"),
         (
             pd.concat(
-                cohort(10).assign(date=ago(days), option=own)
-                for days, own in ((900, "a"), (600, "b"))
+                cohort(10).assign(date=ago(days), option=option)
+                for days, option in ((900, "a"), (600, "b"))
             ),
             "there are 10",
         ),
@@ -108,11 +108,11 @@ def test_a_fit_is_refused_with_the_cause(rows, words):
 
 
 def test_a_card_keeps_what_the_site_recorded_and_no_patients_value():
-    rows = cohort(200).assign(count=lambda own: own["count"] + 0.37, sex="male", age=None)
+    rows = cohort(200).assign(count=lambda frame: frame["count"] + 0.37, sex="male", age=None)
     found, notes = fitted(rows)
     assert list(found.attributes) == ["count", "sex", "smoker"]
     assert found.attributes["sex"].unseen == ("female",)
-    assert [own.split(": ")[1] for own in notes] == ["age."]
+    assert [note.split(": ")[1] for note in notes] == ["age."]
     low, high = found.attributes["count"].range
     assert low < rows["count"].min() < low + 50
     assert (low % 10, high % 10, "P000" in found.as_json()) == (0, 0, False)
@@ -175,7 +175,7 @@ def test_standard_errors_with_the_means_give_about_the_covariances_interval():
     for key in ("age", "count"):
         typed["attributes"][key]["mean"] = rows[key].mean()
     exact, rough = (
-        Pool([own]).each(visits(rows)).variance for own in (whole, checked_card(typed, ""))
+        Pool([card]).each(visits(rows)).variance for card in (whole, checked_card(typed, ""))
     )
     assert 0.9 < (rough / exact).min() < (rough / exact).max() < 3
 
@@ -212,7 +212,7 @@ def test_adapt_takes_the_narrowest_interval_in_probability():
 def test_the_pool_is_precision_weighted_and_widens_when_cards_disagree():
     errors, far = np.array([0.2, 0.3, 0.4]), np.array([-2, -1, 0.5])
     agreeing, differing = (
-        answer(list(map(flat, "abc", own, errors))) for own in ([-1.01, -1, -0.99], far)
+        answer(list(map(flat, "abc", means, errors))) for means in ([-1.01, -1, -0.99], far)
     )
     peer = combine_effects(far, errors**2, method_re="dl")
     assert logit(differing["risk"]) == pytest.approx(peer.mean_effect_fe)
@@ -325,7 +325,7 @@ def test_the_measures():
     )
     assert (
         0.02
-        < np.mean([hosmer_lemeshow(*own) < 0.05 for own in zip(risks, events, strict=True)])
+        < np.mean([hosmer_lemeshow(*pair) < 0.05 for pair in zip(risks, events, strict=True)])
         < 0.09
     )
     assert hosmer_lemeshow(risks[0] ** 2, events[0]) < 0.001
@@ -334,9 +334,9 @@ def test_the_measures():
 def test_the_papers_simulation_gives_its_ordering():
     found = evaluate_strategies(paper.draw, (), Workers(jobs=1))
     for site in "AB":
-        own = found.summary.query("site == @site").set_index("strategy")["auc"]
-        assert own["BEST"] - 0.04 < own["ADAPT"] > own["RANDOM"] + 0.04
-        assert own["RANDOM"] > own["CROSS"] + 0.02
+        areas = found.summary.query("site == @site").set_index("strategy")["auc"]
+        assert areas["BEST"] - 0.04 < areas["ADAPT"] > areas["RANDOM"] + 0.04
+        assert areas["RANDOM"] > areas["CROSS"] + 0.02
         assert found.chosen.set_index(["site", "card"]).loc[(site, site), "ADAPT"] > 0.8
     assert (
         found.tests.query("strategy == 'ADAPT' and better_than == 'RANDOM'")["auc_p"].max() < 0.01

@@ -74,8 +74,8 @@ def test_the_papers_protocol_leaves_one_patient_out_and_averages_by_patient():
     first = cohort(14).assign(date=ago(900), option="a")
     rows = pd.concat([first, first[:5].assign(date=ago(500), gain=5)], ignore_index=True)
     fit, errors = fit_of(rows), []
-    for _, own in fit.groupby(rows["patient"]):
-        errors.append(np.sqrt(((own - fit.drop(own.index).mean()) ** 2).mean()))
+    for _, values in fit.groupby(rows["patient"]):
+        errors.append(np.sqrt(((values - fit.drop(values.index).mean()) ** 2).mean()))
     found = evaluated(rows, ["base-eff", "dr-gower"], as_published=True)
     assert found.summary["rmse"][0] == pytest.approx(np.mean(errors))
     assert (found.summary["n"][0], len(found.predictions["dr-gower"].sizes)) == (19, 14)
@@ -133,7 +133,7 @@ def test_the_verdict_tells_the_outlook_from_the_order(general, on_a, prognosis, 
 
 def test_few_patients_give_no_verdict_and_fewer_a_refusal():
     verdict = evaluated(cohort(25)).verdict
-    assert {own.answer for own in verdict.statements} == {"Too few patients to tell"}
+    assert {statement.answer for statement in verdict.statements} == {"Too few patients to tell"}
     with pytest.raises(InputError, match=r"have 0\. Known for nobody: Attack"):
         evaluated(cohort(50).assign(attack=None))
 
@@ -157,8 +157,8 @@ def test_with_outcomes_shuffled_between_patients_no_method_gains():
     )
     personal = [name for name in METHODS if name.startswith(("pooled", "dr-"))]
     errors = [
-        evaluated(pd.concat([own, own.assign(date=ago(500))]), methods).relative_errors["gain"]
-        for own, methods in ((rows, ["pooled", "dr-gower"]), (shuffled, personal))
+        evaluated(pd.concat([table, table.assign(date=ago(500))]), methods).relative_errors["gain"]
+        for table, methods in ((rows, ["pooled", "dr-gower"]), (shuffled, personal))
     ]
     assert errors[0].max() < 0.8
     assert list(errors[1].index) == personal
@@ -174,11 +174,11 @@ def test_a_held_out_patients_later_visits_reach_no_method(monkeypatch):
     changed.loc[is_later, ["gain", "age", "count", "attack"]] = [0, 119, 9000, "yes"]
     own_first = rows["patient"].ge("P00080") & (rows["option"] == "c")
     changed.loc[own_first, "gain"] = 3  # nor does the outcome that is being predicted
-    before, after = (evaluated(own, METHODS) for own in (rows, changed))
+    before, after = (evaluated(table, METHODS) for table in (rows, changed))
     is_first = before.questions.points.earlier_counts == 0
     held_out = before.questions.patients.astype(int) >= 80
     for name in METHODS:
-        one, other = (own.predictions[name].scores for own in (before, after))
+        one, other = (evaluation.predictions[name].scores for evaluation in (before, after))
         pd.testing.assert_frame_equal(one[held_out & is_first], other[held_out & is_first])
         assert name == "base-pop" or not one[~held_out].equals(other[~held_out])
 
@@ -187,7 +187,7 @@ def test_a_later_visit_does_not_reach_a_question_that_has_a_history():
     rows = treated_twice(60)
     third = rows[rows["option"] == "c"].assign(date=ago(370), gain=0, age=99)
     before, after = (
-        evaluated(own, ["base-pop"]).questions for own in (rows, pd.concat([rows, third]))
+        evaluated(table, ["base-pop"]).questions for table in (rows, pd.concat([rows, third]))
     )
     same = after.points.take(np.arange(len(rows)))
     for one, other in zip(vars(before.points).values(), vars(same).values(), strict=True):

@@ -108,8 +108,8 @@ def test_the_unit_is_the_consultation_and_history_is_the_latest_known_result():
 
 def test_the_averages_interval_is_wilsons_and_repeated_visits_do_not_narrow_it():
     rows = cohort(90).assign(date=ago(900))
-    own = rows[rows["option"] == "a"]
-    expected = proportion_confint((own["attack"] == "yes").sum(), len(own), method="wilson")
+    on_a = rows[rows["option"] == "a"]
+    expected = proportion_confint((on_a["attack"] == "yes").sum(), len(on_a), method="wilson")
     once, thrice = (
         answer(pd.concat(rows.assign(date=ago(d)) for d in days), method="base-eff").loc["a"]
         for days in ([900], [900, 800, 700])
@@ -148,7 +148,9 @@ def test_all_who_tie_with_the_last_neighbour_count():
 def test_distances_agree_with_the_libraries():
     complete, gappy = matrix_of(700, 0, attributes=12), matrix_of(700, 0.2, attributes=12)
     values = complete.profiles.attributes
-    is_category = [own.type == "category" for own in complete.condition.attributes.values()]
+    is_category = [
+        attribute.type == "category" for attribute in complete.condition.attributes.values()
+    ]
     shifted = values - values.min(axis=0)  # the gower package needs positive numbers
     assert kinds.Gower(complete).distances(complete.profiles)[:5] == pytest.approx(
         gower.gower_matrix(shifted[:5], shifted, cat_features=is_category), abs=1e-6
@@ -229,10 +231,10 @@ def test_with_one_therapy_relief_is_skrebates():
     rows = rows.assign(
         gain=rows["age"] + rows["count"] % 20, count=np.random.default_rng(0).random(80)
     )
-    own = matrix(rows)
-    labels = is_good(own.affinities(partly=True)).astype(int)
-    peer = ReliefF(n_neighbors=5).fit(own.profiles.attributes[:, :2], labels)
-    assert relief_weights(own, Features(own), hits=5)[:2] == pytest.approx(
+    made = matrix(rows)
+    labels = is_good(made.affinities(partly=True)).astype(int)
+    peer = ReliefF(n_neighbors=5).fit(made.profiles.attributes[:, :2], labels)
+    assert relief_weights(made, Features(made), hits=5)[:2] == pytest.approx(
         peer.feature_importances_
     )
 
@@ -246,16 +248,16 @@ def test_the_margin_loss_by_hand():
 
 
 def test_with_one_therapy_the_margin_loss_is_metric_learns(capsys):
-    own = matrix_of(90, 0, attributes=5)
-    points, labels = own.profiles.attributes, is_good(own.affinities())
+    made = matrix_of(90, 0, attributes=5)
+    points, labels = made.profiles.attributes, is_good(made.affinities())
     peer = LMNN(n_neighbors=3, max_iter=12, learn_rate=1e-5, verbose=True).fit(points, labels)
     reported = float(capsys.readouterr().out.splitlines()[-2].split()[1])
-    assert Loss(own, points, 3)(peer.components_)[0] == pytest.approx(reported)
+    assert Loss(made, points, 3)(peer.components_)[0] == pytest.approx(reported)
 
 
 def test_the_margin_losss_gradient_is_its_slope():
-    random, own = np.random.default_rng(0), matrix(treated_twice(30))
-    loss, at = Loss(own, random.normal(size=(len(own), 3))), random.normal(size=9)
+    random, made = np.random.default_rng(0), matrix(treated_twice(30))
+    loss, at = Loss(made, random.normal(size=(len(made), 3))), random.normal(size=9)
     slope = approx_fprime(at, lambda flat: loss(flat.reshape(3, 3))[0])
     assert loss(at.reshape(3, 3))[1].ravel() == pytest.approx(slope, rel=1e-4)
 
@@ -280,11 +282,11 @@ def test_itml_gets_only_pairs_on_one_therapy():
 
 @pytest.mark.parametrize("kind", [kinds.LargeMargin, kinds.InformationTheoretic])
 def test_a_learned_distance_is_the_mahalanobis_distance(kind):
-    own = matrix_of(60, 0, attributes=5)
-    similarity, values = kind(own), own.profiles.attributes
+    made = matrix_of(60, 0, attributes=5)
+    similarity, values = kind(made), made.profiles.attributes
     transform, points = similarity.learned["transform"], values / np.ptp(values, axis=0)
     expected = cdist(points, points, "mahalanobis", VI=transform.T @ transform) ** 2 / 5
-    assert similarity.distances(own.profiles) == pytest.approx(expected, abs=1e-9)
+    assert similarity.distances(made.profiles) == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -292,4 +294,4 @@ def test_a_learned_distance_is_the_mahalanobis_distance(kind):
 )
 def test_k_has_the_lowest_error_among_those_with_enough_overlap(overlap, size):
     curve = {"size": [1, 10, 100], "rmse": [0.1, 0.2, 0.3], "overlap": overlap}
-    assert best_size({key: np.array(own) for key, own in curve.items()}) == size
+    assert best_size({key: np.array(values) for key, values in curve.items()}) == size

@@ -38,8 +38,10 @@ def test_ties_break_by_key_and_the_unfit_have_no_rank():
 def test_the_page_and_the_command_agree(patient_options):
     table = answer(cohort(), PATIENT, gain=5)
     ranked = patient_options.compare({"gain": 5, "attack": 2}).ranked
-    assert {own.key: own.standing.fit for own in ranked} == pytest.approx(dict(table["fit"]))
-    assert [own.key for own in ranked] == list(table.index)
+    assert {choice.key: choice.standing.fit for choice in ranked} == pytest.approx(
+        dict(table["fit"])
+    )
+    assert [choice.key for choice in ranked] == list(table.index)
 
 
 def test_a_clear_leader_is_named_and_a_near_tie_is_not(patient_options):
@@ -50,7 +52,7 @@ def test_a_clear_leader_is_named_and_a_near_tie_is_not(patient_options):
         "Too close to call: Drug B and Drug C.",
         "Too close to call: Drug C and Drug B.",
     )
-    assert sum(own.standing.chance_first for own in close.ranked) == pytest.approx(1)
+    assert sum(choice.standing.chance_first for choice in close.ranked) == pytest.approx(1)
 
 
 def test_the_turning_point_is_the_smallest_move_that_changes_the_leader(patient_options):

@@ -10,7 +10,7 @@ from tandem.engine.therapy.methods.published.matrix import OutcomeMatrix
 
 
 class WeightedMeans:
-    """Votes for `cells` means. Each is a row of the ledger with a weight."""
+    """Votes for `cells` means. Each is a row of the matrix with a weight."""
 
     def __init__(
         self,
@@ -41,15 +41,15 @@ class WeightedMeans:
 
         weights = np.where(np.isnan(outcomes), 0, self._weights)
         weight = np.bincount(self._voter, weights, len(self._cell))
-        own = np.bincount(self._voter, weights * np.nan_to_num(outcomes), len(self._cell))
+        sums = np.bincount(self._voter, weights * np.nan_to_num(outcomes), len(self._cell))
         patients = by_cell(weight > 0).astype(int)
         total = np.where(patients > 0, by_cell(weight), np.nan)
-        mean, share = by_cell(own) / total, np.nan_to_num(weight / total[self._cell])
+        mean, share = by_cell(sums) / total, np.nan_to_num(weight / total[self._cell])
         # Kish's effective number of patients.
         size = 1 / np.where(patients > 0, by_cell(share**2), np.nan)
         if aspect.likelihood == "binomial":
             return Estimates(mean, *wilson(mean, size)), patients
-        deviation = own / np.where(weight > 0, weight, 1) - np.nan_to_num(mean)[self._cell]
+        deviation = sums / np.where(weight > 0, weight, 1) - np.nan_to_num(mean)[self._cell]
         # One typical patient's worth of spread keeps a few equal outcomes from looking certain.
         typical = aspect.width / 4
         variance = by_cell(share * deviation**2) + typical**2 / size

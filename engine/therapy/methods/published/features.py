@@ -8,7 +8,7 @@ from tandem.engine.therapy.methods.published.matrix import OutcomeMatrix, Profil
 
 
 class Features:
-    """Ranges and means are those of the ledger that it is made from."""
+    """Ranges and means are those of the matrix that it is made from."""
 
     def __init__(self, matrix: OutcomeMatrix) -> None:
         condition = matrix.condition
@@ -17,7 +17,10 @@ class Features:
         self.columns = self.of(matrix.profiles).T
         # A category takes one indicator per level in the Euclidean distance.
         self._levels = np.array(
-            [len(own.levels) if own.type == "category" else 1 for own in attributes.values()]
+            [
+                len(attribute.levels) if attribute.type == "category" else 1
+                for attribute in attributes.values()
+            ]
             + [1] * options
         )
         self._low = np.fmin.reduce(self.columns, axis=1, initial=np.nan)

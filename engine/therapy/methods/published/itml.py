@@ -41,4 +41,4 @@ def labelled_pairs(matrix: OutcomeMatrix, points: np.ndarray) -> list[np.ndarray
             # No metric can part two equal rows, and ITML would divide by their distance.
             apart = ~np.isclose(points[pairs[:, 0]], points[pairs[:, 1]]).all(axis=1)
             kinds[kind] = np.vstack([kinds[kind], pairs[apart]])
-    return [own[at_most(np.arange(len(own)), PAIRS_OF_A_KIND)] for own in kinds]
+    return [pairs[at_most(np.arange(len(pairs)), PAIRS_OF_A_KIND)] for pairs in kinds]

@@ -16,7 +16,7 @@ from tandem.engine.therapy.training.data import TrainingData
 class Profiles:
     """Patients at a moment of choice, as numbers. NaN is unknown."""
 
-    person: np.ndarray  # the place among the ledger's people, or -1 for a stranger
+    person: np.ndarray  # the place among the matrix's people, or -1 for a stranger
     attributes: np.ndarray
     history: np.ndarray  # per option, the affinity of its latest result known that day
 
@@ -85,10 +85,10 @@ class OutcomeMatrix:
     def sources(self) -> np.ndarray:
         """Per option, the row of the patient's latest outcome on it so far, or -1."""
         rows, person = np.arange(len(self), dtype=np.int32), self.profiles.person
-        own_first = np.maximum.accumulate(np.where(np.diff(person, prepend=-1) != 0, rows, 0))
+        first_row = np.maximum.accumulate(np.where(np.diff(person, prepend=-1) != 0, rows, 0))
         on_option = self.given[:, None] == np.arange(len(self.condition.options))
         latest = np.maximum.accumulate(np.where(on_option, rows[:, None], -1), axis=0)
-        return np.where(latest >= own_first[:, None], latest, -1)
+        return np.where(latest >= first_row[:, None], latest, -1)
 
     @cached_property
     def experience(self) -> np.ndarray:

@@ -15,7 +15,7 @@ class Neighbourhoods:
 
     def __init__(self, matrix: OutcomeMatrix, similarity: Similarity, fewest: int) -> None:
         self._matrix, self._similarity, self._fewest = matrix, similarity, fewest
-        self._had = [np.flatnonzero(own >= 0) for own in matrix.sources.T]
+        self._had = [np.flatnonzero(sources >= 0) for sources in matrix.sources.T]
 
     def search(
         self, queries: Profiles, sizes: np.ndarray

@@ -34,10 +34,10 @@ def groups(matrix: OutcomeMatrix) -> Iterator[Group]:
         experience = matrix.experience[:, option]
         others = at_most(np.flatnonzero(~np.isnan(experience)), MOST_OTHERS, seed=1)
         for good in (True, False):
-            own = targets[(matrix.given[targets] == option) & (is_good(results[targets]) == good)]
+            alike = targets[(matrix.given[targets] == option) & (is_good(results[targets]) == good)]
             agrees = is_good(experience[others]) == good
-            if len(own) and agrees.any():
-                yield Group(own, others[agrees], others[~agrees])
+            if len(alike) and agrees.any():
+                yield Group(alike, others[agrees], others[~agrees])
 
 
 def strangers(matrix: OutcomeMatrix, targets: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ NOTHING_KNOWN = Message("evidence.nothing_known")
 
 
 class Similarity:
-    """Made from a ledger. `learned` is from an earlier one of the same ledger, to save the work."""
+    """Made from a matrix. `learned` is from an earlier one of the same matrix, to save the work."""
 
     why_silent: ClassVar[Message] = NOTHING_KNOWN
     spread: ClassVar[float] = 0.25
@@ -29,7 +29,7 @@ class Similarity:
         self.learned: Arrays = {}
 
     def distances(self, queries: Profiles) -> np.ndarray:
-        """By query and row of the ledger. Infinite where the two cannot be compared."""
+        """By query and row of the matrix. Infinite where the two cannot be compared."""
         raise NotImplementedError
 
     def from_distances(self, distances: np.ndarray) -> np.ndarray:

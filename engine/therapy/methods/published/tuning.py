@@ -55,9 +55,9 @@ def _predict(
     predicted = np.empty((len(asked), len(sizes)))
     for block, distances, radii in search.search(matrix.profiles.take(asked), sizes):
         for option in np.unique(matrix.given[asked[block]]):
-            own = matrix.given[asked[block]] == option
-            found, _ = search.tally(option, distances[own], radii[own]).means(fewest)
+            is_given = matrix.given[asked[block]] == option
+            found, _ = search.tally(option, distances[is_given], radii[is_given]).means(fewest)
             values = {key: estimates.value for key, estimates in found.items()}
             fit = affinity(condition, scaled_aspects(condition, values))
-            predicted[block][own] = fit.reshape(-1, len(sizes))
+            predicted[block][is_given] = fit.reshape(-1, len(sizes))
     return predicted.T
