@@ -1,11 +1,10 @@
 import json
-from pathlib import Path
 
 from pypdf import PdfReader
 
-from tests.support.helpers import HOSTILE, cohort
+from tests.support.helpers import HOSTILE, ROOT, cohort
 
-EXAMPLE = json.loads((Path(__file__).parents[1] / "docs/examples/card.json").read_text())
+EXAMPLE = json.loads((ROOT / "docs/examples/card.json").read_text())
 
 
 def test_an_uploaded_card_is_used_and_can_be_removed(terminal, app):

@@ -118,7 +118,7 @@ def test_calibration_shows_a_model_that_is_too_sure():
 
 
 @pytest.mark.parametrize(
-    ("general", "on_a", "outlook", "order", "words"),
+    ("general", "on_a", "prognosis", "order", "words"),
     [
         (0, 0, False, False, "not clearly more accurate"),
         (10, 0, True, False, "The order is not shown to be personal"),
