@@ -27,7 +27,9 @@ def test_message_passing_agrees_with_one_joint_solve():
 
     np.testing.assert_allclose(np.ravel([posterior.mean(o) for o in range(4)]), sums @ step_means)
     np.testing.assert_allclose(posterior.covariance(0), (sums @ steps @ sums.T)[:width, :width])
-    np.testing.assert_allclose(posterior.joint_covariance(rows), scores @ steps @ scores.T)
+    np.testing.assert_allclose(
+        posterior.joint_covariance(rows[:, None])[0], scores @ steps @ scores.T
+    )
     alone = 1 / np.diag(steps) - 1 / variances.ravel()
     np.testing.assert_allclose(posterior.step_precisions.ravel(), alone, atol=1e-9)
     np.testing.assert_allclose(

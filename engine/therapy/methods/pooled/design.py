@@ -10,7 +10,8 @@ from tandem.engine.conditions.visits import day_numbers
 from tandem.engine.measures.gaps import GapFiller, gap_precision
 from tandem.engine.records.decision_points import LINE, DecisionPoints
 from tandem.engine.therapy.methods.pooled.likelihood import ROWS_PER_BLOCK
-from tandem.engine.therapy.methods.pooled.regression import Role, Term
+from tandem.engine.therapy.methods.pooled.products import ProductDesign, learn_products
+from tandem.engine.therapy.methods.pooled.terms import Role, Term
 
 MAX_SITES = 200
 # What is shrunk out of a site's effect would be credited to the options that it favours.
@@ -24,11 +25,12 @@ class PatientDesign:
     """Numbers are held to the range seen in training, so nothing is extrapolated."""
 
     def __init__(self, condition: Condition, learned: Arrays) -> None:
-        """`learned` is from `learn_design`."""
+        """`learned` is from `learn_design`, and perhaps `learn_products`."""
         self._condition, self._learned = condition, learned
         self._centre, self._scale = learned["centre"], learned["scale"]
         self._gappy, self._gap_rates = learned["gappy"], learned["gap_rates"]
         self._filler = GapFiller(learned["filler"])
+        self._products = ProductDesign(learned)
         sources = [str(source) for source in learned["sources"]]
         self._dates = learned["sources"] == DATE
         shared = (SITE, DATE)
@@ -43,16 +45,29 @@ class PatientDesign:
                 Term(sources[at], Role.BEND, sources[at] not in shared) for at in learned["bent"]
             ],
             "gaps": [Term(sources[at], Role.BEND, False, "unknown") for at in self._gappy],
+            "products": [
+                Term("", Role.FOUND, True, str(place), home=int(node), odds_against=odds)
+                for place, (node, odds) in enumerate(learned["product_priors"])
+            ],
         }
+        self.product_sources = sorted({sources[column] for column in self._products.inputs})
         self._block_of = np.repeat(list(self.blocks), list(map(len, self.blocks.values())))
 
-    def for_training(self, points: DecisionPoints) -> np.ndarray:
+    def linear(self, points: DecisionPoints) -> np.ndarray:
+        """The straight-line columns of training rows, with NaN where a value is unknown."""
         raw = _raw(points, self._condition, self._learned["sites"])[2]
-        columns = np.empty((len(raw), len(self._block_of)), np.float32)
+        linear = np.empty((len(raw), len(self._centre)), np.float32)
         for start in range(0, len(raw), ROWS_PER_BLOCK):
-            linear = self._linear(raw[start : start + ROWS_PER_BLOCK])[0]
-            gaps = np.isnan(linear[:, self._gappy]) - self._gap_rates
-            columns[start : start + ROWS_PER_BLOCK] = self._columns(linear, gaps)
+            block = slice(start, start + ROWS_PER_BLOCK)
+            linear[block] = self._linear(raw[block])[0]
+        return linear
+
+    def for_training(self, linear: np.ndarray) -> np.ndarray:
+        columns = np.empty((len(linear), len(self._block_of)), np.float32)
+        for start in range(0, len(linear), ROWS_PER_BLOCK):
+            block = linear[start : start + ROWS_PER_BLOCK].astype(float)
+            gaps = np.isnan(block[:, self._gappy]) - self._gap_rates
+            columns[start : start + ROWS_PER_BLOCK] = self._columns(block, gaps)
         return columns
 
     def for_questions(
@@ -60,31 +75,46 @@ class PatientDesign:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The columns and, per question, two covariances between the options' scores.
 
-        The first is how patients differ in the values that are unknown. The second is doubt.
+        The first is how patients differ in the values that are unknown, and in their side of a
+        threshold. The second is doubt.
 
         A gap in the records can mean something ("too ill to test"), while a gap in today's form
         may only mean that nobody asked. So it moves no estimate, and adds to the doubt. The
         same goes for the distance by which a number lies beyond the records.
         """
+        linear, beyond = self.asked(points)
+        unknown = np.isnan(linear)
+        gaps = unknown[:, self._gappy]
+        slopes, gap_effects, product_effects = (
+            coefficients[:, self.places(name)] for name in ("linear", "gaps", "products")
+        )
+        unsure = np.hstack([beyond, gaps * (1 - self._gap_rates)])
+        doubt = _covariance(unsure**2, np.hstack([slopes, gap_effects]))
+        spread = self._filler.covariance(unknown, slopes)
+        spread += _covariance(self._products.variances(linear), product_effects)
+        return self._columns(linear, ~gaps * -self._gap_rates), spread, doubt
+
+    def asked(self, points: DecisionPoints) -> tuple[np.ndarray, np.ndarray]:
+        """The straight-line columns of questions, and how far each value lies out of range."""
         linear, beyond = self._linear(_raw(points, self._condition, self._learned["sites"])[2])
         latest = ((self._learned["high"] - self._centre) / self._scale)[self._dates]
         linear[:, self._dates] = np.fmin(linear[:, self._dates], latest)
         beyond[:, self._dates] = 0
-        unknown = np.isnan(linear)
-        gaps = unknown[:, self._gappy]
-        slopes, gap_effects = (
-            coefficients[:, np.flatnonzero(self._block_of == name)] for name in ("linear", "gaps")
-        )
-        unsure = np.hstack([beyond, gaps * (1 - self._gap_rates)])
-        effects = np.hstack([slopes, gap_effects])
-        doubt = (unsure[:, None, :] ** 2 * effects) @ effects.T
-        columns = self._columns(linear, ~gaps * -self._gap_rates)
-        return columns, self._filler.covariance(unknown, slopes), doubt
+        return linear, beyond
+
+    def places(self, block: str) -> np.ndarray:
+        return np.flatnonzero(self._block_of == block)
+
+    def owed_to(self, linear: np.ndarray, source: str) -> np.ndarray:
+        """How far each product lies from where it would with this source unknown."""
+        blind = np.where(self._learned["sources"] == source, np.nan, linear)
+        return self._products.columns(linear) - self._products.columns(blind)
 
     def _columns(self, linear: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         values, (level, slope) = linear[:, self._learned["bent"]], self._learned["straight"]
         bends = np.nan_to_num(np.abs(values - self._learned["knots"]) - level - values * slope)
         columns = {"linear": self._filler.fill(linear), "bends": bends, "gaps": gaps}
+        columns["products"] = self._products.columns(linear)
         columns["intercept"] = np.ones((len(linear), 1))
         return np.hstack([columns[name] for name in self.blocks], dtype=np.float32)
 
@@ -110,14 +140,17 @@ def learn_design(condition: Condition, training: DecisionPoints) -> Arrays:
     low, high = _limits(values, graded, sources)
     np.clip(values, low, high, out=values)
     graded &= high > low
-    centre = np.array([np.nanmean(own) for own in values.T])
+    centre = np.array([np.nanmean(column) for column in values.T])
     # Two standard deviations make a number's effect comparable with a flag's.
-    scale = np.where(graded, [2 * np.nanstd(own) for own in values.T], 1)
+    scale = np.where(graded, [2 * np.nanstd(column) for column in values.T], 1)
     values -= centre
     values /= scale
     first_columns = np.unique(sources, return_index=True)[1]
     gappy = first_columns[unknown[:, first_columns].sum(axis=0) >= FEWEST_KNOWN]
-    return _learn_bends(values, graded, sources == DATE) | {
+    bends = _learn_bends(values, graded, sources == DATE)
+    return {
+        **bends,
+        **learn_products({}, values[:1]),
         "sites": sites,
         "used": used,
         "sources": sources,
@@ -187,6 +220,12 @@ def _limits(
         trimmed = 0 if sources[column] == DATE else min(len(values) // 200, FEWEST_KNOWN)
         low[column], high[column] = values[trimmed], values[-1 - trimmed]
     return low, high
+
+
+def _covariance(variances: np.ndarray, effects: np.ndarray) -> np.ndarray:
+    """Per question, between the options' scores, from independent columns."""
+    pairs = effects[:, None] * effects
+    return np.tensordot(variances, pairs, axes=(1, 2))
 
 
 def _indicators(places: np.ndarray, count: int) -> np.ndarray:

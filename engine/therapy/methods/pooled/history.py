@@ -5,7 +5,7 @@ import pandas as pd
 
 from tandem.engine.conditions.schema import OPTION, Condition
 from tandem.engine.records.decision_points import HISTORY, DecisionPoints
-from tandem.engine.therapy.methods.pooled.regression import Role, Term
+from tandem.engine.therapy.methods.pooled.terms import Role, Term
 
 FEWEST_EARLIER_RESULTS = 20
 
@@ -42,7 +42,7 @@ class HistoryDesign:
             return np.zeros((len(points), len(self.terms)), dtype=np.float32)
         usual = self._usual.reindex(earlier[OPTION]).fillna(0).to_numpy()
         surprises = (points.results - self._overall - usual) / self._spread
-        owner, own = earlier["point"].to_numpy(), surprises[self._aspect].to_numpy()
+        owner, result = earlier["point"].to_numpy(), surprises[self._aspect].to_numpy()
 
         def total(values: np.ndarray) -> np.ndarray:
             return np.bincount(owner, np.nan_to_num(values), len(points))
@@ -52,12 +52,20 @@ class HistoryDesign:
             return total(values) / (total(~np.isnan(values)) + 1)
 
         columns = [typical(surprises[key].to_numpy()) for key in self._condition.aspects]
-        columns += [typical(np.where(earlier[OPTION] == key, own, np.nan)) for key in self._common]
+        columns += [
+            typical(np.where(earlier[OPTION] == key, result, np.nan)) for key in self._common
+        ]
         recorded, names = pd.factorize(earlier[OPTION])
         for kinship in self._kinships(list(names)):
             related = kinship[recorded, options[owner]]
-            columns += [total(related) > 0, typical(np.where(related, own, np.nan))]
+            columns += [total(related) > 0, typical(np.where(related, result, np.nan))]
         return np.column_stack(columns).astype(np.float32)
+
+    def weights(self, points: DecisionPoints) -> np.ndarray:
+        """Per situation, what its earlier results count for together: from 0 toward 1."""
+        known = points.results[self._aspect].notna().to_numpy(float)
+        counts = np.bincount(points.earlier["point"], known, len(points))
+        return counts / (counts + 1)
 
     def _kinships(self, recorded: list[str]) -> tuple[np.ndarray, np.ndarray]:
         """Whether each recorded option involves each declared one, or one of its class."""

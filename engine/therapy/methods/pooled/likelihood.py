@@ -4,44 +4,52 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
+
+from tandem.engine.therapy.methods.pooled.links import WEIGHTS, CumulativeLink, Link, at_nodes
 
 ROWS_PER_BLOCK = 20_000
 # Newton's method overshoots wildly where an option's rate is far from the common one.
 LONGEST_STEP = 1.0
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(16)
-_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
 
 
 @dataclass(frozen=True)
-class Link:
-    """Between the outcome and the regression's own scale, the score."""
+class Response:
+    """The outcomes on a link's standard scale, and the likelihood that they have."""
 
-    logistic: bool
-    origin: float
-    width: float
-    centre: float = 0.0  # the log odds at a score of 0
+    link: Link
+    values: np.ndarray
+    likelihood: type["Likelihood"]
+    # One typical patient's squared error, or None where the likelihood has no noise to learn.
+    prior_misfit: float | None
 
-    def standard(self, score: np.ndarray) -> np.ndarray:
-        return expit(self.centre + score) if self.logistic else score
+    @classmethod
+    def unbounded(cls, outcomes: np.ndarray, typical_spread: float) -> "Response":
+        # One typical patient's worth of spread keeps a constant outcome from looking certain.
+        width = float(np.sqrt(outcomes.var() + typical_spread**2 / len(outcomes)))
+        link = Link(False, float(outcomes.mean()), width)
+        values = (outcomes - link.origin) / width
+        return cls(link, values, GaussianLikelihood, (typical_spread / width) ** 2)
 
-    def outcome(self, score: np.ndarray) -> np.ndarray:
-        return self.origin + self.width * self.standard(score)
+    @classmethod
+    def bounded(cls, outcomes: np.ndarray, low: float, high: float) -> "Response":
+        # Half an event each way, spread over all rows, keeps an unseen event possible.
+        values = (len(outcomes) * (outcomes - low) / (high - low) + 0.5) / (len(outcomes) + 1)
+        link = Link(True, low, high - low, float(logit(values.mean())))
+        is_binary = np.isin(outcomes, (low, high)).all()
+        return cls(link, values, LogisticLikelihood, None if is_binary else 1.0)
 
-    @property
-    def slope(self) -> float:
-        """How far the outcome moves per unit of the score, for an average patient."""
-        return self.width * (expit(self.centre) * expit(-self.centre) if self.logistic else 1)
-
-    def expected(self, score: np.ndarray, variance: np.ndarray) -> np.ndarray:
-        """The mean outcome for a normally distributed score."""
-        return self.outcome(_at_nodes(score, variance)) @ _WEIGHTS
+    @classmethod
+    def ordinal(cls, positions: np.ndarray, levels: int) -> "Response":
+        counts = np.bincount(np.rint(positions * (levels - 1)).astype(int), minlength=levels)
+        return cls(CumulativeLink.of_counts(counts), positions, OrdinalLikelihood, None)
 
 
 class Likelihood(ABC):
     """exp(shift·θ − θ·precision·θ / 2), before it is divided by the noise.
 
-    `misfit` is the squared error, in units of the variance that the link alone would give.
+    θ has a coefficient per column of the design, and then the link's shapes. `misfit` is the
+    squared error, in units of the variance that the link alone would give.
     """
 
     def __init__(self, design: np.ndarray, outcomes: np.ndarray, link: Link) -> None:
@@ -93,22 +101,79 @@ class LogisticLikelihood(Likelihood):
     def move_to(self, mean: np.ndarray, covariance: np.ndarray) -> float:
         before = self._link.standard(self._scores)
         for block in self._blocks:
-            rows = self._design[block].astype(float)
+            rows = self._design[block]
             step = rows @ mean - self._scores[block]
             self._scores[block] += np.clip(step, -LONGEST_STEP, LONGEST_STEP)
-            self._variances[block] += (quadratic(rows, covariance) - self._variances[block]) / 2
+            variances = quadratic(rows, covariance.astype(rows.dtype))
+            self._variances[block] += (variances - self._variances[block]) / 2
         self._summarise()
         moved = np.abs(self._link.standard(self._scores) - before).sum()
         return float(moved / max(np.sum(before * (1 - before)), 0.1))
 
     def _errors_and_weights(self, block: slice) -> tuple[np.ndarray, np.ndarray]:
-        chances = self._link.standard(_at_nodes(self._scores[block], self._variances[block]))
-        return self._outcomes[block] - chances @ _WEIGHTS, (chances * (1 - chances)) @ _WEIGHTS
+        chance, weight = _averaged(self._link.centre + self._scores[block], self._variances[block])
+        return self._outcomes[block] - chance, weight
+
+
+class OrdinalLikelihood(LogisticLikelihood):
+    """A level's chance is expit(score − cut below) × expit(cut above − score) × (1 − e^−gap).
+
+    So a row counts as a logistic success at one cut and a failure at the next.
+    """
+
+    _link: CumulativeLink
+
+    def __init__(self, design: np.ndarray, outcomes: np.ndarray, link: CumulativeLink) -> None:
+        self._levels = np.rint(outcomes * (link.shapes + 1)).astype(int)
+        self._shapes = np.zeros(link.shapes)
+        # By row, at the cut below and the cut above.
+        self._errors, self._weights = np.zeros((2, 2, len(design)))
+        super().__init__(design, outcomes, link)
+
+    def move_to(self, mean: np.ndarray, covariance: np.ndarray) -> float:
+        width = self._design.shape[1]
+        step = np.clip(mean[width:] - self._shapes, -LONGEST_STEP / 2, LONGEST_STEP / 2)
+        self._shapes += step
+        moved = super().move_to(mean[:width], covariance[:width, :width])
+        return max(moved, np.abs(step).max(initial=0) / 2)
+
+    def _errors_and_weights(self, block: slice) -> tuple[np.ndarray, np.ndarray]:
+        cuts, levels = np.pad(self._link.cuts(self._shapes), 1), self._levels[block]
+        has_cut = np.array([levels > 0, levels <= self._link.shapes])
+        odds = self._scores[block] - cuts[[levels, levels + 1]]
+        chance, weight = _averaged(odds, self._variances[block])
+        self._errors[:, block] = has_cut * (np.array([[1], [0]]) - chance)
+        self._weights[:, block] = has_cut * weight
+        return self._errors[:, block].sum(axis=0), self._weights[:, block].sum(axis=0)
+
+    def _summarise(self) -> None:
+        super()._summarise()
+        link, shapes = self._link, self._shapes
+        # How each cut's log odds move with the shapes.
+        moves = np.pad(-link.stretches * np.exp(shapes), ((1, 1), (0, 0)))
+        gaps = np.diff(link.cuts(shapes))
+        counts = np.bincount(self._levels, minlength=link.shapes + 2)[1:-1]
+        pull = gaps * np.exp(-gaps) / -np.expm1(-gaps)
+        slope, curvature = counts * pull, np.diag(counts * pull * (pull + gaps))
+        cross, by_scores = np.zeros((len(self.shift), link.shapes)), np.zeros(link.shapes)
+        for block in self._blocks:
+            at_cuts = moves[[self._levels[block], self._levels[block] + 1]]
+            weighted = self._weights[:, block, None] * at_cuts
+            slope += np.einsum("cr,crs->s", self._errors[:, block], at_cuts)
+            curvature += np.tensordot(weighted, at_cuts, axes=((0, 1), (0, 1)))
+            cross += self._design[block].T @ weighted.sum(axis=0)
+            by_scores += self._scores[block] @ weighted.sum(axis=0)
+        # The logarithm's own curvature, which is all there is for a level that nobody had.
+        curvature += np.diag(np.maximum(-slope, 0))
+        self.precision = np.block([[self.precision, cross], [cross.T, curvature]])
+        self.shift = np.r_[self.shift + cross @ shapes, slope + by_scores + curvature @ shapes]
 
 
 def quadratic(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return np.maximum(np.einsum("ij,ij->i", rows @ matrix, rows), 0)
 
 
-def _at_nodes(score: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    return score[..., None] + np.sqrt(variance)[..., None] * _NODES
+def _averaged(odds: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The means of p and of p(1 − p), for normally distributed log odds."""
+    chances = expit(at_nodes(odds, variance))
+    return chances @ WEIGHTS, (chances * (1 - chances)) @ WEIGHTS

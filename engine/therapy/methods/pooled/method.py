@@ -1,6 +1,7 @@
 """The default method: a pooled model per aspect."""
 
-from functools import partial
+from collections.abc import Mapping
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,11 @@ from tandem.engine.records.decision_points import DecisionPoints
 from tandem.engine.text.wording import SMALLEST_GROUP
 from tandem.engine.therapy.methods.estimates import Answers, Estimates
 from tandem.engine.therapy.methods.pooled.model import PooledModel
-from tandem.engine.therapy.methods.pooled.regression import Reach
+from tandem.engine.therapy.methods.pooled.predictive import standard_normals
+from tandem.engine.therapy.methods.pooled.terms import Reach
 from tandem.engine.therapy.training.data import TrainingData
 
-DRAWS = 2000
+DRAWS = 1000
 
 
 class Pooled:
@@ -40,20 +42,23 @@ class Pooled:
         return moves / moves.sum() if moves.sum() else None
 
     def model(self, aspect: str, band: Band | None = None) -> PooledModel | None:
-        """With a band, the model of the chance that the outcome falls in it."""
-        training = self._training
-        if training.support[aspect].patients.max() < SMALLEST_GROUP:
+        """With a band, the model that gives the chance of an outcome in it."""
+        training, band = self._training, band if self._is_number(aspect) else None
+        known = training.support[aspect].patients
+        if known.max() < SMALLEST_GROUP:
             return None
         if (aspect, band) not in self._models:
             courses = np.flatnonzero(training.evidence[aspect].notna())
             outcomes = training.evidence[aspect].to_numpy()[courses]
             inputs = self._condition.meaning, training.start_digests[courses], outcomes
+            unknown = training.unknown_outcomes[aspect]
             self._models[aspect, band] = PooledModel(
                 self._condition,
                 aspect,
                 training.starts.take(courses),
                 band.holds(outcomes).astype(float) if band else outcomes,
-                shares=bool(band) or self._condition.aspects[aspect].likelihood != "gaussian",
+                shares=bool(band) or not self._is_number(aspect),
+                unknown=unknown / np.maximum(known + unknown, 1),
                 reach=self._reach,
                 recall=partial(
                     self._model_cache.recall,
@@ -69,24 +74,48 @@ class Pooled:
     ) -> Estimates:
         """NaN where there are too few patients like this one to say."""
         thin = self._training.support[aspect].too_few(questions)
-        model = self.model(aspect, band)
-        return model.estimate(questions).without(thin) if model else Estimates.none(thin.shape)
+        if (model := self.model(aspect, band)) is None:
+            return Estimates.none(thin.shape)
+        return model.estimate(questions, None if self._is_number(aspect) else band).without(thin)
 
     def share(self, aspect: str, questions: DecisionPoints, band: Band) -> Estimates:
         """The chance of an outcome in the band."""
-        if self._condition.aspects[aspect].likelihood != "binomial":
-            return self.estimate(aspect, questions, band)
-        yes = self.estimate(aspect, questions)
-        return (
-            yes
-            if band.holds(np.array(1.0))
-            else Estimates(1 - yes.value, 1 - yes.high, 1 - yes.low)
-        )
+        return self.estimate(aspect, questions, band)
 
-    def draws(self, question: DecisionPoints) -> dict[str, np.ndarray]:
-        """Per aspect, plausible outcomes of all options, with errors tied across aspects."""
+    def draws(
+        self, questions: DecisionPoints, band_of: Mapping[str, Band | None] | None = None
+    ) -> dict[str, np.ndarray]:
+        """Per aspect with a model: plausible expected outcomes by draw, question and option.
+
+        They are of a band's share for the aspects in `band_of`. An option that has too few
+        patients for an estimate has draws all the same.
+        """
+        result = {}
+        for key, normals in self._normals.items():
+            band = (band_of or {}).get(key)
+            if model := self.model(key, band):
+                # The share of a number's band rises with its mean only if the band is high.
+                if band and self._is_number(key):
+                    middle = self._training.evidence[key].median()
+                    normals, band = -normals if band.high <= middle else normals, None
+                result[key] = model.draws(questions, normals, band)
+        return result
+
+    def relevance(self) -> pd.DataFrame:
+        """By option and attribute: how far it moves the fit under the starting weights."""
+        moves = pd.DataFrame(index=range(len(self._condition.options)))
+        for key, aspect in self._condition.aspects.items():
+            if model := self.model(key):
+                moves = moves.add(aspect.weight * model.relevance, fill_value=0)
+        return moves.set_axis(list(self._condition.options))
+
+    def _is_number(self, aspect: str) -> bool:
+        return self._condition.aspects[aspect].likelihood == "gaussian"
+
+    @cached_property
+    def _normals(self) -> dict[str, np.ndarray]:
+        """Per aspect, by draw: a standard normal for each option's score, and then each shape."""
         models = {key: model for key in self._condition.aspects if (model := self.model(key))}
-        shape = (len(models), DRAWS, len(self._condition.options))
         if not models:
             return {}
         # Aspects measured on the same patients err together, as their residuals do.
@@ -99,18 +128,16 @@ class Pooled:
         correlation = residuals.corr(min_periods=SMALLEST_GROUP).fillna(0).to_numpy(copy=True)
         np.fill_diagonal(correlation, 1)
         values, vectors = np.linalg.eigh(correlation)
-        root = vectors * np.sqrt(np.maximum(values, 0))
+        root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
         root /= np.linalg.norm(root, axis=1, keepdims=True)
-        normals = np.tensordot(root, np.random.default_rng(0).standard_normal(shape), axes=1)
+        options = len(self._condition.options)
+        widths = [options * (model.parameter_count - 1) for model in models.values()]
+        normals = standard_normals(DRAWS, options * len(models) + sum(widths))
+        scores, *shapes = np.split(
+            normals, np.cumsum([options * len(models), *widths[:-1]]), axis=1
+        )
+        scores = root @ scores.reshape(DRAWS, len(models), options)
         return {
-            key: model.draws(question, own)
-            for (key, model), own in zip(models.items(), normals, strict=True)
+            key: np.hstack([scores[:, place], shapes[place]], dtype=np.float32)
+            for place, key in enumerate(models)
         }
-
-    def relevance(self) -> pd.DataFrame:
-        """By option and attribute: how far it moves the fit under the starting weights."""
-        moves = pd.DataFrame(index=range(len(self._condition.options)))
-        for key, aspect in self._condition.aspects.items():
-            if model := self.model(key):
-                moves = moves.add(aspect.weight * model.relevance, fill_value=0)
-        return moves.set_axis(list(self._condition.options))

@@ -1,20 +1,13 @@
-"""Fits one aspect: a linear or logistic regression whose coefficients vary by option."""
-
-from dataclasses import dataclass, replace
-from enum import Enum, auto
+"""Fits one aspect: a regression whose coefficients vary by option."""
 
 import numpy as np
-from scipy.special import logit, stdtrit
 
 from tandem.engine.common.model_cache import Arrays
-from tandem.engine.therapy.methods.pooled.likelihood import (
-    GaussianLikelihood,
-    Likelihood,
-    Link,
-    LogisticLikelihood,
-    quadratic,
-)
+from tandem.engine.therapy.methods.pooled.likelihood import Likelihood, Response, quadratic
+from tandem.engine.therapy.methods.pooled.links import stored_link
 from tandem.engine.therapy.methods.pooled.shrinkage import Family, Shrinkage
+from tandem.engine.therapy.methods.pooled.terms import FIXED_SCALES, Role, Term
+from tandem.engine.therapy.methods.pooled.terms import Reach as Reach
 from tandem.engine.therapy.methods.pooled.tree import Posterior, Tree
 
 FEWEST_PASSES, MOST_PASSES = 8, 200
@@ -23,167 +16,165 @@ SETTLED = 0.01
 UPDATES_PER_PASS = 3
 # An option's noise is pulled toward the common noise with the weight of this many patients.
 NOISE_PRIOR_PATIENTS = 20
-FEW_ROWS = 30
-
-
-class Role(Enum):
-    INTERCEPT = auto()
-    EFFECT = auto()
-    BEND = auto()
-    UNUSED = auto()
-
-
-class Reach(Enum):
-    """What may depend on the patient. The lesser two are what the full model has to beat."""
-
-    NOTHING = auto()
-    PROGNOSIS = auto()  # alike on all options
-    ORDER = auto()
-
-
-@dataclass(frozen=True)
-class Term:
-    """What a column of the design is. Columns with equal terms share a prior scale."""
-
-    source: str
-    role: Role
-    varies: bool  # by option
-    part: str = ""
-    looseness: float = 1  # a factor on the learned prior variance
-    about_option: bool = False  # its value differs from option to option
-
-    def within(self, reach: Reach) -> "Term":
-        if self.role is Role.INTERCEPT or reach is Reach.ORDER:
-            return self
-        is_barred = reach is Reach.NOTHING or self.about_option
-        return replace(self, varies=False, role=Role.UNUSED if is_barred else self.role)
-
-    def family(self, depth: int) -> Family | None:
-        if depth == 0:
-            return {Role.EFFECT: Family.EFFECT, Role.BEND: Family.BEND}.get(self.role)
-        if not self.varies:
-            return None
-        if self.role is Role.INTERCEPT:
-            return Family.OPTION if depth == 1 else Family.OPTION_IN_CLASS
-        if self.role is Role.BEND:
-            return Family.BENT_MODIFIER
-        return Family.MODIFIER if depth == 1 else Family.MODIFIER_IN_CLASS
+# A normal prior can leave a step at most its unshrunk variance. It is asked for this share.
+WIDEST = 0.8
+MOST_DIRECTIONS = 40
 
 
 class Regression:
-    """A fitted regression, from the arrays of `fit_regression`."""
+    """A fitted regression, from the arrays of `fit_regression`.
+
+    The posterior is a normal with the mixture's mean and variance. An option's parameters are a
+    row's score and the link's shapes.
+    """
 
     def __init__(self, tree: Tree, learned: Arrays) -> None:
-        self.link = Link(bool(learned["logistic"]), *learned["link"])
-        self.posterior = Posterior(
-            tree,
-            learned["precisions"],
-            learned["shifts"],
-            learned["variances"],
-            learned["prior_means"],
-        )
-        self._doubt, self._paths = learned["doubt"], _paths(tree)
-        self.converged = bool(learned["converged"])
-        self.critical_value = float(stdtrit(learned["freedom"], 0.975))
+        self.link, self.means = stored_link(learned), learned["means"]
+        self.converged, self.freedom = bool(learned["converged"]), float(learned["freedom"])
+        precisions = learned["precisions"]
+        self._posterior = Posterior(tree, precisions, 0 * self.means, learned["variances"])
+        self._directions = learned["directions"]
+        self._width = self.means.shape[1] - self.link.shapes
 
-    def score(self, option: int, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and variance of the linear score."""
-        covariance = self.posterior.covariance(option) + np.diag(self._doubt_along(option))
-        return rows @ self.posterior.mean(option), quadratic(rows, covariance)
+    def parameters(self, rows: np.ndarray) -> np.ndarray:
+        """The means by parameter, question and option, from rows by option and question."""
+        scores = np.einsum("oqc,oc->qo", rows, self.means[:, : self._width])
+        shapes = self.means[:, self._width :].T[:, None]
+        return np.vstack([scores[None], shapes.repeat(len(scores), axis=1)])
+
+    def covariances(self, rows: np.ndarray) -> np.ndarray:
+        """By question and option, between that option's parameters."""
+        width, size = self._width, 1 + self.link.shapes
+        result = np.empty((rows.shape[1], len(rows), size, size))
+        for option, directions in enumerate(self._directions):
+            covariance = self._posterior.covariance(option) + directions.T @ directions
+            result[:, option, 0, 0] = quadratic(rows[option], covariance[:width, :width])
+            across = rows[option] @ covariance[:width, width:]
+            result[:, option, 0, 1:] = result[:, option, 1:, 0] = across
+            result[:, option, 1:, 1:] = covariance[width:, width:]
+        return result
 
     def joint_covariance(self, rows: np.ndarray) -> np.ndarray:
-        """Between the options' scores, for one row per option."""
-        on_path = self._paths[:, :, None] * rows[:, None, :]
-        doubt = np.einsum("and,nd,bnd->ab", on_path, self._doubt, on_path)
-        return self.posterior.joint_covariance(rows) + doubt
+        """Per question, between all parameters: the options' scores, and then each shape."""
+        options, questions, width = rows.shape
+        rows = np.pad(rows, ((0, 0), (0, 0), (0, self.link.shapes)))
+        picks = np.einsum("ab,sc->asbc", np.eye(options), np.eye(rows.shape[2])[width:])
+        picks = picks.reshape(options, -1, rows.shape[2])
+        with_shapes = self._posterior.covariance_with(picks)
+        across = (rows @ with_shapes.mT).transpose(1, 0, 2)
+        shapes = np.einsum("oac,obc->ab", picks, with_shapes)
+        covariance = np.block(
+            [
+                [self._posterior.joint_covariance(rows), across],
+                [across.mT, np.broadcast_to(shapes, (questions, *shapes.shape))],
+            ]
+        )
+        moves = np.einsum("oac,odc->ad", picks, self._directions)
+        moves = np.hstack(
+            [
+                (rows @ self._directions.mT).transpose(1, 0, 2),
+                np.broadcast_to(moves, (questions, *moves.shape)),
+            ]
+        )
+        return covariance + moves @ moves.mT
 
-    def _doubt_along(self, option: int) -> np.ndarray:
-        return self._paths[option] @ self._doubt
+    def shared_covariance(self, shares: np.ndarray) -> np.ndarray:
+        """Of the columns' coefficients, averaged over the options with these weights."""
+        loadings = shares[:, None, None] * np.eye(self.means.shape[1])
+        covariance = np.tensordot(shares, self._posterior.covariance_with(loadings), axes=1)
+        return covariance[: self._width, : self._width]
 
 
 def fit_regression(
     tree: Tree,
     terms: list[Term],
     designs: list[np.ndarray],
-    outcomes: list[np.ndarray],
-    limits: tuple[float, float] | None,
-    typical_spread: float,
+    given: np.ndarray,
+    response: Response,
     prior_means: np.ndarray | None = None,
 ) -> Arrays:
-    """The first column must be the intercept. With `limits`, the link is a logit between them.
+    """`terms` describe the designs' columns and then the link's shapes.
 
-    `prior_means` are by option and column, on the score's scale. They are 0 by default.
+    `prior_means` are by option and term, on the score's scale. They are 0 by default.
     """
-    is_binary = limits is not None and np.isin(np.concatenate(outcomes), limits).all()
-    link, outcomes, prior_misfit = _standardised(outcomes, limits, typical_spread)
-    # A logistic variable's standard deviation is about 2.
-    unit = 2.0 if link.logistic else 1.0
-    learned, shrinkage = _steps(tree, terms, unit)
-    variances = np.where(learned, (0.15 * unit) ** 2, 0.0)
-    variances[0, 0] = (3 * unit) ** 2
+    link = response.link
+    learned, shrinkage = _steps(tree, terms, link.unit)
+    variances = np.where(learned, (0.15 * link.unit) ** 2, 0.0)
+    for column, term in enumerate(terms):
+        if term.role in FIXED_SCALES:
+            variances[0, column] = (FIXED_SCALES[term.role] * link.unit) ** 2
+        elif term.role is Role.FOUND:
+            variances[term.home, column] = link.unit**2
     looseness = np.broadcast_to([term.looseness for term in terms], learned.shape)[learned]
-    doubt = np.zeros_like(variances)
-    counts = np.array([len(values) for values in outcomes])
+    counts = np.array([len(design) for design in designs])
     noise, freedom = np.ones(len(designs)), np.inf
-    kind = LogisticLikelihood if link.logistic else GaussianLikelihood
-    data: list[Likelihood] = [kind(*own, link) for own in zip(designs, outcomes, strict=True)]
-    if prior_means is None:
-        prior_means = np.zeros((len(designs), len(terms)))
+    data = [
+        response.likelihood(design, response.values[given == option], link)
+        for option, design in enumerate(designs)
+    ]
     for number in range(MOST_PASSES):
-        precisions = np.array([own.precision for own in data]) / noise[:, None, None]
-        shifts = np.array([own.shift for own in data]) / noise[:, None]
+        precisions = np.array([part.precision for part in data]) / noise[:, None, None]
+        shifts = np.array([part.shift for part in data]) / noise[:, None]
         for _ in range(UPDATES_PER_PASS if number < FEWEST_PASSES else 1):
             used = variances.copy()
             posterior = Posterior(tree, precisions, shifts, used, prior_means)
-            target, doubt[learned] = shrinkage.update(
+            target, wanted = shrinkage.update(
                 posterior.step_precisions[learned], posterior.step_shifts[learned]
             )
             # Half a step, because correlated columns would otherwise trade places for ever.
             variances[learned] = np.sqrt(variances[learned] * target * looseness)
         moved = [
-            own.move_to(posterior.mean(o), posterior.covariance(o)) for o, own in enumerate(data)
+            part.move_to(posterior.mean(o), posterior.covariance(o)) for o, part in enumerate(data)
         ]
-        if not is_binary:
-            fitted = [np.sum(own * posterior.covariance(o)) for o, own in enumerate(precisions)]
-            noise, freedom = _noise(data, np.maximum(counts - np.array(fitted), 0), prior_misfit)
+        if response.prior_misfit is not None:
+            fitted = [np.sum(part * posterior.covariance(o)) for o, part in enumerate(precisions)]
+            spare_rows = np.maximum(counts - np.array(fitted), 0)
+            noise, freedom = _noise(data, spare_rows, response.prior_misfit)
         if converged := number + 1 >= FEWEST_PASSES and max(moved) < SETTLED:
             break
     return {
-        "logistic": np.array(link.logistic),
-        "link": np.array([link.origin, link.width, link.centre]),
+        **link.arrays(),
+        **_widened(posterior, precisions, used, learned, wanted),
+        "means": np.array([posterior.mean(option) for option in range(len(designs))]),
         "precisions": precisions,
-        "shifts": shifts,
-        "variances": used,
-        "prior_means": prior_means,
-        # With few rows per option, the prior over scales is itself in doubt.
-        "doubt": doubt * (1 + min((FEW_ROWS / counts[counts > 0].mean()) ** 2, 1.5)),
         "freedom": np.array(freedom),
         "converged": np.array(converged),
     }
 
 
-def _standardised(
-    outcomes: list[np.ndarray], limits: tuple[float, float] | None, typical_spread: float
-) -> tuple[Link, list[np.ndarray], float]:
-    """The link, the outcomes on its standard scale, and one typical patient's squared error."""
-    everyone = np.concatenate(outcomes)
-    count = len(everyone)
-    if limits:
-        origin, width = limits[0], limits[1] - limits[0]
-        # Half an event each way, spread over all rows, keeps an unseen event possible.
-        outcomes = [(count * (own - origin) / width + 0.5) / (count + 1) for own in outcomes]
-        return Link(True, origin, width, logit(np.concatenate(outcomes).mean())), outcomes, 1.0
-    # One typical patient's worth of spread keeps a constant outcome from looking certain.
-    origin, width = everyone.mean(), np.sqrt(everyone.var() + typical_spread**2 / count)
-    outcomes = [(own - origin) / width for own in outcomes]
-    return Link(False, origin, width), outcomes, (typical_spread / width) ** 2
+def _widened(
+    posterior: Posterior,
+    precisions: np.ndarray,
+    variances: np.ndarray,
+    learned: np.ndarray,
+    wanted: np.ndarray,
+) -> Arrays:
+    """The prior variances that leave each learned step the posterior variance that is `wanted`.
+
+    A step that may be either large or absent can want more than any prior leaves it. The rest
+    is given as directions in which all options' coefficients may move with that step.
+    """
+    tree, told = posterior.tree, posterior.step_precisions[learned]
+    reached = wanted / np.maximum(wanted * told / WIDEST, 1)
+    variances = variances.copy()
+    variances[learned] = np.maximum(variances[learned], reached / (1 - reached * told))
+    wide = Posterior(tree, precisions, np.zeros(precisions.shape[:2]), variances)
+
+    rest = np.maximum(wanted - 1 / (1 / variances[learned] + told), 0)
+    most = np.argsort(-rest * told, kind="stable")[:MOST_DIRECTIONS]
+    most = most[(rest * told)[most] > 0.01]
+    nodes, columns = np.argwhere(learned)[most].T
+    nudges = tree.options_under[nodes].T[:, :, None] * np.eye(learned.shape[1])[columns]
+    moves = nudges - wide.covariance_with(nudges @ precisions)
+    sizes = np.sqrt(rest[most]) / wide.prior_shares[nodes, columns]
+    return {"variances": variances, "directions": moves * sizes[:, None]}
 
 
 def _noise(
     data: list[Likelihood], spare_rows: np.ndarray, prior_misfit: float
 ) -> tuple[np.ndarray, float]:
     """Each option's residual variance, and the degrees of freedom behind them all."""
-    misfits, freedom = np.array([own.misfit for own in data]), spare_rows.sum() + 1
+    misfits, freedom = np.array([part.misfit for part in data]), spare_rows.sum() + 1
     common = (misfits.sum() + prior_misfit) / freedom
     noise = (misfits + NOISE_PRIOR_PATIENTS * common) / (spare_rows + NOISE_PRIOR_PATIENTS)
     return noise, freedom
@@ -191,23 +182,13 @@ def _noise(
 
 def _steps(tree: Tree, terms: list[Term], unit: float) -> tuple[np.ndarray, Shrinkage]:
     """Which node-by-column steps have a learned variance, and their shrinkage."""
-    groups: dict[tuple[Term, int], int] = {}
-    families: list[Family] = []
+    groups: dict[tuple[Term, int, Family], int] = {}
     group_of = np.full((len(tree.parents), len(terms)), -1)
     for node in range(len(tree.parents)):
         depth = tree.depth(node)
         for column, term in enumerate(terms):
-            if family := term.family(depth):
-                if (term, depth) not in groups:
-                    groups[term, depth] = len(families)
-                    families.append(family)
-                group_of[node, column] = groups[term, depth]
-    return group_of >= 0, Shrinkage(group_of[group_of >= 0], families, unit)
-
-
-def _paths(tree: Tree) -> np.ndarray:
-    """A row per option, marking the nodes from the root down to it."""
-    paths = np.eye(len(tree.parents))
-    for node, parent in enumerate(tree.parents[1:], start=1):
-        paths[node] += paths[parent]
-    return paths[list(tree.leaves)]
+            if family := term.family(node, depth):
+                group_of[node, column] = groups.setdefault((term, depth, family), len(groups))
+    odds = [term.odds_against if family is Family.FOUND else -np.inf for term, _, family in groups]
+    families = [family for _, _, family in groups]
+    return group_of >= 0, Shrinkage(group_of[group_of >= 0], families, unit, np.array(odds))

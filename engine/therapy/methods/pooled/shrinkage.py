@@ -4,30 +4,43 @@ A step's prior is normal with a scale from a fixed grid. The steps of one group 
 one depth of the tree) share a state: a typical scale, and whether all of them or only a few have
 it. Groups of one family share the prior over states, which is learned. So one strong effect
 modifier can stand out while twenty idle attributes are shrunk away.
+
+Effect modifiers are doubted as a whole: there may be none at all, or few.
 """
 
 from enum import Enum
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 # In standard deviations of the outcome, for a change of two standard deviations in a column.
 SCALES = np.array([0.005, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1.28, 2.56])
 SHARE_IF_FEW = 0.25
 # How many groups' worth of weight a family's starting prior has.
 PRIOR_GROUPS = 4
+# The share of the usual modifiers that an aspect has, and the prior chance of each share.
+MODIFIED, MODIFIED_CHANCES = np.array([0, 0.3, 1]), np.array([0.5, 0.25, 0.25])
+# The chance that an option stands apart, however alike the others are, and its scales if so.
+APART, APART_SCALES = 0.06, np.array([0, 0, 0, 0, 0, 0.3, 0.4, 0.25, 0.05])
 
 
 class Family(Enum):
     """Each with its starting prior: a weight for each of the SCALES."""
 
-    OPTION = (0, 1, 2, 4, 6, 6, 4, 2, 1)
+    OPTION = (0, 0.5, 1, 3, 6, 7, 5, 2, 1)
     OPTION_IN_CLASS = (0, 2, 4, 6, 6, 4, 2, 1, 0)
+    CUT = (6, 6, 6, 5, 3, 1.5, 0.6, 0.3, 0.1)
     EFFECT = (3, 3, 4, 5, 5, 4, 2, 0.6, 0.1)
     BEND = (12, 4, 4, 4, 3, 2, 1, 0.4, 0.1)
     MODIFIER = (24, 2, 1.5, 1.5, 2, 3, 3, 0.8, 0.05)
     MODIFIER_IN_CLASS = (30, 4, 3, 2, 1.5, 1, 0.5, 0.2, 0.02)
     BENT_MODIFIER = (100, 4, 2, 1, 1, 1, 1, 0.3, 0.05)
+    # Picked for their fit, so they must not teach a prior, and have the search's odds against them.
+    FOUND = (0, 0, 0, 0, 1, 3, 4, 3, 1)
+
+
+OPTIONS = (Family.OPTION, Family.OPTION_IN_CLASS, Family.CUT)
+MODIFIERS = (Family.MODIFIER, Family.MODIFIER_IN_CLASS, Family.BENT_MODIFIER)
 
 
 def _scales_given_state() -> np.ndarray:
@@ -36,28 +49,46 @@ def _scales_given_state() -> np.ndarray:
     all_have_it = 0.7 * np.eye(size) + 0.15 * (np.eye(size, k=1) + np.eye(size, k=-1))
     all_have_it /= all_have_it.sum(axis=1, keepdims=True)
     few_have_it = SHARE_IF_FEW * all_have_it + (1 - SHARE_IF_FEW) * np.eye(size)[0]
-    return np.vstack([all_have_it, few_have_it])
+    return np.vstack([all_have_it, few_have_it, (1 - APART) * all_have_it + APART * APART_SCALES])
 
 
 SCALES_GIVEN_STATE = _scales_given_state()
+NO_EFFECT = np.eye(len(SCALES_GIVEN_STATE))[0]
+
+
+def _starting_prior(family: Family) -> np.ndarray:
+    kinds = (0, 0.1, 0.9) if family in OPTIONS else (1, family is not Family.FOUND, 0)
+    weights = np.outer(kinds, np.array(family.value) + 1e-3).ravel()
+    return weights / weights.sum()
 
 
 class Shrinkage:
-    def __init__(self, groups: np.ndarray, families: list[Family], unit: float) -> None:
-        """`groups` gives each step's group, and `families` each group's family."""
+    def __init__(
+        self,
+        groups: np.ndarray,
+        families: list[Family],
+        unit: float,
+        odds_against: np.ndarray | None = None,
+    ) -> None:
+        """`groups` gives each step's group, and the others hold a value per group.
+
+        `odds_against` are the log odds that the group has no effect, beyond its family's prior.
+        """
         self._groups = groups
         self._grid = (unit * SCALES) ** 2
         self._family = np.array([list(Family).index(family) for family in families])
-        start = np.array([family.value for family in Family], dtype=float) + 1e-3
-        few = np.array([[0.1 if family.name.startswith("OPTION") else 0.5] for family in Family])
-        start = np.hstack([start * (1 - few), start * few])
-        self._start = self._prior = start / start.sum(axis=1, keepdims=True)
+        self._is_found = np.array([family is Family.FOUND for family in families])
+        self._start = self._prior = np.array([_starting_prior(family) for family in Family])
+        present = np.ones(len(families)) if odds_against is None else expit(-odds_against)
+        is_modifier = np.array([family in MODIFIERS for family in families])
+        # By share of modifiers and group: the chance that the family's prior applies.
+        self._present = np.where(is_modifier, MODIFIED[:, None], present)
 
     def update(self, precisions: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From the data's word on each step, exp(shift·δ − precision·δ² / 2), to two variances.
 
         The first is that of the one normal prior that gives the same posterior mean as the
-        mixture. The second is the posterior variance that this normal prior leaves out.
+        mixture. The second is the mixture's posterior variance.
         """
         kept = 1 / (1 + precisions[:, None] * self._grid)
         means = shifts[:, None] * self._grid * kept
@@ -65,13 +96,24 @@ class Shrinkage:
         by_state = likelihood @ SCALES_GIVEN_STATE.T
         evidence = np.zeros((len(self._family), by_state.shape[1]))
         np.add.at(evidence, self._groups, np.log(by_state))
-        states = softmax(evidence + np.log(self._prior[self._family]), axis=1)
-
-        counts = PRIOR_GROUPS * self._start
-        np.add.at(counts, self._family, states)
-        self._prior = counts / counts.sum(axis=1, keepdims=True)
+        states = self._states(softmax(evidence, axis=1) + 1e-200)
 
         scales = likelihood * ((states[self._groups] / by_state) @ SCALES_GIVEN_STATE)
-        variances = (scales * kept) @ self._grid / (scales * kept).sum(axis=1)
+        within = (scales * kept) @ self._grid
         mean = (scales * means).sum(axis=1, keepdims=True)
-        return variances, (scales * (means - mean) ** 2).sum(axis=1)
+        between = (scales * (means - mean) ** 2).sum(axis=1)
+        return within / (scales * kept).sum(axis=1), within + between
+
+    def _states(self, evidence: np.ndarray) -> np.ndarray:
+        """Each group's posterior over states, from which the families' priors learn."""
+        joint = evidence * self._prior[self._family]
+        if_present = self._present * joint.sum(axis=1)
+        either = if_present + (1 - self._present) * evidence[:, 0]
+        modified = softmax(np.log(MODIFIED_CHANCES) + np.log(either).sum(axis=1))
+        present = (modified @ (if_present / either))[:, None]
+        states = present * joint / joint.sum(axis=1, keepdims=True)
+
+        counts = PRIOR_GROUPS * self._start
+        np.add.at(counts, self._family[~self._is_found], states[~self._is_found])
+        self._prior = counts / counts.sum(axis=1, keepdims=True)
+        return states + (1 - present) * NO_EFFECT

@@ -8,6 +8,7 @@ Passing messages up and down costs nodes × columns³, where one joint solve wou
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,6 +27,14 @@ class Tree:
 
     def depth(self, node: int) -> int:
         return 0 if node == 0 else 1 + self.depth(self.parents[node])
+
+    @cached_property
+    def options_under(self) -> np.ndarray:
+        """By node and option."""
+        paths = np.eye(len(self.parents), dtype=bool)
+        for node, parent in enumerate(self.parents[1:], start=1):
+            paths[node] |= paths[parent]
+        return paths[list(self.leaves)].T
 
 
 class Posterior:
@@ -58,10 +67,10 @@ class Posterior:
                 precision[tree.parents[node]] += precision[node]
                 shift[tree.parents[node]] += shift[node]
 
-        # Given its parent's θ, a node's is `carry @ θ` plus a constant, with covariance `own`.
+        # Given its parent's θ, a node's is `carry @ θ` plus a constant, with covariance `left`.
         self._carry = identity - variances[:, :, None] * precision
-        self._own = self._carry * variances[:, None, :]
-        self.means, self.covariances = np.zeros((nodes, width)), self._own.copy()
+        self._left = self._carry * variances[:, None, :]
+        self.means, self.covariances = np.zeros((nodes, width)), self._left.copy()
         curvature, slope = np.einsum("nii->ni", precision).copy(), shift
         for node, parent in enumerate(tree.parents):
             if node:
@@ -74,9 +83,9 @@ class Posterior:
             self.means[node] += variances[node] * slope[node]
 
         # What the data alone say about each step, with all other steps integrated out.
-        share_left = np.maximum(1 - variances * curvature, 1e-12)
-        self.step_precisions = np.maximum(curvature, 0) / share_left
-        self.step_shifts = slope / share_left
+        self.prior_shares = np.maximum(1 - variances * curvature, 1e-12)
+        self.step_precisions = np.maximum(curvature, 0) / self.prior_shares
+        self.step_shifts = slope / self.prior_shares
 
     def mean(self, option: int) -> np.ndarray:
         return self._prior_means[option] + self.means[self.tree.leaves[option]]
@@ -85,12 +94,25 @@ class Posterior:
         return self.covariances[self.tree.leaves[option]]
 
     def joint_covariance(self, rows: np.ndarray) -> np.ndarray:
-        """The covariance, between options, of rows[o] · θ_o."""
-        loadings = np.zeros((len(self.means), *rows.shape))
-        loadings[list(self.tree.leaves), np.arange(len(rows))] = rows
-        total = np.zeros((len(rows), len(rows)))
-        for node in reversed(range(len(loadings))):
-            total += loadings[node] @ self._own[node] @ loadings[node].T
+        """Per question, the covariance between options of rows[o, question] · θ_o."""
+        loadings, total = rows.copy(), np.zeros((rows.shape[1], len(rows), len(rows)))
+        for node in reversed(range(len(self.means))):
+            under = np.flatnonzero(self.tree.options_under[node])
+            below = loadings[under]
+            part = (below @ self._left[node]).transpose(1, 0, 2) @ below.transpose(1, 2, 0)
+            total[:, under[:, None], under] += part
             if node:
-                loadings[self.tree.parents[node]] += loadings[node] @ self._carry[node]
+                loadings[under] = below @ self._carry[node]
         return total
+
+    def covariance_with(self, loadings: np.ndarray) -> np.ndarray:
+        """Of each option's coefficients with some sums over o of loadings[o, sum] · θ_o."""
+        passed = np.zeros((len(self.means), *loadings.shape[1:]))
+        passed[list(self.tree.leaves)] = loadings
+        for node in reversed(range(1, len(passed))):
+            passed[self.tree.parents[node]] += passed[node] @ self._carry[node]
+        for node, parent in enumerate(self.tree.parents):
+            passed[node] = passed[node] @ self._left[node].T
+            if node:
+                passed[node] += passed[parent] @ self._carry[node].T
+        return passed[list(self.tree.leaves)]

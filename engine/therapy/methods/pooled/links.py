@@ -1,0 +1,126 @@
+"""Between an outcome and the regression's own scale.
+
+A link takes parameters along the first axis: the score, and then any that shape the outcome's
+distribution on an option and do not depend on the patient.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, logit
+
+from tandem.engine.common.model_cache import Arrays
+from tandem.engine.conditions.aspects import Band
+
+NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(16)
+WEIGHTS = WEIGHTS / WEIGHTS.sum()
+
+
+@dataclass(frozen=True)
+class Link:
+    """The identity, or a logit between `origin` and `origin + width`."""
+
+    logistic: bool
+    origin: float
+    width: float
+    centre: float = 0.0  # the log odds at a score of 0
+
+    @property
+    def shapes(self) -> int:
+        """How many parameters it takes beside the score."""
+        return 0
+
+    @property
+    def unit(self) -> float:
+        """The outcome's standard deviation on the score's scale. A logistic's is about 2."""
+        return 2.0 if self.logistic else 1.0
+
+    @property
+    def slope(self) -> float:
+        """How far the outcome moves per unit of the score, for an average patient."""
+        return self.width * (expit(self.centre) * expit(-self.centre) if self.logistic else 1)
+
+    def standard(self, score: np.ndarray) -> np.ndarray:
+        return expit(self.centre + score) if self.logistic else score
+
+    def outcome(self, parameters: np.ndarray) -> np.ndarray:
+        return self.origin + self.width * self.standard(parameters[0])
+
+    def expected(self, parameters: np.ndarray, variance: np.ndarray) -> np.ndarray:
+        """The mean outcome for a normally distributed score."""
+        spread = np.repeat(parameters[..., None], len(NODES), axis=-1)
+        spread[0] = at_nodes(parameters[0], variance)
+        return self.outcome(spread) @ WEIGHTS
+
+    def of_band(self, band: Band) -> "Link":
+        """For the chance that a flag's state lies in the band."""
+        return self if band.holds(np.array(1.0)) else replace(self, origin=1.0, width=-1.0)
+
+    def arrays(self) -> Arrays:
+        return {"link": np.array([self.logistic, self.origin, self.width, self.centre])}
+
+
+@dataclass(frozen=True)
+class CumulativeLink(Link):
+    """P(level > k) = expit(score − cut k). Its shapes are the logs of the gaps between cuts.
+
+    The outcome is the mean of the levels' `values`: their positions, or 1 in a band and else 0.
+    """
+
+    usual_cuts: tuple[float, ...] = ()
+    values: tuple[float, ...] = ()
+
+    @classmethod
+    def of_counts(cls, counts: np.ndarray) -> "CumulativeLink":
+        below = np.cumsum(counts + 0.5)[:-1] / np.sum(counts + 0.5)
+        return cls._of_cuts(logit(below))
+
+    @classmethod
+    def _of_cuts(cls, cuts: np.ndarray) -> "CumulativeLink":
+        positions = np.linspace(0, 1, len(cuts) + 1)
+        return cls(True, 0.0, 1.0, 0.0, tuple(cuts.tolist()), tuple(positions.tolist()))
+
+    @property
+    def shapes(self) -> int:
+        return len(self.usual_cuts) - 1
+
+    @property
+    def slope(self) -> float:
+        return float(self._densities.mean())
+
+    @property
+    def stretches(self) -> np.ndarray:
+        """By cut and gap: how far the cut moves if the gap doubles. The cuts' middle stays."""
+        above = np.tri(len(self.usual_cuts), self.shapes, k=-1) * np.diff(self.usual_cuts)
+        return above - np.average(above, axis=0, weights=self._densities)
+
+    def cuts(self, shapes: np.ndarray) -> np.ndarray:
+        moves = np.tensordot(self.stretches.astype(shapes.dtype), np.expm1(shapes), axes=1)
+        return (moves.T + np.array(self.usual_cuts, shapes.dtype)).T
+
+    def outcome(self, parameters: np.ndarray) -> np.ndarray:
+        # The logistic function through tanh, which is several times quicker.
+        beyond = 0.5 + 0.5 * np.tanh((parameters[0] - self.cuts(parameters[1:])) / 2)
+        rises = np.diff(self.values).astype(parameters.dtype)
+        return self.values[0] + np.tensordot(rises, beyond, axes=1)
+
+    def of_band(self, band: Band) -> "CumulativeLink":
+        return replace(self, values=tuple((1.0 * band.holds(np.array(self.values))).tolist()))
+
+    def arrays(self) -> Arrays:
+        return {"cuts": np.array(self.usual_cuts)}
+
+    @property
+    def _densities(self) -> np.ndarray:
+        return expit(self.usual_cuts) * expit(np.negative(self.usual_cuts))
+
+
+def stored_link(learned: Arrays) -> Link:
+    if "cuts" in learned:
+        return CumulativeLink._of_cuts(learned["cuts"])
+    logistic, *numbers = learned["link"].tolist()
+    return Link(bool(logistic), *numbers)
+
+
+def at_nodes(score: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    return score[..., None] + np.sqrt(variance)[..., None] * NODES

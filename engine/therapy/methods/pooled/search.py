@@ -1,0 +1,298 @@
+"""Searches for thresholds and interactions: products of steps, hinges and straight lines.
+
+A product is kept if its Bayes factor about makes up for the odds against it, which grow with the
+number of products like it. Each round screens all pairs roughly, moves the cuts of the promising
+ones to where they fit best, and then lets every kept product earn its place again.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product as combinations
+from math import lgamma, log
+
+import numpy as np
+from scipy.special import softmax
+
+from tandem.engine.therapy.methods.pooled.products import Factor, Product, Shape
+from tandem.engine.therapy.methods.pooled.working import WorkingModel
+
+ROUNDS, MOST_PRODUCTS, MOST_FACTORS = 6, 60, 3
+SHORTLIST, MOST_PAIRED_COLUMNS = 40, 100
+COARSE_CUTS, FINE_CUTS = 15, 40
+# A product needs this many rows on which it is not zero.
+FEWEST_ROWS = 10
+# Log odds. A product is kept from here, and the regression weighs it by how likely it is.
+KEPT_FROM = -1.5
+# What moving its cuts may add to a product's log odds.
+PROMISE = 3.0
+# The log of how many really different cuts a number has.
+CUT_COST = 1.4
+
+
+class Search:
+    def __init__(self, model: WorkingModel, linear: np.ndarray, scopes: np.ndarray) -> None:
+        """`linear` has NaN where unknown, and its columns come first in the model's base.
+
+        `scopes` marks the rows of each node of the tree that may have products of its own.
+        """
+        self.model, self._values, self._scopes = model, np.ascontiguousarray(linear.T), scopes
+        self._cuts = [_cuts(values, COARSE_CUTS) for values in self._values]
+        self._searched = [column for column, cuts in enumerate(self._cuts) if len(cuts)]
+        self._is_graded = [len(np.unique(row[~np.isnan(row)])) > 2 for row in self._values]
+        self._kept: list[Product] = []
+        self._evaluated: dict[Factor, np.ndarray] = {}
+
+    def run(self) -> dict[Product, float]:
+        """The products that a straight line per option lacks, with the log odds against each."""
+        for _ in range(ROUNDS if self._searched else 0):
+            self._weigh_columns()
+            if not self._extend():
+                break
+            self.model.refit(2)
+            self._review()
+        found = {}
+        for _ in range(len(self._kept)):
+            product = self._take_oldest()
+            product = self._sharpened(product)
+            self._keep(product)
+            if not self._is_straight(product):
+                found[product] = self._cost(product)
+        return found
+
+    def _extend(self) -> bool:
+        before = len(self._kept)
+        candidates = [variant for rough in self._screened() for variant in self._variants(rough)]
+        if not candidates:
+            return False
+        odds, tried = self._odds(candidates), set()
+        for at in np.argsort(-odds, kind="stable"):
+            candidate = candidates[at]
+            if odds[at] < KEPT_FROM - PROMISE or len(self._kept) == MOST_PRODUCTS:
+                break
+            key = candidate.node, *sorted(factor.column for factor in candidate.factors)
+            if key not in tried and self._odds([candidate])[0] > KEPT_FROM - PROMISE:
+                self._consider(candidate)
+            tried.add(key)
+        return len(self._kept) > before
+
+    def _review(self) -> None:
+        for _ in range(len(self._kept)):
+            self._consider(self._take_oldest())
+
+    def _consider(self, product: Product) -> None:
+        for place in range(len(product.factors)):
+            product = self._reshaped(product, place)
+        # The same for more or fewer options, or with a factor less or turned round.
+        rivals = [replace(product, node=node) for node in self._related(product.node)]
+        for place, factor in enumerate(product.factors * (len(product.factors) > 1)):
+            rivals.append(_with(product, place))
+            rivals.append(_with(product, place, replace(factor, side=-factor.side)))
+        product = rivals[self._odds(rivals).argmax()]
+        column = self._column(product)
+        odds = self.model.confirmed_evidence(column) - self._cost(product)
+        if odds > KEPT_FROM and np.count_nonzero(column) >= FEWEST_ROWS:
+            self._keep(product)
+
+    def _keep(self, product: Product) -> None:
+        self._kept.append(product)
+        self.model.add(self._column(product))
+
+    def _take_oldest(self) -> Product:
+        self.model.remove_oldest()
+        return self._kept.pop(0)
+
+    def _screened(self) -> list[Product]:
+        """The best by a score that ignores what the model's columns already explain."""
+        singles = [factor for column in self._searched for factor in self._basics(column, 2)]
+        paired = sorted(self._searched, key=lambda column: self._column_costs[column])
+        basics = [f for column in paired[:MOST_PAIRED_COLUMNS] for f in self._basics(column, 4)]
+        pairs = list(
+            dict.fromkeys(p.factors for p in self._kept if 1 < len(p.factors) < MOST_FACTORS)
+        )
+        parents = [(factor,) for factor in basics] + pairs
+        left = _centred(np.array([self._column(Product(factors, 0)) for factors in parents]))
+        alone = _centred(np.array([self._factor(factor) for factor in singles]))
+        # The line of a number is in the model already, and would hide how sharp its steps are.
+        lines = _centred(np.nan_to_num(self._values[[factor.column for factor in singles]]))
+        is_step = np.array([f.shape is Shape.STEP and self._is_graded[f.column] for f in singles])
+        slopes = np.sum(alone * lines, axis=1) / np.maximum(np.sum(lines**2, axis=1), 1e-9)
+        alone -= (is_step * slopes)[:, None].astype(np.float32) * lines
+
+        found: list[tuple[float, Product]] = []
+        ones = np.ones((1, left.shape[1]), np.float32)
+        for first, second, heads, tails in (
+            (ones, alone, [()], singles),
+            (left, left[: len(basics)], parents, basics),
+        ):
+            costs = np.add.outer(
+                [sum(map(self._factor_cost, head)) - lgamma(len(head) + 2) for head in heads],
+                [self._factor_cost(tail) for tail in tails],
+            )
+            for node, gains in self._rough_gains(first, second):
+                odds = (gains - costs - self._node_cost(node)).ravel()
+                best = np.argpartition(-odds, min(4 * SHORTLIST, len(odds) - 1))[: 4 * SHORTLIST]
+                for at in best[odds[best] > KEPT_FROM - 2 * PROMISE]:
+                    factors = (*heads[at // len(tails)], tails[at % len(tails)])
+                    found.append((odds[at], Product(factors, node)))
+        shortlist: dict[tuple[int, ...], Product] = {}
+        for _, product in sorted(found, key=lambda pair: -pair[0]):
+            key = product.node, *sorted(factor.column for factor in product.factors)
+            shortlist.setdefault(key, product)
+        return list(shortlist.values())[:SHORTLIST]
+
+    def _rough_gains(self, left: np.ndarray, right: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        errors, weights = (
+            self.model.errors.astype(np.float32),
+            self.model.weights.astype(np.float32),
+        )
+        for node, scope in enumerate(self._scopes):
+            if scope.sum() >= 2 * FEWEST_ROWS:
+                first, second = (np.compress(scope, part, axis=1) for part in (left, right))
+                slopes = (first * errors[scope]) @ second.T
+                curvatures = (first**2 * weights[scope]) @ (second**2).T
+                yield node, slopes**2 / (curvatures + self.model.added_ridge / 4) / 2
+
+    def _basics(self, column: int, stride: int) -> list[Factor]:
+        cuts = self._cuts[column]
+        steps = cuts if len(cuts) < stride else cuts[stride - 1 :: stride]
+        line = [Factor(column, Shape.LINE)] * self._is_graded[column]
+        return [*line, *(Factor(column, Shape.STEP, cut) for cut in steps)]
+
+    def _variants(self, product: Product) -> list[Product]:
+        """With each step facing either way."""
+        if len(product.factors) == 1:
+            return [product]
+        sides = [
+            [factor, replace(factor, side=-factor.side)] if factor.shape is Shape.STEP else [factor]
+            for factor in product.factors
+        ]
+        sides[: -2 if len(sides) < 3 else -1] = [
+            side[:1] for side in sides[: -2 if len(sides) < 3 else -1]
+        ]
+        return [Product(factors, product.node) for factors in combinations(*sides)]
+
+    def _reshaped(self, product: Product, place: int) -> Product:
+        """With the best shape and cut for one factor."""
+        now = product.factors[place]
+        if not self._is_graded[now.column]:
+            return product
+        cuts = self._cuts[now.column]
+        rivals = [
+            now,
+            Factor(now.column, Shape.LINE),
+            *(
+                Factor(now.column, Shape.STEP, cut, side)
+                for cut in cuts
+                for side in self._sides(product, now)
+            ),
+            *(Factor(now.column, Shape.HINGE, cut, side) for cut in cuts[1::2] for side in (1, -1)),
+        ]
+        odds = self._evidence_in_place(product, place, rivals) - list(
+            map(self._factor_cost, rivals)
+        )
+        return _with(product, place, rivals[odds.argmax()])
+
+    def _sides(self, product: Product, factor: Factor) -> tuple[int, ...]:
+        is_settled = factor.shape is Shape.STEP or len(product.factors) == 1
+        return (factor.side,) if is_settled else (1, -1)
+
+    def _sharpened(self, product: Product) -> Product:
+        """With each step at the posterior mean of its cut, and blurred by the cut's spread."""
+        for place, factor in enumerate(product.factors):
+            if factor.shape is not Shape.STEP or not self._is_graded[factor.column]:
+                continue
+            values, cuts = self._values[factor.column], self._cuts[factor.column]
+            for is_fine in (False, True):
+                rivals = [replace(factor, cut=cut) for cut in cuts]
+                chances = softmax(self._evidence_in_place(product, place, rivals))
+                if not is_fine:
+                    likely = np.flatnonzero(chances > chances.max() / 200)
+                    low, high = np.r_[-np.inf, cuts, np.inf][[likely[0], likely[-1] + 2]]
+                    near = _cuts(values[(low < values) & (values < high)], FINE_CUTS, 1)
+                    cuts = np.union1d(near, cuts[likely])
+            cut = float(chances @ cuts)
+            # A logistic distribution's mean distance from its middle is 1.39 times its scale.
+            blur = float(chances @ np.abs(cuts - cut)) / 1.39 + factor.blur
+            product = _with(product, place, replace(factor, cut=cut, blur=blur))
+        return product
+
+    def _evidence_in_place(self, product: Product, place: int, rivals: list[Factor]) -> np.ndarray:
+        rest = self._column(_with(product, place))
+        rows = np.flatnonzero(rest) if np.count_nonzero(rest) < len(rest) / 2 else slice(None)
+        candidates = np.array([self._factor(factor)[rows] for factor in rivals]) * rest[rows]
+        return self.model.evidence(candidates, rows)
+
+    def _odds(self, products: list[Product]) -> np.ndarray:
+        columns = np.array([self._column(product) for product in products])
+        return self.model.evidence(columns, slice(None)) - list(map(self._cost, products))
+
+    def _related(self, node: int) -> list[int]:
+        """The nodes that share rows with this one."""
+        return np.flatnonzero(self._scopes[:, self._scopes[node]].any(axis=1)).tolist()
+
+    def _column(self, product: Product) -> np.ndarray:
+        column = self._scopes[product.node].astype(float)
+        for factor in product.factors:
+            column *= self._factor(factor)
+        return column
+
+    def _factor(self, factor: Factor) -> np.ndarray:
+        if factor not in self._evaluated:
+            if len(self._evaluated) * self._values.shape[1] > 20_000_000:
+                self._evaluated.clear()
+            values = factor.of(self._values[factor.column]).astype(np.float32)
+            unknown = np.isnan(values)
+            values[unknown] = values[~unknown].mean()
+            self._evaluated[factor] = values
+        return self._evaluated[factor]
+
+    def _weigh_columns(self) -> None:
+        """A column that already matters is the likelier to matter in a product."""
+        matters = self.model.strengths[: len(self._values)] > 3
+        for product in self._kept:
+            matters[[factor.column for factor in product.factors]] = True
+        chances = 1 / len(self._searched) + matters / max(matters.sum(), 3)
+        self._column_costs = -np.log(chances / chances[self._searched].sum())
+
+    def _factor_cost(self, factor: Factor) -> float:
+        has_cut = factor.shape is not Shape.LINE and self._is_graded[factor.column]
+        return self._column_costs[factor.column] + CUT_COST * has_cut
+
+    def _node_cost(self, node: int) -> float:
+        return log(len(self._scopes)) + 0.5 if node else 0.0
+
+    def _cost(self, product: Product) -> float:
+        factors = product.factors
+        orders = lgamma(len(factors) + 1)
+        return (
+            sum(map(self._factor_cost, factors))
+            - orders
+            + self._node_cost(product.node)
+            + len(factors) * 0.7
+        )
+
+    def _is_straight(self, product: Product) -> bool:
+        first, *others = product.factors
+        return not others and (first.shape is Shape.LINE or not self._is_graded[first.column])
+
+
+def _with(product: Product, place: int, *factors: Factor) -> Product:
+    """With these in the place of one of its factors."""
+    before, after = product.factors[:place], product.factors[place + 1 :]
+    return Product((*before, *factors, *after), product.node)
+
+
+def _cuts(values: np.ndarray, count: int, fewest: int = FEWEST_ROWS) -> np.ndarray:
+    """Between neighbouring values, at evenly spaced ranks, with enough rows on either side."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    below, total = np.cumsum(counts)[:-1], counts.sum()
+    allowed = (below >= fewest) & (total - below >= fewest)
+    cuts, below = ((distinct[1:] + distinct[:-1]) / 2)[allowed], below[allowed]
+    if len(cuts) <= count:
+        return cuts
+    wanted = np.searchsorted(below, total * np.arange(1, count + 1) / (count + 1))
+    return cuts[np.unique(np.minimum(wanted, len(cuts) - 1))]
+
+
+def _centred(columns: np.ndarray) -> np.ndarray:
+    return (columns - columns.mean(axis=1, keepdims=True)).astype(np.float32)
