@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from functools import wraps
+from inspect import signature
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar, cast
 
@@ -10,7 +11,6 @@ import pandas as pd
 from pydantic import ConfigDict, ValidationError, validate_call
 
 from tandem.engine.common import InputError, Progress, Workers, listing
-from tandem.engine.conditions import describe_problem
 from tandem.engine.records import RecordCache, Records, condition_cache
 from tandem.engine.store import FileStore
 
@@ -31,7 +31,13 @@ def checked(method: Function) -> Function:
         except ValidationError as error:
             if error.title != method.__qualname__:
                 raise
-            problems = [describe_problem({**problem, "input": {}}) for problem in error.errors()]
+            names = dict(enumerate(signature(method).parameters))
+            # A union fails once per member, which one line per argument sums up.
+            wrong = (names.get(cast(int, p["loc"][0]), p["loc"][0]) for p in error.errors())
+            reasons: dict[object, dict[str, None]] = {}
+            for name, problem in zip(wrong, error.errors(), strict=True):
+                reasons.setdefault(name, {})[problem["msg"]] = None
+            problems = [f"{name}: {'; or '.join(texts)}" for name, texts in reasons.items()]
             raise InputError(listing(f"{method.__name__} has wrong arguments:", problems)) from None
 
     return cast(Function, call)

@@ -28,7 +28,7 @@ class CaseMethods(StoreBase):
     ) -> pd.DataFrame:
         """A row per patient and option or, with `show` in place of patients, that table."""
         if (patients is None) == (show is None):
-            raise InputError("Give either FILE or --show.")
+            raise InputError("Give either patients (FILE) or a table to show (--show).")
         board, selection = (
             self._cache(name).records().derived(cases.Board),
             cases.Selection(min_phik, min_z),

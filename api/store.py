@@ -85,7 +85,7 @@ class ClinicStore(TherapyMethods, CaseMethods, RiskMethods, HearingMethods, Goal
         """Removes a patient for good. `confirm` is asked about the places, which it returns."""
         found = erasure.locate(self._store, patient, name)
         if found.meant and not confirm(found.meant):
-            raise InputError("Nothing was erased. Add --yes to confirm.")
+            raise InputError("Nothing was erased, as it was not confirmed (--yes).")
         damaged = erasure.erase(self._store, found.meant, patient) if found.meant else []
         if found.elsewhere:
             self._note(f"The same id is still in {', '.join(found.elsewhere)}. Erase it there too.")

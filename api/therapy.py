@@ -19,6 +19,7 @@ class TherapyMethods(StoreBase):
         patients: Rows,
         weights: Mapping[str, float] | None = None,
         *,
+        versus: str | None = None,
         method: str = "pooled",
         file_only: bool = False,
         decimal: Decimal = None,
@@ -33,12 +34,13 @@ class TherapyMethods(StoreBase):
             io.Conventions(decimal, date_order, outcomes_on_next_row),
         )
         chosen = therapy.checked_weights(condition, weights or {})
+        therapy.checked_versus(condition, versus)
         visits, notes = io.questions_from(patients, conventions, self._cache(name), file_only)
         recommender = therapy.recommender_of(records)
         self._note(*notes, *records.condition_warnings, recommender.training.not_counted)
         self._note(condition.rules and f"{condition.provenance} {RULES_NOTE}".strip())
         self._note(method == therapy.DEFAULT and therapy.cautions(records)[0])
-        return therapy.recommendations(recommender, visits, chosen, method)
+        return therapy.recommendations(recommender, visits, chosen, method, versus)
 
     @checked
     def evaluate(
@@ -60,7 +62,7 @@ class TherapyMethods(StoreBase):
             records, list(methods or therapy.METHODS), workers, protocol == "paper"
         )
         if found.verdict:
-            self._note(*(f"{s.question} {s.answer}. {s.detail}" for s in found.verdict.statements))
+            self._note(*(s.line for s in found.verdict.statements), found.verdict.advice)
             therapy.save_self_check(self._store, name, found.verdict)
         self._note(found.basis, *found.remarks)
         if show == "aspects":

@@ -20,6 +20,9 @@ def recommend(
     weight: Annotated[
         list[str] | None, typer.Option(metavar="ASPECT=W", help="Replaces a starting weight.")
     ] = None,
+    versus: Annotated[
+        str | None, typer.Option(metavar="OPTION", help="What the differences are taken from.")
+    ] = None,
     method: Annotated[str, typer.Option(help=METHOD_HELP)] = DEFAULT,
     form: Format = "table",
     decimal: Decimal = None,

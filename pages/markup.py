@@ -13,8 +13,7 @@ import streamlit as st
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from tandem.engine.common import Progress
-from tandem.engine.text import Message, say, wording
-from tandem.engine.text.icons import icon_array
+from tandem.engine.text import Message, icon_array, say, wording
 
 Key = TypeVar("Key")
 ASSETS = Path(__file__).with_name("assets")

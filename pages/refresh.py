@@ -26,7 +26,8 @@ def start() -> None:
     """Before a run reads anything, so that no write can slip between the two."""
     stamp = None if access.is_demo_only() else access.user_store().stamp()
     st.session_state["drawn"] = Drawn(stamp=stamp)
-    _poll()
+    with st.container(key="poll"):
+        _poll()
 
 
 def watch(names: list[str], patient: str | None) -> None:

@@ -118,6 +118,11 @@ class Aspect(Variable):
         """The one whose share stands for the aspect. Without one, its mean is quoted."""
         return max(self.bands, key=lambda band: band.low)
 
+    @property
+    def shown_levels(self) -> list[Band]:
+        """Best first, where the quoted band alone does not give the score."""
+        return []
+
     def heading(self, band: Band | None) -> str:
         return f"{self.label}: {band.label}" if band else self.label
 
@@ -163,6 +168,10 @@ class FlagAspect(Aspect):
 
 class OrdinalAspect(Aspect):
     likelihood = "fractional"
+
+    @property
+    def shown_levels(self) -> list[Band]:
+        return self.bands[::-1]
 
     @property
     def scale_words(self) -> tuple[str, str, str]:

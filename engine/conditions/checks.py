@@ -22,6 +22,8 @@ def problems(condition: Condition) -> Iterator[str]:
         for name in option.facts.keys() & condition.facts.keys():
             place, levels = f"options.{key}.facts.{name}", condition.facts[name].levels
             yield from _unknown(place, "level", [option.facts[name]], levels)
+    if condition.reference is not None:
+        yield from _unknown("reference", "option", [condition.reference], condition.options)
     if condition.follows and condition.follows.option_as:
         taker = [condition.follows.option_as]
         yield from _unknown("follows.option_as", "attribute", taker, condition.attributes)

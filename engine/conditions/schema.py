@@ -70,6 +70,8 @@ class Condition(Section):
     follows: Predecessor | None = None
     # Where the rules and the drug information come from, shown wherever they are.
     provenance: str = ""
+    reference: str | None = None  # the option that others are compared with
+    randomised: bool = False
     missing: tuple[str, ...] = ()
     columns: dict[str, Text] = {}
     codes: dict[str, dict[str, str]] = {}

@@ -47,8 +47,8 @@ def restore(store: FileStore, backup: Path, overwrite: bool) -> Restored:
     with files.turn_at(store.path):
         if store.path.exists() and not overwrite:
             raise InputError(
-                f"There is a store at {store.path}. Add --yes to replace all that it holds, "
-                "or restore to another place with --db."
+                f"There is a store at {store.path}. To replace all that it holds, add --yes "
+                "(in Python, overwrite=True). Or restore to another place (--db)."
             )
         erasures, events = _since_backup(store.path)
         with files.staged(store.path) as draft:

@@ -1,3 +1,4 @@
 from . import wording as wording
+from .icons import icon_array as icon_array
 from .messages import Message as Message, joined as joined, say as say
 from .wording import INTENDED_USE as INTENDED_USE, RULES_NOTE as RULES_NOTE

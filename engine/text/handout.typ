@@ -31,9 +31,11 @@
         [#strong(row.label) #if row.period != "" [\ #small(row.period)]],
         ..row.cells.map(cell => if cell.text == "" { cell.detail } else [
           #text(size: 13pt, weight: "bold", cell.text) \ #small(cell.detail)
+          #if cell.levels != "" [\ #small(cell.levels)]
           #if cell.icons != "" {
             image(bytes(cell.icons), format: "svg", width: 42mm, alt: cell.text)
           }
+          #if cell.difference != "" { par(text(size: 9.5pt, cell.difference)) }
         ]),
       )).flatten(),
     )

@@ -8,10 +8,6 @@ from typing import Protocol
 # No figure on the shared screen or on paper describes fewer people than this.
 SMALLEST_GROUP = 5
 
-RECORDS_NOTE = (
-    "Records show what happened, not what would have happened on another treatment. "
-    "“Likely” gives the 95% interval."
-)
 INTENDED_USE = (
     "Tandem informs a conversation; it does not diagnose or prescribe. "
     "It is not clinically validated and has no regulatory status."
@@ -35,14 +31,26 @@ def in_100(share: float) -> str:
     return f"{count_in_100(share)} in 100"
 
 
+def adding_to_100(shares: Sequence[float]) -> list[int]:
+    """Rounded by largest remainder."""
+    exact = [100 * share / sum(shares) for share in shares]
+    counts = list(map(math.floor, exact))
+    by_remainder = sorted(range(len(exact)), key=lambda place: counts[place] - exact[place])
+    raised = by_remainder[: 100 - sum(counts)]
+    return [count + (place in raised) for place, count in enumerate(counts)]
+
+
 def span(low: str, high: str) -> str:
     return low if low == high else f"{low} to {high}"
 
 
+def decimals(scale: float) -> int:
+    """As many as show a fiftieth of `scale`."""
+    return max(0, -math.floor(math.log10(abs(scale) / 50)))
+
+
 def rounded(number: float, scale: float) -> str:
-    """With as many decimals as show a fiftieth of `scale`."""
-    decimals = max(0, -math.floor(math.log10(abs(scale) / 50)))
-    return f"{round(number, decimals) + 0.0:,.{decimals}f}".replace("-", "−")
+    return f"{round(number, decimals(scale)) + 0.0:,.{decimals(scale)}f}".replace("-", "−")
 
 
 def with_unit(number: str, unit: str) -> str:
@@ -68,7 +76,7 @@ def approximate(number: float, variable: Measured) -> str:
 
 
 def people(count: int) -> str:
-    return f"under {SMALLEST_GROUP}" if 0 < count < SMALLEST_GROUP else f"{count:,}"
+    return f"fewer than {SMALLEST_GROUP}" if 0 < count < SMALLEST_GROUP else f"{count:,}"
 
 
 def head_count(count: int) -> str:
@@ -84,12 +92,12 @@ def moment(utc: datetime) -> str:
     return f"{day(local)}, {local:%H:%M}"
 
 
-def listed(names: Sequence[str], most: int = 3) -> str:
+def listed(names: Sequence[str], most: int = 3, last: str = "and") -> str:
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
     if any(" and " in name or "," in name for name in names):
         return "; ".join(names)
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def p_value(p: float) -> str:

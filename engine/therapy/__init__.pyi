@@ -14,12 +14,15 @@ from .consultation.decisions import (
 from .consultation.figures import figures as figures, priority_label as priority_label
 from .consultation.handout import current_handout as current_handout
 from .consultation.patient_options import PatientOptions as PatientOptions
+from .evaluation.background import BackgroundChecks as BackgroundChecks
 from .evaluation.report import Evaluation as Evaluation, Measure as Measure, evaluate as evaluate
 from .evaluation.self_check import (
     cautions as cautions,
+    is_checked as is_checked,
     save_self_check as save_self_check,
     self_check_of as self_check_of,
 )
+from .explanation.confounding import confounding as confounding
 from .explanation.neighbourhood import Neighbourhood as Neighbourhood
 from .explanation.other_methods import ranking_by as ranking_by
 from .methods.registry import (
@@ -27,6 +30,7 @@ from .methods.registry import (
     METHODS as METHODS,
     checked_method as checked_method,
 )
+from .ranking.differences import checked_versus as checked_versus
 from .ranking.recommender import recommender_of as recommender_of
 from .ranking.table import recommendations as recommendations
 from .ranking.weights import (

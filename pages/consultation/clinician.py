@@ -8,6 +8,7 @@ from tandem.engine.therapy import (
     Choice,
     Neighbourhood,
     PatientOptions,
+    confounding,
     ranking_by,
 )
 from tandem.pages import charts, markup
@@ -31,7 +32,8 @@ def render(
         if method == DEFAULT:
             chosen = _choose(session, patient_options)
         else:
-            st.caption(f"{METHODS[method]}. The shared screen and the print-out keep {DEFAULT}.")
+            about = METHODS[method].description
+            st.caption(f"{about}. The shared screen and the print-out keep {DEFAULT}.")
     if method == DEFAULT:
         _explain(workspace, session, patient_options, *chosen)
         return
@@ -93,6 +95,9 @@ def _explain(
         else:
             st.text("There is no estimate to explain.")
     with right:
+        markup.draw(
+            "confounding", lines=confounding(patient_options, session.weights, session.versus)
+        )
         markup.draw(
             "differences",
             enough=bool(choice.figures),

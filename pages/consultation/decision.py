@@ -44,7 +44,13 @@ def render(
         if standing and not session.inputs["deciding"]:
             _recorded(cache, session, standing)
         else:
-            _form(cache, records, session, patient_options.compare(session.weights), standing)
+            _form(
+                cache,
+                records,
+                session,
+                patient_options.compare(session.weights, session.versus),
+                standing,
+            )
     with right:
         for place, decision in enumerate(decisions):
             is_replaced = decision is not decision_on(decisions, decision.day)

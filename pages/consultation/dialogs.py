@@ -28,7 +28,7 @@ def open_option(
         markup.draw(
             "option",
             choice=comparison.choice(key),
-            criteria=comparison.criteria,
+            comparison=comparison,
             option=patient_options.condition.options[key],
             neighbours=Neighbourhood(patient_options.recommender, patient_options.question, key),
             categories=CATEGORY_LABELS,
@@ -40,7 +40,12 @@ def open_option(
 
 
 @st.dialog("Side by side", width="large")
-def side_by_side(session: ConsultationSession, comparison: Comparison, simulated: bool) -> None:
+def side_by_side(
+    session: ConsultationSession,
+    patient_options: PatientOptions,
+    comparison: Comparison,
+    simulated: bool,
+) -> None:
     labels = {
         choice.key: choice.label
         for choice in comparison.choices
@@ -56,10 +61,19 @@ def side_by_side(session: ConsultationSession, comparison: Comparison, simulated
             label_visibility="collapsed",
             placeholder="Choose two or three options",
         )
+        if comparison.versus:
+            others = list(patient_options.comparable)
+            versus = st.selectbox(
+                "Compare with",
+                others,
+                others.index(comparison.versus),
+                lambda key: f"Compared with {labels[key]}",
+                label_visibility="collapsed",
+                width=300,
+            )
+            comparison = patient_options.compare(session.weights, versus)
         markup.simulated_badge(simulated)
-    markup.draw(
-        "side_by_side", choices=list(map(comparison.choice, keys)), criteria=comparison.criteria
-    )
+    markup.draw("side_by_side", choices=list(map(comparison.choice, keys)), comparison=comparison)
 
 
 @st.dialog("One outcome, every option", width="large")

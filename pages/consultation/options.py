@@ -1,6 +1,7 @@
 """The Options step: priorities on the left, and the ranking that follows them on the right."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -8,8 +9,9 @@ import streamlit as st
 from tandem.engine.conditions import CATEGORY_LABELS, SOURCE_LABELS
 from tandem.engine.records import RecordCache, Records
 from tandem.engine.text import wording
-from tandem.engine.therapy import Choice, Comparison, PatientOptions
-from tandem.pages import markup, refresh
+from tandem.engine.therapy import Choice, Comparison, PatientOptions, cautions
+from tandem.pages import markup, refresh, self_check
+from tandem.pages.binding import bound
 from tandem.pages.consultation import checklist, dialogs, priorities
 from tandem.pages.consultation.session import ConsultationSession
 
@@ -26,26 +28,30 @@ FILTERS: dict[str, tuple[str, Mapping[Any, str]]] = {
 
 
 def render(
-    cache: RecordCache[Records], session: ConsultationSession, patient_options: PatientOptions
+    cache: RecordCache[Records],
+    records: Records,
+    session: ConsultationSession,
+    patient_options: PatientOptions,
 ) -> None:
     # Streamlit's own tables cannot hold a bar and three lines in a cell, and a row of widgets
     # per option repaints too slowly. The markup comes from an autoescaping template.
     table = st.components.v2.component(
         "ranking", js=(markup.ASSETS / "ranking.js").read_text(), isolate_styles=False
     )
-    _panel(cache, session, patient_options, table)
+    _panel(cache, records, session, patient_options, table)
 
 
 @st.fragment
 def _panel(
     cache: RecordCache[Records],
+    records: Records,
     session: ConsultationSession,
     patient_options: PatientOptions,
     table: Callable,
 ) -> None:
     """Weighing reruns only this, which neither reads the store nor fits anything."""
     condition = patient_options.condition
-    comparison = patient_options.compare(session.weights)
+    comparison = patient_options.compare(session.weights, session.versus)
     with st.container(horizontal=True, gap="medium", key="options"):
         with st.container(width=300, key="priorities"):
             priorities.render(condition, session, comparison.criteria, repaint=RANKING)
@@ -53,16 +59,14 @@ def _panel(
             with st.container(horizontal=True, gap="xsmall", width="content", key="tools"):
                 _tools(cache, session, patient_options, comparison)
             _ranking(cache, session, patient_options, table)
-            markup.draw(
-                "footnote",
-                notes=[
-                    wording.RECORDS_NOTE,
-                    comparison.not_counted,
-                    comparison.unchecked,
-                    condition.provenance,
-                    wording.RULES_NOTE,
-                ],
-            )
+            self_check.follow(cache, records, partial(_notes, comparison))
+
+
+def _notes(comparison: Comparison, records: Records) -> None:
+    warning, unchecked = cautions(records)
+    notes = [comparison.records_note, comparison.not_counted, unchecked]
+    notes += [records.condition.provenance, wording.RULES_NOTE]
+    markup.draw("ranking_notes", warning=warning, notes=notes)
 
 
 @st.fragment(key=RANKING)
@@ -74,7 +78,7 @@ def _ranking(
 ) -> None:
     refresh.if_stale()
     condition, view = patient_options.condition, session.inputs
-    comparison = patient_options.compare(session.weights)
+    comparison = patient_options.compare(session.weights, session.versus)
     choices = [
         choice.filtered(condition, view["categories"], view["sources"])
         for choice in sorted(comparison.choices, key=ORDERS[view["order"]])
@@ -98,10 +102,23 @@ def _tools(
     ):
         checklist.ask(cache, session, asked)
     if st.button("Side by side"):
-        dialogs.side_by_side(session, comparison, cache.store.is_simulated)
+        dialogs.side_by_side(session, patient_options, comparison, cache.store.is_simulated)
     if st.button("One outcome"):
         dialogs.one_outcome(session, patient_options, comparison, cache.store.is_simulated)
     with st.popover("View"):
+        if comparison.versus:
+            labels = patient_options.comparable
+            st.selectbox(
+                "Compare with",
+                list(labels),
+                format_func=labels.__getitem__,
+                **bound(
+                    session.key("versus"),
+                    comparison.versus,
+                    partial(setattr, session, "versus"),
+                    list(labels),
+                ),
+            )
         st.segmented_control(
             "Sort by", list(ORDERS), required=True, **session.input("order", "Fit", "default")
         )

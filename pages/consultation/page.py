@@ -54,7 +54,7 @@ def _with_estimates(
     with st.spinner("Learning from the records…"):
         patient_options = session.patient_options(records)
     if session.step is Step.OPTIONS:
-        options.render(workspace.cache, session, patient_options)
+        options.render(workspace.cache, records, session, patient_options)
     elif session.step is Step.DECISION:
         decision.render(workspace.cache, records, session, patient_options)
     else:

@@ -27,6 +27,7 @@ class ConsultationSession(VisitSession[Records]):
     def __init__(self, visit: Visit, predecessor: Callable[[], Records] | None = None) -> None:
         super().__init__(visit)
         self.weights: Weights = starting_weights(visit.condition)
+        self.versus: str | None = None
         self.step = Step.OPTIONS
         self.decision_id = uuid4()
         # The day's decision that was recorded here, and the one that was last shown as recorded.

@@ -66,16 +66,26 @@ def ask(
     if columns[patient].looks_like_names:
         st.warning(plain(f"“{patient}” seems to hold names. They would be stored as the ids."))
     treatments = _treatments(f"{key}:treatment", treatments_in(columns[option]))
+    ranked = [name for name, same in treatments.items() if name == same]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        reference = st.selectbox(
+            "Usual care or no treatment, to compare with",
+            ranked,
+            None,
+            placeholder="None of them",
+            key=f"{key}:reference",
+            width=330,
+        )
+        randomised = st.checkbox("Treatment was randomised", key=f"{key}:randomised")
     candidates = [columns[header] for header in rest if header not in outcomes]
     attributes = _attributes(
         key, candidates, [columns[outcome] for outcome in outcomes], len(columns[patient].values)
     )
     complete = {header: aspect for header, aspect in aspects.items() if aspect}
     needed = [] if title else ["a name for the condition"]
-    ranked = {name for name, same in treatments.items() if name == same}
     needed += [] if ranked else ["a treatment to rank"]
     needed += [
-        f"“{same}” to be ranked itself" for same in set(treatments.values()) - ranked - {OTHER}
+        f"“{same}” to be ranked itself" for same in set(treatments.values()) - {*ranked, OTHER}
     ]
     needed += [
         f"a length of time such as “18 months” in place of “{period}”"
@@ -86,7 +96,9 @@ def ask(
     if needed:
         st.info(plain(f"Still needed: {wording.listed(needed, most=6)}."))
         return None
-    source = new_source(title, taken, missing, roles, treatments, attributes, complete)
+    source = new_source(
+        title, taken, missing, roles, treatments, attributes, complete, reference, randomised
+    )
     used = dict.fromkeys([*attributes, *outcomes], "") | {
         column: role for role, column in roles.items() if column
     }

@@ -6,7 +6,7 @@ from tandem.engine.common import Workers
 from tandem.engine.records import Records
 from tandem.engine.text import wording
 from tandem.engine.therapy import DEFAULT, METHODS, save_self_check, self_check_of
-from tandem.pages import markup
+from tandem.pages import markup, self_check
 from tandem.pages.condition_workspace import ConditionWorkspace, choose_for_staff
 from tandem.pages.evaluation import results
 
@@ -16,7 +16,7 @@ PROTOCOLS = {False: "Five folds of patients", True: "The paper’s: one patient 
 def render() -> None:
     workspace = choose_for_staff("how well the methods predict patients that they have not seen.")
     records = workspace.records()
-    _verdict(records)
+    self_check.follow(workspace.cache, records, _verdict)
     _controls(workspace, records)
     if workspace.evaluation:
         results.render(workspace.evaluation, records)
@@ -28,14 +28,14 @@ def _verdict(records: Records) -> None:
     verdict = self_check_of(records)
     if verdict is None:
         st.header("Does this beat quoting the average, on our patients?", anchor=False)
-        st.text("Not checked yet. The answer will show here and on the Consultation page.")
+        st.text("The check is running. The answer will show here and on the Consultation page.")
         return
     checked = (
         f"Checked on {wording.day(verdict.day)}, with {verdict.consultations:,} consultations."
     )
-    if not verdict.is_current(records.condition, records.visits):
-        checked += " The records have changed since; run it again."
-    markup.draw("statements", statements=verdict.statements, note=checked)
+    if not verdict.is_current(records):
+        checked += " The records have changed since, so it is being run again."
+    markup.draw("statements", statements=verdict.statements, advice=verdict.advice, note=checked)
 
 
 def _controls(workspace: ConditionWorkspace, records: Records) -> None:

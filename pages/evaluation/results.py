@@ -48,7 +48,7 @@ def options(records: Records) -> None:
 
 def _methods(found: "Evaluation") -> None:
     table = found.summary[list(HEADINGS)].astype({"k": "Int64"}).rename(columns=HEADINGS)
-    table.insert(1, "What it is", table["Method"].map(METHODS))
+    table.insert(1, "What it is", [METHODS[name].description for name in table["Method"]])
     markup.table(table)
     st.caption(" ".join([found.basis, *found.remarks]))
     st.caption(

@@ -151,7 +151,7 @@ def test_relabelling_refits_nothing_and_lapses_no_self_check(store, terminal, mo
     monkeypatch.setattr(PooledModel, "_learn", None)
     assert store.recommend("asthma", cohort(2), file_only=True)["fit"].equals(before["fit"])
     records = condition_cache(FileStore(store.path), "asthma").records()
-    assert self_check_of(records).is_current(records.condition, records.visits)
+    assert self_check_of(records).is_current(records)
 
 
 def test_an_analyst_can_query_each_conditions_views(store, terminal):

@@ -78,6 +78,8 @@ def new_source(
     treatments: Mapping[str, str],
     attributes: Mapping[str, dict[str, Any]],
     aspects: Mapping[str, dict[str, Any]],
+    reference: str | None = None,
+    randomised: bool = False,
 ) -> str:
     """`treatments` gives each name the one it is ranked under, or `other`.
 
@@ -107,6 +109,10 @@ def new_source(
             if key and key not in ranked.values()
             else fresh_key(name, [*ranked.values(), OTHER])
         )
+    if reference:
+        content["reference"] = ranked[reference]
+    if randomised:
+        content["randomised"] = True
     options = {key: {"label": name} for name, key in ranked.items()}
     codes = {name: ranked.get(same, OTHER) for name, same in treatments.items() if same != name}
     sections: dict[str, dict[str, Any]] = {"attributes": {}, "aspects": {}}

@@ -1,10 +1,22 @@
 """The options as one patient sees them. A decision keeps this whole, so it holds the words too."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from tandem.engine.conditions.schema import Condition
 from tandem.engine.records.safety import Finding, Mark, mark_of, reasons
+from tandem.engine.text.messages import say
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A figure less that of the option compared with."""
+
+    value: float
+    low: float
+    high: float
+    text: str
+    interval: str
 
 
 @dataclass(frozen=True)
@@ -20,6 +32,21 @@ class Figure:
     text: str
     interval: str
     basis: str
+    difference: Difference | None = None
+    levels: dict[str, int] = field(default_factory=dict)  # an ordinal's shares in 100, best first
+
+    @property
+    def levels_text(self) -> str:
+        return ", ".join(self._level_words)
+
+    @property
+    def other_levels(self) -> str:
+        """Those beside the quoted one."""
+        return ", ".join(self._level_words[1:])
+
+    @property
+    def _level_words(self) -> list[str]:
+        return [f"{level} {count or 'under 1'}" for level, count in self.levels.items()]
 
     @property
     def suits_icons(self) -> bool:
@@ -37,6 +64,8 @@ class Criterion:
     weight: float
     is_fact: bool
     is_harm: bool
+    scoring: str = ""  # how a figure becomes a score from 0 to 100
+    is_ordinal: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,7 +74,9 @@ class Standing:
     fit: float
     low: float
     high: float
-    chance_first: float
+    chance_first: float | None  # None: nothing to compare it with
+    is_leading: bool = False
+    scores: dict[str, int] = field(default_factory=dict)  # by criterion that has a weight
 
 
 @dataclass(frozen=True)
@@ -88,6 +119,30 @@ class Comparison:
     not_personal: str = ""
     unchecked: str = ""
     not_counted: str = ""
+    lead: str = ""  # what the leading options are clearly ahead of
+    versus: str | None = None
+    randomised: bool = False
+
+    @property
+    def versus_label(self) -> str:
+        return self.choice(self.versus).label if self.versus else ""
+
+    def difference_words(self, figure: Figure) -> str:
+        if not (found := figure.difference):
+            return ""
+        words = {"text": found.text, "interval": found.interval, "versus": self.versus_label}
+        return say("difference.in_full", **words, is_share=figure.is_share)
+
+    @property
+    def records_note(self) -> str:
+        return say("ranking.records", randomised=self.randomised)
+
+    @property
+    def has_leading_group(self) -> bool:
+        leading = [
+            choice for choice in self.choices if choice.standing and choice.standing.is_leading
+        ]
+        return 1 < len(leading) < len(self.ranked)
 
     def choice(self, key: str) -> Choice:
         return next(choice for choice in self.choices if choice.key == key)

@@ -7,7 +7,7 @@ from tandem.engine.records.snapshot import Records
 from tandem.engine.records.visit import Visit
 from tandem.engine.text import wording
 from tandem.engine.text.icons import icon_array
-from tandem.engine.text.messages import Message, say
+from tandem.engine.text.messages import Message, joined, say
 from tandem.engine.text.pdf import one_line, pdf
 from tandem.engine.therapy.consultation.comparison import Choice, Comparison, Criterion
 from tandem.engine.therapy.consultation.decisions import Decision, later_warnings
@@ -43,13 +43,13 @@ def handout(decision: Decision, changed: Sequence[Message] = ()) -> bytes:
         "reason": one_line(decision.reason),
         "note": "\n".join(filter(None, map(one_line, decision.note.splitlines()))),
         "priorities": [f"{criterion.label} ({criterion.weight:g})" for criterion in weighed],
-        "verdict": f"{comparison.verdict} {comparison.not_personal}".strip(),
+        "verdict": joined([comparison.verdict, comparison.lead, comparison.not_personal], " "),
         "options": [_heading(choice, choice in chosen, comparison) for choice in shown],
         "rows": [
             {
                 "label": criterion.heading,
                 "period": criterion.period,
-                "cells": [_cell(c, criterion) for c in shown],
+                "cells": [_cell(choice, criterion, comparison) for choice in shown],
             }
             for criterion in comparison.criteria
         ],
@@ -58,7 +58,7 @@ def handout(decision: Decision, changed: Sequence[Message] = ()) -> bytes:
             filter(
                 None,
                 [
-                    wording.RECORDS_NOTE,
+                    comparison.records_note,
                     comparison.not_counted,
                     comparison.unchecked,
                     decision.provenance,
@@ -79,14 +79,15 @@ def _heading(choice: Choice, is_chosen: bool, comparison: Comparison) -> dict[st
     return {"label": choice.label, "chosen": is_chosen, "notes": [place, *marks, *choice.caveats]}
 
 
-def _cell(choice: Choice, criterion: Criterion) -> dict[str, object]:
-    if criterion.is_fact:
-        return {"text": "", "detail": choice.facts.get(criterion.key, "not stated"), "icons": ""}
+def _cell(choice: Choice, criterion: Criterion, comparison: Comparison) -> dict[str, object]:
     figure = choice.figures.get(criterion.key)
     if figure is None:
-        return {"text": "", "detail": say("evidence.too_few"), "icons": ""}
+        lacking = "not stated" if criterion.is_fact else say("evidence.too_few")
+        return {"text": "", "detail": choice.facts.get(criterion.key, lacking)}
     return {
         "text": figure.text,
         "detail": f"likely {figure.interval}; {figure.basis}",
+        "levels": figure.levels_text and f"In 100: {figure.levels_text}",
+        "difference": comparison.difference_words(figure),
         "icons": icon_array(figure.value, criterion.is_harm) if figure.suits_icons else "",
     }

@@ -10,11 +10,13 @@ from tandem.engine.records.decision_points import at_latest_visits
 from tandem.engine.records.safety import Mark, reasons
 from tandem.engine.text.messages import joined, say
 from tandem.engine.therapy.consultation.comparison import Choice, Comparison, Standing
-from tandem.engine.therapy.consultation.figures import criterion, figures
-from tandem.engine.therapy.ranking.certainty import certainty, turning_point
-from tandem.engine.therapy.ranking.recommendation import Recommendation
+from tandem.engine.therapy.consultation.figures import criterion, figures, with_differences
+from tandem.engine.therapy.consultation.verdict import verdict_words
+from tandem.engine.therapy.ranking.certainty import Certainty, Verdict
+from tandem.engine.therapy.ranking.recommendation import Ranking, Recommendation
 from tandem.engine.therapy.ranking.recommender import Recommender
-from tandem.engine.therapy.ranking.weights import Weights, fits, scaled_criteria, weight_steps
+from tandem.engine.therapy.ranking.turning_point import turning_point
+from tandem.engine.therapy.ranking.weights import Weights, scaled_criteria, weight_steps
 
 
 class PatientOptions:
@@ -25,20 +27,18 @@ class PatientOptions:
     ) -> None:
         """`visits` are one patient's; the last is the question."""
         self.recommender, self.condition = recommender, recommender.condition
-        condition, self._notes = (
-            self.condition,
-            (*cautions, joined([recommender.training.not_counted])),
-        )
+        condition, self._cautions = self.condition, cautions
+        self._not_counted = joined([recommender.training.not_counted])
         self.question = question = at_latest_visits(visits, condition, recommender.today)
-        self._found = found = Recommendation(recommender, question)
-        values = {key: estimates.value for key, estimates in found.answers.estimates.items()}
-        self._scaled = scaled_criteria(condition, values)[0]
-        self._draws = scaled_criteria(condition, values | recommender.pooled.draws(question))
+        self.recommendation = found = Recommendation(recommender, question)
+        self._scaled = scaled_criteria(condition, found.values)[0]
         self._criteria = [criterion(key, item) for key, item in condition.criteria.items()]
-        shown = {
-            key: figures(recommender, question, key, aspect.quoted_band)
-            for key, aspect in condition.aspects.items()
+        bands = {key: aspect.quoted_band for key, aspect in condition.aspects.items()}
+        self._figures = {
+            key: figures(recommender, question, key, band) for key, band in bands.items()
         }
+        self._figure_draws = recommender.pooled.draws(question, bands)
+        self._compared: dict[str, list[Choice]] = {}
         self._choices = [
             Choice(
                 key=key,
@@ -50,7 +50,7 @@ class PatientOptions:
                 tried=("Current" if key in self._current() else "Tried")
                 if found.tried[0, place]
                 else "",
-                figures={aspect: row[key] for aspect, row in shown.items() if key in row},
+                figures={aspect: row[key] for aspect, row in self._figures.items() if key in row},
                 facts=option.facts,
                 caveats=[],
                 standing=None,
@@ -67,46 +67,86 @@ class PatientOptions:
         }
         return [key for key in self.condition.attributes if key in asked]
 
-    def compare(self, weights: Weights) -> Comparison:
-        ranking, excluded = self._found.ranking(weights), self._found.excluded[0]
-        fit, rank = ranking.fit[0], ranking.rank[0]
+    @property
+    def comparable(self) -> dict[str, str]:
+        """The labels of the options that others can be compared with."""
+        free = (choice for choice in self._choices if choice.mark is not Mark.EXCLUDED)
+        return {choice.key: choice.label for choice in free if choice.figures}
+
+    def compare(self, weights: Weights, versus: str | None = None) -> Comparison:
+        """An option that is not `comparable` gives way to the default one."""
+        found, keys = self.recommendation, list(self.condition.options)
+        if versus is None or versus not in self.comparable:
+            versus = keys[found.versus()[0]]
+        ranking, excluded = found.ranking(weights), found.excluded[0]
         choices = [
             replace(choice, caveats=list(map(str, gap.reasons(weights))))
-            for choice, gap in zip(self._choices, self._found.gaps[0].values(), strict=True)
+            for choice, gap in zip(self._compared_with(versus), found.gaps[0].values(), strict=True)
         ]
-        cause = (
-            "no_weight"
-            if not any(weights.values())
-            else "all_excluded"
-            if excluded.all()
-            else "too_few"
+        cause = "all_excluded" if excluded.all() else "too_few"
+        verdict = say(f"ranking.{cause if any(weights.values()) else 'no_weight'}")
+        lead, turn, rank = "", "", ranking.rank[0]
+        if len(places := np.argsort(rank)[: np.count_nonzero(~np.isnan(rank))]):
+            sure = found.certainty(weights, ranking)
+            for place, standing in self._standings(weights, ranking, sure, places).items():
+                choices[place] = replace(choices[place], standing=standing)
+            ranked, kind = [choices[place] for place in places], Verdict(sure.verdicts[0])
+            verdict, lead = verdict_words(kind, ranked, sure.is_negligible[0])
+            is_steady = kind is Verdict.CLEAR and len(ranked) > 1 and len(weights) > 1
+            turn = self._turn(weights) or say("ranking.steady") * is_steady
+        labels, lacking = [c.label for c in choices], [-len(c.figures) for c in choices]
+        return Comparison(
+            [replace(item, weight=weights[item.key]) for item in self._criteria],
+            [choices[place] for place in np.lexsort((labels, lacking, rank, excluded))],
+            verdict,
+            turn,
+            *self._cautions,
+            not_counted=self._not_counted,
+            lead=lead,
+            versus=versus if len(self.comparable) > 1 else None,
+            randomised=self.condition.randomised,
         )
-        verdict, turn = say(f"ranking.{cause}"), ""
-        if len(ranked := np.argsort(rank)[: np.count_nonzero(~np.isnan(rank))]):
-            sure = certainty(fits(self._draws, weights), rank)
-            for place in ranked:
-                numbers = (
-                    float(part[place]) for part in (fit, sure.low, sure.high, sure.chance_first)
+
+    def _compared_with(self, versus: str) -> list[Choice]:
+        if versus not in self._compared:
+            keys = list(self.condition.options)
+            shown = {
+                key: with_differences(
+                    aspect, self._figures[key], keys, self._figure_draws.get(key), versus
                 )
-                choices[place] = replace(
-                    choices[place], standing=Standing(int(rank[place]), *numbers)
-                )
-            close = [choices[place] for place in ranked if sure.rivals_leader[place]]
-            verdict = _verdict([choices[place] for place in ranked], close)
-            turn = self._turn(weights) or (
-                "" if close or len(ranked) == 1 else say("ranking.steady")
+                for key, aspect in self.condition.aspects.items()
+            }
+            self._compared[versus] = [
+                replace(choice, figures={key: shown[key][choice.key] for key in choice.figures})
+                for choice in self._choices
+            ]
+        return self._compared[versus]
+
+    def _standings(
+        self, weights: Weights, ranking: Ranking, sure: Certainty, places: np.ndarray
+    ) -> dict[int, Standing]:
+        (low,), (high,) = sure.fit_interval
+        return {
+            place: Standing(
+                int(ranking.rank[0, place]),
+                float(ranking.fit[0, place]),
+                float(low[place]),
+                float(high[place]),
+                float(sure.chance_first[0, place]) if len(places) > 1 else None,
+                bool(sure.is_leading[0, place]),
+                {
+                    key: round(100 * score)
+                    for key, score in zip(weights, self._scaled[place], strict=True)
+                    if weights[key]
+                },
             )
-        labels, lacking = map(
-            np.array, zip(*((c.label, -len(c.figures)) for c in choices), strict=True)
-        )
-        in_order = [choices[place] for place in np.lexsort((labels, lacking, rank, excluded))]
-        criteria = [replace(item, weight=weights[item.key]) for item in self._criteria]
-        return Comparison(criteria, in_order, verdict, turn, *self._notes)
+            for place in places
+        }
 
     def _turn(self, weights: Weights) -> str:
         condition, keys = self.condition, list(self.condition.options)
         found = turning_point(
-            self._scaled, self._found.excluded[0], keys, weights, weight_steps(condition)
+            self._scaled, self.recommendation.excluded[0], keys, weights, weight_steps(condition)
         )
         if found is None:
             return ""
@@ -117,16 +157,3 @@ class PatientOptions:
     def _current(self) -> list[str]:
         last = self.question.earlier.iloc[-1]
         return self.condition.parts_of(last[OPTION]) if pd.isna(last[STOP_DATE]) else []
-
-
-def _verdict(ranked: list[Choice], close: list[Choice]) -> str:
-    leader = ranked[0]
-    if close:
-        text = say("ranking.close", options=[choice.label for choice in (leader, *close)])
-    else:
-        key = "ranking.alone" if len(ranked) == 1 else "ranking.leader"
-        text = say(key, option=leader.label, is_open=leader.mark is Mark.CHECK)
-    unmarked = [choice for choice in ranked if choice.mark is Mark.NONE]
-    if leader.mark is Mark.CAUTION and unmarked:
-        text += f" {say('ranking.without_caution', option=unmarked[0].label)}"
-    return text

@@ -11,10 +11,8 @@ from tandem.engine.therapy.evaluation.predictions import (
     Predictions,
 )
 from tandem.engine.therapy.evaluation.questions import Questions
-from tandem.engine.therapy.evaluation.self_check import ErrorRatio
+from tandem.engine.therapy.evaluation.self_check import FEWEST_PATIENTS, ErrorRatio
 from tandem.engine.therapy.methods.registry import DEFAULT
-
-FEWEST_PATIENTS = 30
 
 
 def judge_prognosis(questions: Questions, found: dict[str, Predictions]) -> ErrorRatio | None:

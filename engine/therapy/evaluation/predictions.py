@@ -17,7 +17,7 @@ from tandem.engine.records.decision_points import DecisionPoints
 from tandem.engine.therapy.evaluation.questions import Questions
 from tandem.engine.therapy.methods.estimates import Answers, Estimates
 from tandem.engine.therapy.methods.pooled.method import Pooled
-from tandem.engine.therapy.methods.pooled.regression import Reach
+from tandem.engine.therapy.methods.pooled.terms import Reach
 from tandem.engine.therapy.methods.published.collaborative import Collaborative
 from tandem.engine.therapy.ranking.recommender import Recommender
 from tandem.engine.therapy.ranking.weights import affinity, scaled_aspects, starting_weights

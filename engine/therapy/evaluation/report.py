@@ -203,10 +203,8 @@ def evaluate(
     found = cross_validate(training, questions, names, as_published, workers)
     verdict = None
     if judged:
-        verdict = SelfCheck(
-            records.today,
-            records.condition.meaning,
-            len(records.visits),
+        verdict = SelfCheck.of(
+            records,
             judging.judge_prognosis(questions, found),
             judging.judge_order(questions, found),
             judging.reordered_share(found),

@@ -4,22 +4,21 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Annotated
 
-import pandas as pd
 from pydantic import Field, TypeAdapter
 
-from tandem.engine.conditions.schema import Condition
 from tandem.engine.records.snapshot import Records
 from tandem.engine.store.audit import Event
 from tandem.engine.store.database import Store
 from tandem.engine.store.revisions import renew
 from tandem.engine.store.sql import run
-from tandem.engine.text import wording
+from tandem.engine.text.messages import joined, say
+from tandem.engine.therapy.evaluation.sketch import changed_share, sketch_of
 
-# A "yes" lapses once the number of consultations has changed by this share.
-LAPSES_AFTER = 0.25
+FEWEST_PATIENTS = 30
+# A check lapses once this share of the courses is new, gone or different.
+LAPSES_AFTER = 0.05
 # With enough patients any gain is significant, even one too small to matter.
 NOTICEABLE = 0.998
-UNCHECKED = "Whether these figures beat plain averages here is still to be checked."
 
 
 @dataclass(frozen=True)
@@ -35,11 +34,9 @@ class ErrorRatio:
     def is_a_gain(self) -> bool:
         return self.high < 1 and self.ratio <= NOTICEABLE
 
-    def text(self, plainer: str) -> str:
-        return (
-            f"The default’s error is {self.ratio:.3f} times that of {plainer} (95% interval "
-            f"{self.low:.3f} to {self.high:.3f}; {self.patients:,} held-out patients)."
-        )
+    def text(self, is_order: bool) -> str:
+        gains = {"gain": 1 - self.ratio, "low": 1 - self.high, "high": 1 - self.low}
+        return say("check.accuracy", patients=self.patients, is_order=is_order, **gains)
 
 
 @dataclass(frozen=True)
@@ -48,17 +45,32 @@ class Statement:
     answer: str
     detail: str
 
+    @property
+    def line(self) -> str:
+        return f"{self.question} {self.answer}. {self.detail}".strip()
+
 
 @dataclass(frozen=True)
 class SelfCheck:
     day: date
-    condition: str  # its digest
+    condition: str  # the digest of its meaning
     consultations: int
-    prognosis: Annotated[
-        ErrorRatio | None, Field(alias="outlook")
-    ]  # None: too few patients to tell
+    # None: too few patients to tell.
+    prognosis: Annotated[ErrorRatio | None, Field(alias="outlook")]
     order: ErrorRatio | None
     reordered: float
+    sketch: str = ""
+
+    @classmethod
+    def of(
+        cls,
+        records: Records,
+        prognosis: ErrorRatio | None = None,
+        order: ErrorRatio | None = None,
+        reordered: float = 0,
+    ) -> "SelfCheck":
+        basis = records.today, records.condition.meaning, len(records.visits)
+        return cls(*basis, prognosis, order, reordered, sketch_of(records))
 
     @property
     def prognosis_is_personal(self) -> bool:
@@ -70,41 +82,51 @@ class SelfCheck:
 
     @property
     def statements(self) -> list[Statement]:
-        first = wording.in_100(self.reordered) if self.reordered else "none"
-        plainer = "the same model with one order for all"
-        prognosis = self.prognosis.text("each option’s average") if self.prognosis else ""
-        order = f"{self.order.text(plainer)} Another option led for {first}." if self.order else ""
+        prognosis = self.prognosis and self.prognosis.text(is_order=False)
+        order = self.order and joined(
+            [self.order.text(is_order=True), say("check.reordered", share=self.reordered)], " "
+        )
         return [
-            _statement("Is the outlook personal?", self.prognosis_is_personal, prognosis),
-            _statement("Is the order of the options personal?", self.order_is_personal, order),
+            Statement(
+                say(f"check.{key}"),
+                say("check.answer", too_few=not detail, is_so=is_so),
+                detail or "",
+            )
+            for key, is_so, detail in (
+                ("prognosis", self.prognosis_is_personal, prognosis),
+                ("order", self.order_is_personal, order),
+            )
         ]
 
     @property
     def warning(self) -> str:
         """For the shared screen. Empty where both answers are yes."""
-        if self.prognosis is None:
-            return "This clinic has too few records to tell whether these figures are personal."
-        if self.prognosis_is_personal and self.order_is_personal:
-            return ""
-        if self.prognosis_is_personal:
-            return (
-                "The order is not shown to be personal: in this clinic’s records, a patient’s "
-                "details told how they would do, but not which option suits them."
-            )
-        figures = "these figures were not clearly more accurate than each option’s average"
-        order = "" if self.order_is_personal else ", and their order is not shown to be personal"
-        return f"In this clinic’s records, {figures}{order}."
+        return "" if self._shortfall == "none" else say(f"check.warning_{self._shortfall}")
 
-    def is_current(self, condition: Condition, visits: pd.DataFrame) -> bool:
-        change = abs(len(visits) - self.consultations)
-        return condition.meaning == self.condition and change < LAPSES_AFTER * self.consultations
+    @property
+    def advice(self) -> str:
+        return say(f"check.advice_{self._shortfall}", fewest=FEWEST_PATIENTS)
+
+    @property
+    def _shortfall(self) -> str:
+        if self.prognosis is None:
+            return "too_few"
+        if not self.prognosis_is_personal:
+            return "average"
+        return "none" if self.order_is_personal else "order"
+
+    def is_current(self, records: Records) -> bool:
+        is_alike = changed_share(self.sketch, sketch_of(records)) < LAPSES_AFTER
+        return is_alike and records.condition.meaning == self.condition
 
 
 _JSON = TypeAdapter(SelfCheck)
 
 
-def save_self_check(store: Store, name: str, verdict: SelfCheck) -> None:
-    with store.writing(Event("evaluated the methods", name)) as connection:
+def save_self_check(
+    store: Store, name: str, verdict: SelfCheck, action: str = "evaluated the methods"
+) -> None:
+    with store.writing(Event(action, name)) as connection:
         run(
             connection,
             "upsert_verdict",
@@ -118,15 +140,13 @@ def self_check_of(records: Records) -> SelfCheck | None:
     return _JSON.validate_json(records.self_check) if records.self_check else None
 
 
+def is_checked(records: Records) -> bool:
+    return bool((check := self_check_of(records)) and check.is_current(records))
+
+
 def cautions(records: Records) -> tuple[str, str]:
-    """A warning that the figures are not personal, and a note that nobody has checked."""
-    check = self_check_of(records)
-    if check and check.warning:
+    """A warning that the figures are not personal, which stands until the next check, and a note
+    that they are not checked."""
+    if (check := self_check_of(records)) and check.warning:
         return check.warning, ""
-    return "", "" if check and check.is_current(records.condition, records.visits) else UNCHECKED
-
-
-def _statement(question: str, is_so: bool, detail: str) -> Statement:
-    if not detail:
-        return Statement(question, "Too few patients to tell", "")
-    return Statement(question, "Yes" if is_so else "No, not on these records", detail)
+    return "", "" if is_checked(records) else say("check.unchecked")

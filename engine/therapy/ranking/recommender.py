@@ -5,6 +5,7 @@ from datetime import date
 from functools import cached_property
 from typing import cast
 
+import numpy as np
 import pandas as pd
 
 from tandem.engine.common.model_cache import ModelCache
@@ -16,6 +17,7 @@ from tandem.engine.therapy.explanation.neighbours import NeighbourSearch
 from tandem.engine.therapy.methods.estimates import Answers, Method
 from tandem.engine.therapy.methods.pooled.method import Pooled
 from tandem.engine.therapy.methods.registry import DEFAULT, METHODS, checked_method
+from tandem.engine.therapy.ranking.certainty import negligible_margins
 from tandem.engine.therapy.training.data import TrainingData
 
 # The share of the similarity's weight that is spread evenly, so that no attribute is ignored.
@@ -40,6 +42,10 @@ class Recommender:
     @property
     def pooled(self) -> Pooled:
         return cast(Pooled, self.method(DEFAULT))
+
+    @cached_property
+    def negligible_margins(self) -> np.ndarray:
+        return negligible_margins(self.training)
 
     def method(self, name: str) -> Method:
         if checked_method(name) not in self._methods:

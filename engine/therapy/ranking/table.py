@@ -1,6 +1,8 @@
 """The ranking for many patients at once, as `tandem recommend` prints it."""
 
+from collections.abc import Iterator
 from functools import cache
+from itertools import chain, count
 
 import numpy as np
 import pandas as pd
@@ -10,42 +12,47 @@ from tandem.engine.records.carry_forward import carried_forward
 from tandem.engine.records.decision_points import at_latest_visits
 from tandem.engine.records.safety import Finding, reasons
 from tandem.engine.text.messages import Message, joined
+from tandem.engine.therapy.methods.estimates import Estimates
 from tandem.engine.therapy.methods.registry import DEFAULT
-from tandem.engine.therapy.ranking.recommendation import Recommendation
+from tandem.engine.therapy.ranking.recommendation import Ranking, Recommendation
 from tandem.engine.therapy.ranking.recommender import Recommender
 from tandem.engine.therapy.ranking.weights import Weights
 
-PATIENTS_PER_BATCH = 2_000
+# Each row of the table has a thousand draws per aspect behind it.
+ROWS_PER_BATCH = 4_000
+Columns = Iterator[tuple[str, np.ndarray]]  # each by patient and option
 
 
 def recommendations(
-    recommender: Recommender, visits: pd.DataFrame, weights: Weights, method: str = DEFAULT
+    recommender: Recommender,
+    visits: pd.DataFrame,
+    weights: Weights,
+    method: str = DEFAULT,
+    versus: str | None = None,
 ) -> pd.DataFrame:
     """A row per patient and option, each patient's in order of rank."""
     condition, today = recommender.condition, recommender.today
     questions = at_latest_visits(carried_forward(visits, condition), condition, today)
-    batches = np.array_split(np.arange(len(questions)), -(-len(questions) // PATIENTS_PER_BATCH))
+    size = max(1, ROWS_PER_BATCH // len(condition.options))
+    batches = np.array_split(np.arange(len(questions)), -(-len(questions) // size))
     table = pd.concat(
-        _table(Recommendation(recommender, questions.take(batch), method), weights)
+        _table(Recommendation(recommender, questions.take(batch), method), weights, versus)
         for batch in batches
     )
     return table.sort_values([PATIENT, "rank", OPTION], ignore_index=True)
 
 
-def _table(found: Recommendation, weights: Weights) -> pd.DataFrame:
-    condition, patients, ranking = (
-        found.condition,
-        found.questions.rows[PATIENT],
-        found.ranking(weights),
-    )
+def _table(found: Recommendation, weights: Weights, versus: str | None) -> pd.DataFrame:
+    condition, patients = found.condition, found.questions.rows[PATIENT]
+    ranking, options = found.ranking(weights), list(condition.options)
 
     @cache
     def in_words(findings: tuple[Finding, ...], gaps: tuple[Message, ...]) -> str:
         return joined([*reasons(findings, condition), *gaps])
 
     columns = {
-        PATIENT: np.repeat(patients.to_numpy(), len(condition.options)),
-        OPTION: list(condition.options) * len(patients),
+        PATIENT: np.repeat(patients.to_numpy(), len(options)),
+        OPTION: options * len(patients),
         "rank": pd.array(ranking.rank.ravel(), dtype="Int64"),
         "fit": ranking.fit.ravel(),
         "rules": found.marks.ravel(),
@@ -57,12 +64,33 @@ def _table(found: Recommendation, weights: Weights) -> pd.DataFrame:
             for key in condition.options
         ],
     }
-    for key, estimates in found.answers.estimates.items():
-        columns |= {
-            key: estimates.value.ravel(),
-            f"{key}_low": estimates.low.ravel(),
-            f"{key}_high": estimates.high.ravel(),
-            f"{key}_n": found.answers.patients[key].ravel(),
-            f"{key}_missing": np.tile(found.unknown_outcomes[key], len(patients)),
-        }
+    for name, values in chain(_estimates(found), _comparison(found, weights, ranking, versus)):
+        # An aspect's key can be anything, and no column may overwrite another.
+        free_name = next(name + "_" * n for n in count() if name + "_" * n not in columns)
+        columns[free_name] = np.broadcast_to(values, ranking.fit.shape).ravel()
     return pd.DataFrame(columns)
+
+
+def _estimates(found: Recommendation) -> Columns:
+    for key, estimates in found.answers.estimates.items():
+        yield from _with_interval(key, estimates)
+        yield f"{key}_n", found.answers.patients[key]
+        yield f"{key}_missing", found.unknown_outcomes[key]
+
+
+def _comparison(
+    found: Recommendation, weights: Weights, ranking: Ranking, versus: str | None
+) -> Columns:
+    places = found.versus(versus)
+    yield "versus", np.array(list(found.condition.options))[places, None]
+    for key, difference in found.differences(places).items():
+        yield from _with_interval(f"{key}_diff", difference)
+    certainty = found.certainty(weights, ranking) if found.has_posterior else None
+    yield "chance_first", certainty.chance_first if certainty else np.array(np.nan)
+    yield "verdict", certainty.verdicts[:, None] if certainty else np.array("")
+
+
+def _with_interval(name: str, estimates: Estimates) -> Columns:
+    yield name, estimates.value
+    yield f"{name}_low", estimates.low
+    yield f"{name}_high", estimates.high

@@ -16,14 +16,12 @@ from tandem.engine.measures.significance import friedman, wilcoxon_holm
 from tandem.engine.records.snapshot import Records
 from tandem.engine.therapy.evaluation import predictions
 from tandem.engine.therapy.evaluation.report import evaluate
-from tandem.engine.therapy.evaluation.self_check import UNCHECKED, cautions, save_self_check
 from tandem.engine.therapy.methods.registry import METHODS
 from tests.support.browser import free_port
 from tests.support.helpers import (
     CONDITION,
     TODAY,
     ago,
-    clinic_with,
     cohort,
     treated_twice,
     visits,
@@ -120,8 +118,8 @@ def test_calibration_shows_a_model_that_is_too_sure():
 @pytest.mark.parametrize(
     ("general", "on_a", "prognosis", "order", "words"),
     [
-        (0, 0, False, False, "not clearly more accurate"),
-        (10, 0, True, False, "The order is not shown to be personal"),
+        (0, 0, False, False, "Read these figures as averages"),
+        (10, 0, True, False, "do not show that they change which option suits you"),
         (0, 20, True, True, None),
     ],
 )
@@ -129,6 +127,8 @@ def test_the_verdict_tells_the_outlook_from_the_order(general, on_a, prognosis, 
     verdict = evaluated(with_effects(general, on_a)).verdict
     assert (verdict.prognosis_is_personal, verdict.order_is_personal) == (prognosis, order)
     assert words in verdict.warning if words else not verdict.warning
+    advice = ("as you would a trial’s", "for prognosis", "use the personal figures")
+    assert advice[prognosis + order] in verdict.advice
 
 
 def test_few_patients_give_no_verdict_and_fewer_a_refusal():
@@ -136,16 +136,6 @@ def test_few_patients_give_no_verdict_and_fewer_a_refusal():
     assert {statement.answer for statement in verdict.statements} == {"Too few patients to tell"}
     with pytest.raises(InputError, match=r"have 0\. Known for nobody: Attack"):
         evaluated(cohort(50).assign(attack=None))
-
-
-def test_a_yes_lapses_when_the_records_have_changed():
-    clinic = clinic_with(with_effects(0, 20))
-    assert cautions(clinic.records(TODAY)) == ("", UNCHECKED)
-    verdict = evaluate(clinic.records(TODAY), ["pooled"], Workers(jobs=1)).verdict
-    save_self_check(clinic.store, clinic.name, verdict)
-    assert cautions(clinic.records(TODAY)) == ("", "")
-    clinic_with(cohort(600), store=clinic.store)
-    assert cautions(clinic.records(TODAY)) == ("", UNCHECKED)
 
 
 def test_with_outcomes_shuffled_between_patients_no_method_gains():

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import simulated
 from tandem.engine.conditions.loading import parse_condition
-from tests.support import trials
+from tests.support import registry, trials
 from tests.support.helpers import ASTHMA, ago, answer, cohort, yes_no
 
 TYPICAL = {"age": 50, "count": 300, "sex": "male", "smoker": "no"}
@@ -224,7 +223,7 @@ def test_the_order_of_rows_does_not_matter(random):
 
 
 def test_on_confounded_registries_intervals_hold_and_the_ranking_beats_the_averages():
-    runs = pd.DataFrame([simulated.run(1500, seed) for seed in range(4)]).mean()
+    runs = pd.DataFrame([registry.scores(1500, seed) for seed in range(4)]).mean()
     assert 0.9 <= runs.filter(like="Coverage").mean() <= 0.98
     assert runs["Loss, ranking"] <= runs["Loss, averages"] / 6
 

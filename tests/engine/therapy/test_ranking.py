@@ -14,7 +14,7 @@ from tests.support.helpers import ASTHMA, CONDITION, TODAY, answer, cohort, visi
 PATIENT = {"patient": "Q", "age": 50, "count": 300, "sex": "male", "smoker": "no"}
 
 
-def outlook_on(rows, condition=CONDITION):
+def options_on(rows, condition=CONDITION):
     return PatientOptions(
         Recommender(condition, visits(rows, condition), TODAY), visits([PATIENT], condition)
     )
@@ -22,7 +22,7 @@ def outlook_on(rows, condition=CONDITION):
 
 @pytest.fixture(scope="module")
 def patient_options():
-    return outlook_on(cohort())
+    return options_on(cohort())
 
 
 def test_the_fit_is_a_weighted_mean_clipped_to_fixed_ends():
@@ -42,17 +42,6 @@ def test_the_page_and_the_command_agree(patient_options):
         dict(table["fit"])
     )
     assert [choice.key for choice in ranked] == list(table.index)
-
-
-def test_a_clear_leader_is_named_and_a_near_tie_is_not(patient_options):
-    clear, close = (patient_options.compare({"gain": gain, "attack": 1 - gain}) for gain in (1, 0))
-    assert clear.verdict == "Drug A has the closest fit with your priorities."
-    assert clear.ranked[0].standing.chance_first > 0.99
-    assert close.verdict in (
-        "Too close to call: Drug B and Drug C.",
-        "Too close to call: Drug C and Drug B.",
-    )
-    assert sum(choice.standing.chance_first for choice in close.ranked) == pytest.approx(1)
 
 
 def test_the_turning_point_is_the_smallest_move_that_changes_the_leader(patient_options):
@@ -76,7 +65,7 @@ def test_an_aspect_recorded_twice_does_not_make_the_ranking_surer():
         '[aspects.twin]\nlabel = "T"\nperiod = "3 months"\ntype = "number"\nworst = 0\nbest = 100'
     )
     rows = cohort()
-    patient_options = outlook_on(rows.assign(twin=rows["gain"]), parse_condition(ASTHMA + twin))
+    patient_options = options_on(rows.assign(twin=rows["gain"]), parse_condition(ASTHMA + twin))
     once, twice = (
         patient_options.compare({"gain": 1, "attack": 0, "twin": w}).ranked[0].standing
         for w in (0, 1)

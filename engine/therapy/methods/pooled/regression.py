@@ -6,8 +6,7 @@ from tandem.engine.common.model_cache import Arrays
 from tandem.engine.therapy.methods.pooled.likelihood import Likelihood, Response, quadratic
 from tandem.engine.therapy.methods.pooled.links import stored_link
 from tandem.engine.therapy.methods.pooled.shrinkage import Family, Shrinkage
-from tandem.engine.therapy.methods.pooled.terms import FIXED_SCALES, Role, Term
-from tandem.engine.therapy.methods.pooled.terms import Reach as Reach
+from tandem.engine.therapy.methods.pooled.terms import FIXED_SCALES, Reach as Reach, Role, Term
 from tandem.engine.therapy.methods.pooled.tree import Posterior, Tree
 
 FEWEST_PASSES, MOST_PASSES = 8, 200

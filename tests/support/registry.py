@@ -1,13 +1,17 @@
 """Simulated, confounded registries whose true outcomes are known."""
 
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
-from tandem.engine.conditions.schema import Condition
+from tandem.engine.conditions.schema import OPTION, Condition
 from tandem.engine.conditions.visits import as_visits
+from tandem.engine.records.decision_points import at_latest_visits
+from tandem.engine.therapy.ranking.recommender import Recommender
+from tandem.engine.therapy.ranking.weights import fits, scaled_criteria, starting_weights
 
 OPTIONS, NUMBERS, FLAGS, CATEGORIES = 8, 12, 10, 2
 MODIFIERS = 3
@@ -15,6 +19,7 @@ MISSING_SHARE = 0.05
 LEVELS, GRADES = ["a", "b", "c"], ["bad", "moderate", "good"]
 CUTS = np.array([-0.7, 0.7])
 
+NEW_PATIENTS = 400
 CONDITION = Condition.model_validate(
     {
         "name": "registry",
@@ -102,3 +107,32 @@ class Registry:
             harm=np.where(random.random(patients) < harm[got], "yes", "no"),
         )
         return Sample(as_visits(rows, CONDITION), truth)
+
+
+def scores(size: int, seed: int) -> dict[str, float]:
+    """Coverage of the intervals, and the fit lost by following the ranking."""
+    today, registry, weights = date.today(), Registry(seed), starting_weights(CONDITION)
+    training, new = registry.sample(size), registry.sample(NEW_PATIENTS, prefix="New")
+    recommender = Recommender(CONDITION, training.visits, today)
+    questions = at_latest_visits(new.visits, CONDITION, today)
+    found = {key: recommender.pooled.estimate(key, questions) for key in CONDITION.aspects}
+    averages = recommender.training.evidence.groupby(training.visits[OPTION]).mean()
+
+    def loss(outcomes: dict[str, np.ndarray]) -> float:
+        fit = np.nan_to_num(fits(scaled_criteria(CONDITION, outcomes), weights), nan=-1)
+        followed = new.true_fit[np.arange(NEW_PATIENTS), fit.argmax(axis=-1)]
+        return float(np.mean(new.true_fit.max(axis=1) - followed))
+
+    return {
+        "Patients": size,
+        **{
+            f"Coverage, {CONDITION.aspects[key].type}": np.mean(
+                ((estimates.low <= new.truth[key]) & (new.truth[key] <= estimates.high))[
+                    ~np.isnan(estimates.value)
+                ]
+            )
+            for key, estimates in found.items()
+        },
+        "Loss, ranking": loss({key: estimates.value for key, estimates in found.items()}),
+        "Loss, averages": loss({key: means.to_numpy() for key, means in averages.items()}),
+    }

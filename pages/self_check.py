@@ -1,0 +1,29 @@
+"""Keeps the self-check current, and shows its result as soon as there is one."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from tandem.engine.records import RecordCache, Records
+from tandem.engine.therapy import BackgroundChecks, is_checked
+from tandem.pages.refresh import POLL_SECONDS
+
+
+def follow(cache: RecordCache[Records], records: Records, draw: Callable[[Records], None]) -> None:
+    """Draws now, and again when a running check ends. Nothing else on the page is disturbed."""
+    is_due = not is_checked(records)
+
+    @st.fragment(run_every=POLL_SECONDS if is_due else None)
+    def part() -> None:
+        nonlocal is_due, records
+        if is_due and not _checks().is_running(records):
+            _checks().store_result(cache.store, cache.records())
+            is_due, records = False, cache.records()
+        draw(records)
+
+    part()
+
+
+@st.cache_resource(show_spinner=False)
+def _checks() -> BackgroundChecks:
+    return BackgroundChecks()
