@@ -31,6 +31,10 @@ def test_the_public_columns_and_the_fit(ask):
         "evidence",
         "reasons",
         *per_aspect,
+        "versus",
+        *(f"{key}_diff{end}" for key in ("gain", "attack") for end in ("", "_low", "_high")),
+        "chance_first",
+        "verdict",
     ]
     assert list(table["fit"]) == pytest.approx(
         list((table["gain"] / 100 + 2 * (1 - table["attack"])) / 3)
@@ -93,3 +97,12 @@ def test_the_stroke_trials_known_bleeding_rates_come_back(terminal, trial_data):
         ["neither", "aspirin", "aspirin_heparin_medium"]
     ]
     assert list(bleeding) == pytest.approx([0.007, 0.019, 0.105], rel=0.25)
+
+
+def test_versus_names_the_option_that_differences_are_taken_from(ask):
+    table = ask("--format", "csv", "--versus", "c").table
+    on_c = table["patient"].map(table[table["option"] == "c"].set_index("patient")["gain"])
+    assert set(table["versus"]) == {"c"}
+    assert list(table["gain_diff"]) == pytest.approx(list(table["gain"] - on_c))
+    refused = ask("--versus", "d")
+    assert (refused.code, "unknown option 'd'" in refused.err) == (2, True)

@@ -41,10 +41,16 @@ def test_the_demo_follows_a_tap_loads_nothing_from_outside_and_stores_nothing(ap
     screen.tap("Bea")
     expect(screen.page.get_by_role("slider").nth(2)).to_have_value("1")
     expect(screen.row("mtx")).to_contain_text("Ruled out")
+    screen.tap("View")
+    screen.choose("Compare with", "Adalimumab")
+    screen.escape()
+    screen.sees("Differences are from Adalimumab")
     screen.tap("Decision")
     screen.choose("Decision", "No decision yet")
     screen.tap("Record decision")
-    assert "Simulateddemo" in pdf_text(screen)
+    printed = pdf_text(screen)
+    assert "Simulateddemo" in printed
+    assert "in100thanwithAdalimumab(likely" in printed
     assert not (tmp_path / "store.duckdb").exists()
     assert {urlsplit(url).hostname for url in screen.requests if url.startswith("http")} == {
         "127.0.0.1"

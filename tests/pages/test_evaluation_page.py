@@ -1,3 +1,5 @@
+from playwright.sync_api import expect
+
 from tests.support.helpers import cohort
 
 
@@ -12,11 +14,18 @@ def test_the_page_evaluates_and_the_consultation_repeats_a_no(terminal, app):
     screen = app()
     screen.find("P00001")
     screen.sees("still to be checked")
+    # The check arrives by itself, and closes no dialog.
+    screen.tap("Side by side")
+    screen.sees("do not show that they change which option suits you")
+    expect(screen.page.get_by_role("dialog")).to_contain_text("than with Drug")
+    screen.escape()
     screen.tap("Clinician’s view")
+    screen.sees("something unrecorded would have to be at least")
     screen.choose("Method", "dr-gower")
     screen.sees("does not adjust for who got what")
     screen.tap("Options")
     screen.tap("Evaluation")
+    screen.sees("What to do next: use the figures for prognosis")
     screen.tap("Methods and protocol")
     for slow in ("dr-lmnn", "dr-itml"):
         screen.tap(slow)
@@ -25,6 +34,7 @@ def test_the_page_evaluates_and_the_consultation_repeats_a_no(terminal, app):
     screen.sees("Evaluating:")
     screen.settle()
     screen.sees("No, not on these records")
+    expect(screen.page.locator("body")).not_to_contain_text("function")
     for tab, text in [
         ("Differences", "Friedman’s test"),
         ("Neighbours", "Neighbours (K)"),
@@ -34,7 +44,7 @@ def test_the_page_evaluates_and_the_consultation_repeats_a_no(terminal, app):
         screen.page.get_by_role("tab", name=tab).click()
         screen.sees(text)
     screen.tap("Consultation")
-    screen.sees("The order is not shown to be personal")
+    screen.sees("do not show that they change which option suits you")
     screen.tap("New patient")
     screen.tap("Clinician’s view")
     screen.choose("Method", "cf-cosine")
