@@ -17,6 +17,8 @@ MAX_SITES = 200
 # What is shrunk out of a site's effect would be credited to the options that it favours.
 LOOSENESS = {SITE: 4}
 FEWEST_KNOWN = 5
+# A value is odd if it lies this share of the other values' range beyond them.
+SLACK = 0.5
 # Below this many rows per number, bends cannot be learned and would only cost time.
 ROWS_PER_BENT_NUMBER = 20
 
@@ -219,6 +221,10 @@ def _limits(
         values = np.sort(raw[~np.isnan(raw[:, column]), column])
         trimmed = 0 if sources[column] == DATE else min(len(values) // 200, FEWEST_KNOWN)
         low[column], high[column] = values[trimmed], values[-1 - trimmed]
+        slack = SLACK * (high[column] - low[column])
+        low[column], high[column] = np.clip(
+            [low[column] - slack, high[column] + slack], values[0], values[-1]
+        )
     return low, high
 
 

@@ -1,6 +1,6 @@
 """What is settled on a sample of the rows before the fit: products and adjustments."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,24 +9,44 @@ from tandem.engine.conditions.schema import DATE, SITE, Condition
 from tandem.engine.therapy.methods.pooled import adjustment
 from tandem.engine.therapy.methods.pooled.design import PatientDesign
 from tandem.engine.therapy.methods.pooled.likelihood import Response
+from tandem.engine.therapy.methods.pooled.links import CurvedLink
 from tandem.engine.therapy.methods.pooled.products import Product, learn_products
 from tandem.engine.therapy.methods.pooled.search import Search
 from tandem.engine.therapy.methods.pooled.terms import Reach
 from tandem.engine.therapy.methods.pooled.tree import Tree
 from tandem.engine.therapy.methods.pooled.working import WorkingModel
 
+SAMPLED_ROWS, SAMPLED_VALUES = 30_000, 3_000_000
+
 
 @dataclass(frozen=True)
 class Sample:
+    rows: np.ndarray
     linear: np.ndarray
     history: np.ndarray
     given: np.ndarray
     patients: np.ndarray
     outcomes: np.ndarray
 
+    @classmethod
+    def of(
+        cls,
+        linear: np.ndarray,
+        history: np.ndarray,
+        given: np.ndarray,
+        patients: np.ndarray,
+        outcomes: np.ndarray,
+    ) -> "Sample":
+        """All courses of some patients, chosen by chance and always alike."""
+        share = min(SAMPLED_ROWS, SAMPLED_VALUES / max(linear.shape[1], 1)) / len(patients)
+        is_chosen = np.random.default_rng(0).random(patients.max() + 1) < share
+        rows = np.flatnonzero(is_chosen[patients])
+        return cls(rows, *(part[rows] for part in (linear, history, given, patients, outcomes)))
+
 
 @dataclass(frozen=True)
 class Searched:
+    response: Response
     found: dict[Product, float]
     expected: np.ndarray  # each row's outcome under the working model
     cost: float  # the misfit and the odds against the products, to compare links by
@@ -49,12 +69,19 @@ class Groundwork:
         self._scopes = scopes if reach is Reach.ORDER else scopes[:1]
 
     def search(self, response: Response) -> Searched:
-        sample = self._sample
-        model = WorkingModel(response, sample.given, self._base, self._design_effect)
-        found = Search(model, self._searched, self._scopes).run()
-        expected = response.link.outcome(model.scores[None])
+        """With a curved link that no option needs, the cost is infinite."""
+        sample, link = self._sample, response.link
+        values = response.values[sample.rows]
+        model = WorkingModel(
+            replace(response, values=values), sample.given, self._base, self._design_effect
+        )
+        is_idle = isinstance(link, CurvedLink) and not model.is_curved
+        found = {} if is_idle else Search(model, self._searched, self._scopes).run()
+        expected = link.origin + link.width * model.expected
+        if isinstance(link, CurvedLink) and not model.is_curved:
+            return Searched(response, found, expected, np.inf)
         misfit = np.log(np.mean((sample.outcomes - expected) ** 2) + 1e-300) * len(expected) / 2
-        return Searched(found, expected, misfit + sum(found.values()))
+        return Searched(response, found, expected, misfit + model.complexity + sum(found.values()))
 
     def learn(self, found: dict[Product, float]) -> Arrays:
         """The products' arrays, and the weights of the patient's columns in each adjustment."""

@@ -1,12 +1,19 @@
 """One option's rows, summed up as a Gaussian likelihood for its coefficients."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, logit
 
-from tandem.engine.therapy.methods.pooled.links import WEIGHTS, CumulativeLink, Link, at_nodes
+from tandem.engine.therapy.methods.pooled.links import (
+    WEIGHTS,
+    CumulativeLink,
+    CurvedLink,
+    Link,
+    at_nodes,
+    curve,
+)
 
 ROWS_PER_BLOCK = 20_000
 # Newton's method overshoots wildly where an option's rate is far from the common one.
@@ -43,6 +50,11 @@ class Response:
     def ordinal(cls, positions: np.ndarray, levels: int) -> "Response":
         counts = np.bincount(np.rint(positions * (levels - 1)).astype(int), minlength=levels)
         return cls(CumulativeLink.of_counts(counts), positions, OrdinalLikelihood, None)
+
+    def curved(self) -> "Response":
+        """Of an unbounded one."""
+        link = CurvedLink(False, self.link.origin, self.link.width)
+        return replace(self, link=link, likelihood=CurvedLikelihood)
 
 
 class Likelihood(ABC):
@@ -85,6 +97,13 @@ class Likelihood(ABC):
             spread += float(weight.sum())
         self.misfit = self._squares * len(self._design) / max(spread, 1e-12)
 
+    def _border(
+        self, shapes: np.ndarray, shift: np.ndarray, cross: np.ndarray, information: np.ndarray
+    ) -> None:
+        """Adds the link's shapes. `shift` is their slope plus what the scores take up of it."""
+        self.precision = np.block([[self.precision, cross], [cross.T, information]])
+        self.shift = np.r_[self.shift + cross @ shapes, shift + information @ shapes]
+
 
 class GaussianLikelihood(Likelihood):
     def move_to(self, mean: np.ndarray, covariance: np.ndarray) -> float:
@@ -93,6 +112,42 @@ class GaussianLikelihood(Likelihood):
 
     def _errors_and_weights(self, block: slice) -> tuple[np.ndarray, np.ndarray]:
         return self._outcomes[block], np.ones(len(self._outcomes[block]))
+
+
+class CurvedLikelihood(Likelihood):
+    """Normal errors around a curve, by Gauss-Newton steps."""
+
+    def __init__(self, design: np.ndarray, outcomes: np.ndarray, link: Link) -> None:
+        self._curvature, self._pivot = 0.0, outcomes.sum() / max(len(outcomes), 1)
+        super().__init__(design, outcomes, link)
+
+    def move_to(self, mean: np.ndarray, covariance: np.ndarray) -> float:
+        before = self._curve(slice(None))[0]
+        # Short steps, as the curvature and the scores can make up for each other.
+        self._curvature += np.clip(0.7 * (mean[-2] - self._curvature), -0.2, 0.2)
+        for block in self._blocks:
+            step = self._design[block] @ mean[:-2] - self._scores[block]
+            self._scores[block] += np.clip(0.7 * step, -LONGEST_STEP, LONGEST_STEP)
+        self._summarise()
+        return float(np.abs(self._curve(slice(None))[0] - before).sum()) / max(len(before), 1)
+
+    def _errors_and_weights(self, block: slice) -> tuple[np.ndarray, np.ndarray]:
+        expected, slope, _ = self._curve(block)
+        return slope * (self._outcomes[block] - expected), slope**2
+
+    def _summarise(self) -> None:
+        super()._summarise()
+        expected, slope, by_curvature = self._curve(slice(None))
+        errors, cross = self._outcomes - expected, np.zeros((len(self.shift), 2))
+        for block in self._blocks:
+            cross[:, 0] += (slope * by_curvature)[block] @ self._design[block]
+        shift = np.array([by_curvature @ (errors + slope * self._scores), 0])
+        information = np.diag([by_curvature @ by_curvature, 0])
+        self._border(np.array([self._curvature, self._pivot]), shift, cross, information)
+        self.misfit = float(errors @ errors)
+
+    def _curve(self, block: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return curve(self._scores[block], self._curvature, self._pivot)
 
 
 class LogisticLikelihood(Likelihood):
@@ -165,8 +220,7 @@ class OrdinalLikelihood(LogisticLikelihood):
             by_scores += self._scores[block] @ weighted.sum(axis=0)
         # The logarithm's own curvature, which is all there is for a level that nobody had.
         curvature += np.diag(np.maximum(-slope, 0))
-        self.precision = np.block([[self.precision, cross], [cross.T, curvature]])
-        self.shift = np.r_[self.shift + cross @ shapes, slope + by_scores + curvature @ shapes]
+        self._border(shapes, slope + by_scores, cross, curvature)
 
 
 def quadratic(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:

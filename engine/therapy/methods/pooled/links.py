@@ -7,13 +7,15 @@ distribution on an option and do not depend on the patient.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, exprel, logit
 
 from tandem.engine.common.model_cache import Arrays
 from tandem.engine.conditions.aspects import Band
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(16)
 WEIGHTS = WEIGHTS / WEIGHTS.sum()
+# A curve's slope grows or shrinks by at most e to this power.
+STEEPEST = 6
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,45 @@ class Link:
         spread[0] = at_nodes(parameters[0], variance)
         return self.outcome(spread) @ WEIGHTS
 
+    def held(self, parameters: np.ndarray, low: float, high: float) -> np.ndarray:
+        """The nearest scores whose outcomes lie between these."""
+        if self.logistic:
+            return parameters[0]
+        return np.clip(parameters[0], *(np.array([low, high]) - self.origin) / self.width)
+
     def of_band(self, band: Band) -> "Link":
         """For the chance that a flag's state lies in the band."""
         return self if band.holds(np.array(1.0)) else replace(self, origin=1.0, width=-1.0)
 
     def arrays(self) -> Arrays:
         return {"link": np.array([self.logistic, self.origin, self.width, self.centre])}
+
+
+@dataclass(frozen=True)
+class CurvedLink(Link):
+    """m + (exp(c · (score − m)) − 1) / c, for effects that multiply. With c = 0 it is straight.
+
+    Its shapes are the curvature c and the pivot m. That is held at the option's mean outcome, so
+    that c cannot stand in for the slopes.
+    """
+
+    @property
+    def shapes(self) -> int:
+        return 2
+
+    def outcome(self, parameters: np.ndarray) -> np.ndarray:
+        score, curvature, pivot = parameters
+        mean_slope = exprel(np.minimum(curvature * (score - pivot), STEEPEST))
+        return self.origin + self.width * (pivot + (score - pivot) * mean_slope)
+
+    def held(self, parameters: np.ndarray, low: float, high: float) -> np.ndarray:
+        (score, curvature, pivot), outcome = parameters, self.outcome(parameters)
+        rise = (np.clip(outcome, low, high) - self.origin) / self.width - pivot
+        bend = np.log1p(np.maximum(curvature * rise, np.expm1(-STEEPEST)))
+        return np.where((low <= outcome) & (outcome <= high), score, pivot + rise / exprel(bend))
+
+    def arrays(self) -> Arrays:
+        return {"curved": np.array([self.origin, self.width])}
 
 
 @dataclass(frozen=True)
@@ -118,8 +153,21 @@ class CumulativeLink(Link):
 def stored_link(learned: Arrays) -> Link:
     if "cuts" in learned:
         return CumulativeLink._of_cuts(learned["cuts"])
+    if "curved" in learned:
+        return CurvedLink(False, *learned["curved"].tolist())
     logistic, *numbers = learned["link"].tolist()
     return Link(bool(logistic), *numbers)
+
+
+def curve(
+    scores: np.ndarray, curvature: np.ndarray | float, pivot: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The curved link on its standard scale, and its slopes in the score and in the curvature."""
+    past = scores - pivot
+    bend = np.clip(curvature * past, -STEEPEST, STEEPEST)
+    bend = np.where(np.abs(bend) < 1e-6, 1e-6, bend)
+    slope, mean_slope = np.exp(bend), exprel(bend)
+    return pivot + past * mean_slope, slope, past**2 * (slope - mean_slope) / bend
 
 
 def at_nodes(score: np.ndarray, variance: np.ndarray) -> np.ndarray:

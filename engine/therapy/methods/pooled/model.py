@@ -7,7 +7,8 @@ g is a link (links.py). x holds the intercept, the patient's columns (design.py)
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -19,16 +20,14 @@ from tandem.engine.records.decision_points import HISTORY, DecisionPoints
 from tandem.engine.therapy.methods.estimates import Estimates
 from tandem.engine.therapy.methods.pooled import predictive
 from tandem.engine.therapy.methods.pooled.design import PatientDesign, learn_design
-from tandem.engine.therapy.methods.pooled.groundwork import Groundwork, Sample
+from tandem.engine.therapy.methods.pooled.groundwork import Groundwork, Sample, Searched
 from tandem.engine.therapy.methods.pooled.history import HistoryDesign
 from tandem.engine.therapy.methods.pooled.likelihood import Response, quadratic
-from tandem.engine.therapy.methods.pooled.links import Link, stored_link
+from tandem.engine.therapy.methods.pooled.links import CurvedLink, Link
 from tandem.engine.therapy.methods.pooled.regression import Regression, fit_regression
 from tandem.engine.therapy.methods.pooled.terms import Reach, Role, Term
 from tandem.engine.therapy.methods.pooled.tree import Tree
 
-# What comes before the fit sees at most about this many rows, and no more than so many values.
-SAMPLED_ROWS, SAMPLED_VALUES = 30_000, 3_000_000
 QUESTIONS_PER_BATCH = 1000
 # How far those with an unknown outcome may differ, in standard deviations of the outcome, and
 # the correlation of that between options.
@@ -144,11 +143,10 @@ class PooledModel:
         doubt += self._unknown
         if self._design_effect > 1:
             doubt += quadratic(rows.mean(axis=0), self._between_patients)[:, None, None]
-        if not link.logistic:
-            # Where a straight line overshoots what anyone had, the interval still reaches it.
-            held = np.clip(parameters, *(np.array(self._observed) - link.origin) / link.width)
-            overshoot, parameters = (parameters - held)[0] / 1.5, held
-            doubt += overshoot[:, :, None] * overshoot[:, None]
+        # Where a line overshoots what anyone had, the interval still reaches it.
+        held = link.held(parameters, *self._observed)
+        overshoot, parameters[0] = (parameters[0] - held) / 1.5, held
+        doubt += overshoot[:, :, None] * overshoot[:, None]
         covariances[..., 0, 0] += spread[:, options, options]
         parameters = predictive.recentred(
             link, parameters, covariances[..., 0, 0], doubt[:, options, options]
@@ -220,26 +218,25 @@ class PooledModel:
         given = pd.Index(self._condition.options).get_indexer(starts.rows[OPTION])
         linear = PatientDesign(self._condition, layout).linear(starts)
         history, weights = self._history.columns(starts, given), self._history.weights(starts)
-        patients = pd.factorize(starts.rows[PATIENT])[0]
-        sampled = _sampled(patients, linear.shape[1])
-        sample = Sample(*(part[sampled] for part in (linear, history, given, patients, outcomes)))
-        response, groundwork = self._groundwork(layout, sample, outcomes)
-        self._take_design(layout := layout | groundwork)
-
-        shown = slice(None, None, max(1, len(given) // 2000))
+        sample = Sample.of(linear, history, given, pd.factorize(starts.rows[PATIENT])[0], outcomes)
+        groundwork = Groundwork(self._condition, layout, self._tree, self._reach, sample)
 
         def design(rows: np.ndarray | slice) -> np.ndarray:
             patient = self._patient.for_training(linear[rows])
             return self._joined(patient, history[rows], weights[rows])
 
-        designs = [design(given == option) for option in self._options]
-        cuts = [Term("", Role.CUT, True)] * response.link.shapes
-        fit = fit_regression(self._tree, self._terms + cuts, designs, given, response)
-        link, residuals = stored_link(fit), outcomes.copy()
+        for searched in self._candidates(groundwork, outcomes):
+            self._take_design(layout := layout | groundwork.learn(searched.found))
+            designs = [design(given == option) for option in self._options]
+            fit = self._fit(designs, given, response := searched.response)
+            if fit["converged"]:
+                break
+        residuals = outcomes.copy()
         for option, (rows, means) in enumerate(zip(designs, fit["means"], strict=True)):
             shapes = np.repeat(means[rows.shape[1] :, None], len(rows), axis=1)
             scores = rows @ means[: rows.shape[1]]
-            residuals[given == option] -= link.outcome(np.vstack([scores, shapes]))
+            residuals[given == option] -= response.link.outcome(np.vstack([scores, shapes]))
+        shown = slice(None, None, max(1, len(given) // 2000))
         parts = self._parts(design(shown), linear[shown], self._folded(fit["means"]))
         return {
             **layout,
@@ -249,34 +246,30 @@ class PooledModel:
             "sizes": np.bincount(given, minlength=len(designs)),
         }
 
-    def _groundwork(
-        self, layout: Arrays, sample: Sample, outcomes: np.ndarray
-    ) -> tuple[Response, Arrays]:
-        groundwork = Groundwork(self._condition, layout, self._tree, self._reach, sample)
-        if self._levels > 2:
-            # A logit of the position is close enough to search with.
-            products = groundwork.search(Response.bounded(sample.outcomes, 0, 1))
-            return Response.ordinal(outcomes, self._levels), groundwork.learn(products.found)
-        bounded = partial(Response.bounded, low=self._observed[0], high=self._observed[1])
+    def _candidates(self, groundwork: Groundwork, outcomes: np.ndarray) -> list[Searched]:
+        """The links and likelihoods that may serve, the best first."""
+        low, high = self._observed
         if self._shares:
-            return bounded(outcomes), groundwork.learn(
-                groundwork.search(bounded(sample.outcomes)).found
-            )
-        chosen = partial(Response.unbounded, typical_spread=self._width / 4)
-        best = groundwork.search(chosen(sample.outcomes))
-        (low, high), expected = self._observed, best.expected
-        if low < high and (expected.min() < low or expected.max() > high):
-            # The outcome may have a floor or a ceiling, which a straight line runs through.
-            rival = groundwork.search(bounded(sample.outcomes))
-            if rival.cost < best.cost:
-                chosen, best = bounded, rival
-        return chosen(outcomes), groundwork.learn(best.found)
+            # For an ordinal, a logit of the position is close enough to search with.
+            searched = groundwork.search(Response.bounded(outcomes, low, high))
+            if self._levels > 2:
+                return [replace(searched, response=Response.ordinal(outcomes, self._levels))]
+            return [searched]
+        straight = groundwork.search(Response.unbounded(outcomes, self._width / 4))
+        found = [straight, groundwork.search(straight.response.curved())]
+        if low < high and (straight.expected.min() < low or straight.expected.max() > high):
+            # The outcome may have a floor and a ceiling, which a straight line runs through.
+            found.append(groundwork.search(Response.bounded(outcomes, low, high)))
+        return sorted(found, key=lambda searched: searched.cost)
 
-
-def _sampled(patients: np.ndarray, width: int) -> np.ndarray:
-    """The rows of some patients, chosen by chance and always alike."""
-    share = min(SAMPLED_ROWS, SAMPLED_VALUES / max(width, 1)) / len(patients)
-    return np.flatnonzero((np.random.default_rng(0).random(patients.max() + 1) < share)[patients])
+    def _fit(self, designs: list[np.ndarray], given: np.ndarray, response: Response) -> Arrays:
+        terms = self._terms + [Term("", Role.CUT, True)] * response.link.shapes
+        prior_means = np.zeros((len(designs), len(terms)))
+        if isinstance(response.link, CurvedLink):
+            terms[-2:] = Term("", Role.CURVATURE, True), Term("", Role.UNUSED, False)
+            totals = np.bincount(given, response.values, len(designs))
+            prior_means[:, -1] = totals / np.maximum(list(map(len, designs)), 1)
+        return fit_regression(self._tree, terms, designs, given, response, prior_means)
 
 
 def _fenced(outcomes: np.ndarray, ends: tuple[float, float]) -> np.ndarray:

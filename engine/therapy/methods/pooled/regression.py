@@ -18,6 +18,12 @@ NOISE_PRIOR_PATIENTS = 20
 # A normal prior can leave a step at most its unshrunk variance. It is asked for this share.
 WIDEST = 0.8
 MOST_DIRECTIONS = 40
+# Each step's scale is weighed as if all the others were known, which understates the doubt
+# between scales. This factor restores the intervals' coverage in simulations.
+DOUBT = 2.5
+# Each found product adds this share to the variance. It was picked for its fit, and where the
+# search finds many, more lie just under what it can see.
+PER_FOUND = 0.05
 
 
 class Regression:
@@ -32,7 +38,7 @@ class Regression:
         self.converged, self.freedom = bool(learned["converged"]), float(learned["freedom"])
         precisions = learned["precisions"]
         self._posterior = Posterior(tree, precisions, 0 * self.means, learned["variances"])
-        self._directions = learned["directions"]
+        self._directions, self._inflation = learned["directions"], float(learned["inflation"])
         self._width = self.means.shape[1] - self.link.shapes
 
     def parameters(self, rows: np.ndarray) -> np.ndarray:
@@ -51,7 +57,7 @@ class Regression:
             across = rows[option] @ covariance[:width, width:]
             result[:, option, 0, 1:] = result[:, option, 1:, 0] = across
             result[:, option, 1:, 1:] = covariance[width:, width:]
-        return result
+        return self._inflation * result
 
     def joint_covariance(self, rows: np.ndarray) -> np.ndarray:
         """Per question, between all parameters: the options' scores, and then each shape."""
@@ -75,7 +81,7 @@ class Regression:
                 np.broadcast_to(moves, (questions, *moves.shape)),
             ]
         )
-        return covariance + moves @ moves.mT
+        return self._inflation * (covariance + moves @ moves.mT)
 
     def shared_covariance(self, shares: np.ndarray) -> np.ndarray:
         """Of the columns' coefficients, averaged over the options with these weights."""
@@ -117,7 +123,7 @@ def fit_regression(
         for _ in range(UPDATES_PER_PASS if number < FEWEST_PASSES else 1):
             used = variances.copy()
             posterior = Posterior(tree, precisions, shifts, used, prior_means)
-            target, wanted = shrinkage.update(
+            target, within, between = shrinkage.update(
                 posterior.step_precisions[learned], posterior.step_shifts[learned]
             )
             # Half a step, because correlated columns would otherwise trade places for ever.
@@ -131,12 +137,14 @@ def fit_regression(
             noise, freedom = _noise(data, spare_rows, response.prior_misfit)
         if converged := number + 1 >= FEWEST_PASSES and max(moved) < SETTLED:
             break
+    wanted = within + DOUBT * between
     return {
         **link.arrays(),
+        "inflation": np.array(1 + PER_FOUND * sum(term.role is Role.FOUND for term in terms)),
         **_widened(posterior, precisions, used, learned, wanted),
         "means": np.array([posterior.mean(option) for option in range(len(designs))]),
         "precisions": precisions,
-        "freedom": np.array(freedom),
+        "freedom": np.array(np.inf if link.shapes else freedom),
         "converged": np.array(converged),
     }
 

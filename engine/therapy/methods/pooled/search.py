@@ -27,6 +27,8 @@ KEPT_FROM = -1.5
 PROMISE = 3.0
 # The log of how many really different cuts a number has.
 CUT_COST = 1.4
+# In the columns' units, which are two standard deviations.
+SAME_THRESHOLD = 0.25
 
 
 class Search:
@@ -210,6 +212,9 @@ class Search:
                     low, high = np.r_[-np.inf, cuts, np.inf][[likely[0], likely[-1] + 2]]
                     near = _cuts(values[(low < values) & (values < high)], FINE_CUTS, 1)
                     cuts = np.union1d(near, cuts[likely])
+            # A rival cut far away is another threshold, and no doubt about this one.
+            chances *= np.abs(cuts - cuts[chances.argmax()]) < SAME_THRESHOLD
+            chances /= chances.sum()
             cut = float(chances @ cuts)
             # A logistic distribution's mean distance from its middle is 1.39 times its scale.
             blur = float(chances @ np.abs(cuts - cut)) / 1.39 + factor.blur

@@ -17,9 +17,9 @@ from scipy.special import expit, softmax
 SCALES = np.array([0.005, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1.28, 2.56])
 SHARE_IF_FEW = 0.25
 # How many groups' worth of weight a family's starting prior has.
-PRIOR_GROUPS = 4
+PRIOR_GROUPS = 20
 # The share of the usual modifiers that an aspect has, and the prior chance of each share.
-MODIFIED, MODIFIED_CHANCES = np.array([0, 0.3, 1]), np.array([0.5, 0.25, 0.25])
+MODIFIED, MODIFIED_CHANCES = np.array([0, 1]), np.array([0.3, 0.7])
 # The chance that an option stands apart, however alike the others are, and its scales if so.
 APART, APART_SCALES = 0.06, np.array([0, 0, 0, 0, 0, 0.3, 0.4, 0.25, 0.05])
 
@@ -84,11 +84,11 @@ class Shrinkage:
         # By share of modifiers and group: the chance that the family's prior applies.
         self._present = np.where(is_modifier, MODIFIED[:, None], present)
 
-    def update(self, precisions: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """From the data's word on each step, exp(shift·δ − precision·δ² / 2), to two variances.
+    def update(self, precisions: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, ...]:
+        """From the data's word on each step, exp(shift·δ − precision·δ² / 2), to three variances.
 
         The first is that of the one normal prior that gives the same posterior mean as the
-        mixture. The second is the mixture's posterior variance.
+        mixture. The others are the mixture's posterior variance, within and between scales.
         """
         kept = 1 / (1 + precisions[:, None] * self._grid)
         means = shifts[:, None] * self._grid * kept
@@ -102,7 +102,7 @@ class Shrinkage:
         within = (scales * kept) @ self._grid
         mean = (scales * means).sum(axis=1, keepdims=True)
         between = (scales * (means - mean) ** 2).sum(axis=1)
-        return within / (scales * kept).sum(axis=1), within + between
+        return within / (scales * kept).sum(axis=1), within, between
 
     def _states(self, evidence: np.ndarray) -> np.ndarray:
         """Each group's posterior over states, from which the families' priors learn."""

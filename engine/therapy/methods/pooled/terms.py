@@ -9,6 +9,7 @@ from tandem.engine.therapy.methods.pooled.shrinkage import Family
 class Role(Enum):
     INTERCEPT = auto()
     CUT = auto()  # a gap between two cuts of an ordinal
+    CURVATURE = auto()
     EFFECT = auto()
     BEND = auto()
     FOUND = auto()  # by the search
@@ -25,7 +26,7 @@ class Reach(Enum):
 
 
 # Prior standard deviations at the root that are not learned, in those of the outcome.
-FIXED_SCALES = {Role.INTERCEPT: 3, Role.CUT: 0.75, Role.ADJUSTMENT: 0.5}
+FIXED_SCALES = {Role.INTERCEPT: 3, Role.CUT: 0.75, Role.CURVATURE: 0.4, Role.ADJUSTMENT: 0.5}
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Term:
     odds_against: float = 0
 
     def within(self, reach: Reach) -> "Term":
-        if self.role in (Role.INTERCEPT, Role.CUT) or reach is Reach.ORDER:
+        if self.role in (Role.INTERCEPT, Role.CUT, Role.CURVATURE) or reach is Reach.ORDER:
             return self
         is_barred = reach is Reach.NOTHING or self.about_option
         return replace(self, varies=False, role=Role.UNUSED if is_barred else self.role)
@@ -58,7 +59,7 @@ class Term:
             return {Role.EFFECT: Family.EFFECT, Role.BEND: Family.BEND}.get(role)
         if not self.varies:
             return None
-        if role is Role.INTERCEPT:
+        if role in (Role.INTERCEPT, Role.CURVATURE):
             return Family.OPTION if depth == 1 else Family.OPTION_IN_CLASS
         if role is Role.CUT:
             return Family.CUT

@@ -11,6 +11,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dpotri
+
+# In place of a variance of zero, which the solution divides by.
+LEAST_VARIANCE = 1e-10
 
 
 @dataclass(frozen=True)
@@ -53,32 +57,30 @@ class Posterior:
         self._prior_means = np.zeros_like(shifts) if prior_means is None else prior_means
         shifts = shifts - np.einsum("oij,oj->oi", precisions, self._prior_means)
         nodes, width = variances.shape
-        identity = np.eye(width)
-        precision, shift = np.zeros((nodes, width, width)), np.zeros((nodes, width))
-        precision[list(tree.leaves)], shift[list(tree.leaves)] = precisions, shifts
+        variances = np.maximum(variances, LEAST_VARIANCE)
+        # Given its parent's θ, a node's is `carry @ θ` plus a constant, with covariance `left`.
+        self._carry, self._left = np.empty((2, nodes, width, width))
+        precision, slope = np.zeros((nodes, width, width)), np.zeros((nodes, width))
+        precision[list(tree.leaves)], slope[list(tree.leaves)] = precisions, shifts
         for node in reversed(range(nodes)):
             # Turns the evidence on a node's coefficients into evidence on its parent's.
-            solved = np.linalg.solve(
-                identity + precision[node] * variances[node],
-                np.column_stack([precision[node], shift[node]]),
-            )
-            precision[node], shift[node] = solved[:, :-1], solved[:, -1]
+            scales = np.outer(*[np.sqrt(variances[node])] * 2)
+            inverse = _inverse_beside_identity(precision[node] * scales)
+            self._left[node] = inverse * scales
+            self._carry[node] = self._left[node] / variances[node]
+            precision[node] = (np.eye(width) - inverse) / scales
+            slope[node] = slope[node] @ self._carry[node]
             if node:
                 precision[tree.parents[node]] += precision[node]
-                shift[tree.parents[node]] += shift[node]
+                slope[tree.parents[node]] += slope[node]
 
-        # Given its parent's θ, a node's is `carry @ θ` plus a constant, with covariance `left`.
-        self._carry = identity - variances[:, :, None] * precision
-        self._left = self._carry * variances[:, None, :]
-        self.means, self.covariances = np.zeros((nodes, width)), self._left.copy()
-        curvature, slope = np.einsum("nii->ni", precision).copy(), shift
+        self.means, self._covariances = np.zeros((nodes, width)), {0: self._left[0]}
+        curvature = np.einsum("nii->ni", precision).copy()
         for node, parent in enumerate(tree.parents):
             if node:
-                spread = precision[node] @ self.covariances[parent]
+                spread = precision[node] @ self._covariance(parent)
                 curvature[node] -= np.einsum("ij,ij->i", spread, precision[node])
                 slope[node] -= precision[node] @ self.means[parent]
-                carried = self.covariances[parent] - variances[node][:, None] * spread
-                self.covariances[node] += carried @ self._carry[node].T
                 self.means[node] = self.means[parent]
             self.means[node] += variances[node] * slope[node]
 
@@ -91,7 +93,13 @@ class Posterior:
         return self._prior_means[option] + self.means[self.tree.leaves[option]]
 
     def covariance(self, option: int) -> np.ndarray:
-        return self.covariances[self.tree.leaves[option]]
+        return self._covariance(self.tree.leaves[option])
+
+    def _covariance(self, node: int) -> np.ndarray:
+        if node not in self._covariances:
+            carry, above = self._carry[node], self._covariance(self.tree.parents[node])
+            self._covariances[node] = self._left[node] + carry @ above @ carry.T
+        return self._covariances[node]
 
     def joint_covariance(self, rows: np.ndarray) -> np.ndarray:
         """Per question, the covariance between options of rows[o, question] · θ_o."""
@@ -116,3 +124,15 @@ class Posterior:
             if node:
                 passed[node] += passed[parent] @ self._carry[node].T
         return passed[list(self.tree.leaves)]
+
+
+def _inverse_beside_identity(matrix: np.ndarray) -> np.ndarray:
+    """(I + matrix)⁻¹, for a positive semidefinite one."""
+    total = matrix + np.eye(len(matrix))
+    factor, failed = dpotrf(total, lower=True)
+    if failed:
+        return np.linalg.inv(total)
+    lower = dpotri(factor, lower=True, overwrite_c=True)[0]
+    inverse = lower + lower.T
+    np.fill_diagonal(inverse, np.diag(lower))
+    return inverse

@@ -3,12 +3,15 @@
 import numpy as np
 
 from tandem.engine.therapy.methods.pooled.likelihood import LONGEST_STEP, Response
+from tandem.engine.therapy.methods.pooled.links import CurvedLink, curve
 
 # Prior standard deviations, in those of the outcome.
 BASE_SCALE, ADDED_SCALE = 0.3, 0.6
 # A residual counts as at most this many standard deviations, so that no outlier makes a term.
 LARGEST_RESIDUAL = 4
 NOISE_PRIOR_ROWS = 20
+# The prior standard deviation of an option's curvature, and the log Bayes factor that it needs.
+CURVATURE_SCALE, CURVED_FROM = 0.4, 4
 
 
 class WorkingModel:
@@ -21,33 +24,48 @@ class WorkingModel:
         self._response, self._link = response, response.link
         self._given, self._dependence = np.unique(given, return_inverse=True)[1], dependence
         levels = np.eye(self._given.max() + 1)[:, self._given]
+        self._pivots = levels @ response.values / levels.sum(axis=1)
+        if isinstance(self._link, CurvedLink):
+            # Effects that multiply are the larger on an option, the more its outcomes spread.
+            squares = (response.values - self._pivots[self._given]) ** 2
+            spreads = (levels @ squares + squares.mean()) / (levels.sum(axis=1) + 1)
+            base = base * np.sqrt(spreads / (squares.mean() or 1))[self._given, None]
         self._columns = np.vstack([base.T, levels])
         scales = np.repeat([BASE_SCALE, 2], [base.shape[1], len(levels)])
         self._ridge = (self._link.unit * scales) ** -2.0
         self.added_ridge = (self._link.unit * ADDED_SCALE) ** -2
         self._fixed = len(self._columns)
         self.scores, self._noise = np.zeros(len(given)), np.ones(len(given))
-        self.refit(6 if self._link.logistic else 2)
+        self._levels, self._curvatures = levels, np.zeros(len(levels))
+        self._is_curved = np.zeros(len(levels), bool)
+        self.refit(6 if self._link.logistic else 3)
+
+    @property
+    def is_curved(self) -> bool:
+        return bool(self._is_curved.any())
+
+    @property
+    def complexity(self) -> float:
+        """About the log likelihood that the added columns and the curves gain by chance."""
+        return CURVED_FROM * (len(self._columns) - self._fixed + self._is_curved.sum()) / 2
+
+    @property
+    def expected(self) -> np.ndarray:
+        """On the link's standard scale."""
+        if self._link.logistic:
+            return self._link.standard(self.scores)
+        return self._curve(self.scores)[0]
 
     def refit(self, passes: int) -> None:
-        link, outcomes = self._link, self._response.values
-        for _ in range(passes):
-            expected = link.standard(self.scores)
-            spread = np.maximum(expected * (1 - expected), 1e-4) if link.logistic else 1.0
-            errors = outcomes - expected
-            if self._response.prior_misfit is not None:
-                self._noise = self._noise_by_option(errors, np.broadcast_to(spread, len(errors)))
-            if not link.logistic:
-                limit = LARGEST_RESIDUAL * np.sqrt(self._noise)
-                errors = np.clip(errors, -limit, limit)
-            self.weights = spread / (self._noise * self._dependence)
-            self._target = self.scores + errors / spread
-            weighted = self._columns * np.sqrt(self.weights)
-            self._covariance = np.linalg.inv(weighted @ weighted.T + np.diag(self._ridge))
-            self._shift = self._columns @ (self.weights * self._target)
-            before = self.scores
-            self._solve()
-            if link.logistic:
+        """With a few more passes while a curve is still moving."""
+        for number in range(4 * passes):
+            before, curvatures = self.scores, self._curvatures
+            self._linearise()
+            if isinstance(self._link, CurvedLink) and number < 4 * passes - 1:
+                self._bend(before)
+            if number + 1 >= passes and np.abs(self._curvatures - curvatures).max() < 0.02:
+                break
+            if self._link.logistic or self.is_curved:
                 step = np.clip(self.scores - before, -2 * LONGEST_STEP, 2 * LONGEST_STEP)
                 self.scores = before + step
         self._solve()
@@ -100,6 +118,46 @@ class WorkingModel:
         self._covariance, self._columns = covariance[np.ix_(kept, kept)], self._columns[kept]
         self._ridge, self._shift = self._ridge[kept], self._shift[kept]
         self._solve()
+
+    def _linearise(self) -> None:
+        expected = self.expected
+        errors = self._response.values - expected
+        if self._link.logistic:
+            slope = spread = np.maximum(expected * (1 - expected), 1e-4)
+        else:
+            slope, spread = self._curve(self.scores)[1], np.ones(len(errors))
+        if self._response.prior_misfit is not None:
+            self._noise = self._noise_by_option(errors, spread)
+        if not self._link.logistic:
+            limit = LARGEST_RESIDUAL * np.sqrt(self._noise)
+            errors = np.clip(errors, -limit, limit)
+        self.weights = slope**2 / (spread * self._noise * self._dependence)
+        self._target = self.scores + errors / slope
+        weighted = self._columns * np.sqrt(self.weights)
+        self._covariance = np.linalg.inv(weighted @ weighted.T + np.diag(self._ridge))
+        self._shift = self._columns @ (self.weights * self._target)
+        self._solve()
+
+    def _bend(self, around: np.ndarray) -> None:
+        """A Gauss-Newton step in the curvature of each option that shows one."""
+        _, slope, by_curvature = self._curve(around)
+        columns = self._levels * by_curvature / slope
+        overlap = (columns * self.weights) @ self._columns.T
+        taken = overlap @ self._covariance
+        information = np.diag(columns**2 @ self.weights) - taken @ overlap.T
+        shift = columns @ self.errors + information @ self._curvatures
+        told = np.maximum(np.diag(information), 0) * CURVATURE_SCALE**2
+        evidence = ((shift * CURVATURE_SCALE) ** 2 / (1 + told) - np.log1p(told)) / 2
+        self._is_curved = shown = evidence > CURVED_FROM + np.log(len(shift))
+        precision = information[np.ix_(shown, shown)] + np.eye(shown.sum()) / CURVATURE_SCALE**2
+        target = np.zeros(len(shift))
+        target[shown] = np.linalg.solve(precision, shift[shown])
+        step = np.clip(np.clip(target, -1.5, 1.5) - self._curvatures, -0.3, 0.3)
+        self._curvatures = self._curvatures + step
+        self.scores = self.scores - step @ taken @ self._columns
+
+    def _curve(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return curve(scores, self._curvatures[self._given], self._pivots[self._given])
 
     def _solve(self) -> None:
         self._mean = self._covariance @ self._shift
