@@ -59,8 +59,9 @@ class Groundwork:
         self._condition, self._layout, self._sample = condition, layout, sample
         design = PatientDesign(condition, layout)
         columns = design.for_training(sample.linear)
-        filled, gaps = (columns[:, design.places(block)] for block in ("linear", "gaps"))
-        self._base = np.hstack([filled, gaps, sample.history], dtype=float)
+        filled, bends, gaps = (columns[:, design.places(b)] for b in ("linear", "bends", "gaps"))
+        # With the bends, so that a step has to beat a smooth curve.
+        self._base = np.hstack([filled, bends, gaps, sample.history], dtype=float)
         residuals = adjustment.prognosis(filled, sample.given, sample.outcomes)[1]
         self._design_effect = adjustment.design_effect(residuals, sample.patients)
         is_barred = np.isin(layout["sources"], (SITE, DATE)) | (reach is Reach.NOTHING)

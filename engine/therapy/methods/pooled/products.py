@@ -1,6 +1,6 @@
 """Columns for the thresholds and interactions that the search found."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -24,6 +24,10 @@ class Factor:
     cut: float = 0.0
     side: int = 1  # 1 if it is zero below the cut, and -1 if above
     blur: float = 1e-9  # a step is the chance of being past a cut that is this unsure
+
+    @property
+    def turned(self) -> "Factor":
+        return replace(self, side=-self.side)
 
     def of(self, values: np.ndarray) -> np.ndarray:
         past = self.side * (values - self.cut)

@@ -23,7 +23,7 @@ MOST_DIRECTIONS = 40
 DOUBT = 2.5
 # Each found product adds this share to the variance. It was picked for its fit, and where the
 # search finds many, more lie just under what it can see.
-PER_FOUND = 0.05
+PER_FOUND = 0.04
 
 
 class Regression:

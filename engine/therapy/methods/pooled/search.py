@@ -7,11 +7,10 @@ ones to where they fit best, and then lets every kept product earn its place aga
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product as combinations
 from math import lgamma, log
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from tandem.engine.therapy.methods.pooled.products import Factor, Product, Shape
 from tandem.engine.therapy.methods.pooled.working import WorkingModel
@@ -27,6 +26,8 @@ KEPT_FROM = -1.5
 PROMISE = 3.0
 # The log of how many really different cuts a number has.
 CUT_COST = 1.4
+# The prior odds of a product grow with the number found. Before any, they count as this many.
+IMAGINED_FINDS = 0.4
 # In the columns' units, which are two standard deviations.
 SAME_THRESHOLD = 0.25
 
@@ -42,6 +43,7 @@ class Search:
         self._searched = [column for column, cuts in enumerate(self._cuts) if len(cuts)]
         self._is_graded = [len(np.unique(row[~np.isnan(row)])) > 2 for row in self._values]
         self._kept: list[Product] = []
+        self._chances: list[float] = []  # that each kept product is real and no straight line
         self._evaluated: dict[Factor, np.ndarray] = {}
 
     def run(self) -> dict[Product, float]:
@@ -56,9 +58,9 @@ class Search:
         for _ in range(len(self._kept)):
             product = self._take_oldest()
             product = self._sharpened(product)
-            self._keep(product)
             if not self._is_straight(product):
                 found[product] = self._cost(product)
+            self._keep(product, self._odds([product])[0])
         return found
 
     def _extend(self) -> bool:
@@ -88,20 +90,24 @@ class Search:
         rivals = [replace(product, node=node) for node in self._related(product.node)]
         for place, factor in enumerate(product.factors * (len(product.factors) > 1)):
             rivals.append(_with(product, place))
-            rivals.append(_with(product, place, replace(factor, side=-factor.side)))
+            rivals.append(_with(product, place, factor.turned))
         product = rivals[self._odds(rivals).argmax()]
         column = self._column(product)
         odds = self.model.confirmed_evidence(column) - self._cost(product)
         if odds > KEPT_FROM and np.count_nonzero(column) >= FEWEST_ROWS:
-            self._keep(product)
+            self._keep(product, odds)
 
-    def _keep(self, product: Product) -> None:
+    def _keep(self, product: Product, odds: float) -> None:
         self._kept.append(product)
+        self._chances.append(0 if self._is_straight(product) else expit(odds))
         self.model.add(self._column(product))
 
     def _take_oldest(self) -> Product:
         self.model.remove_oldest()
-        return self._kept.pop(0)
+        product, _ = self._kept.pop(0), self._chances.pop(0)
+        # No product may vouch for itself.
+        self._weigh_columns()
+        return product
 
     def _screened(self) -> list[Product]:
         """The best by a score that ignores what the model's columns already explain."""
@@ -161,17 +167,12 @@ class Search:
         return [*line, *(Factor(column, Shape.STEP, cut) for cut in steps)]
 
     def _variants(self, product: Product) -> list[Product]:
-        """With each step facing either way."""
-        if len(product.factors) == 1:
-            return [product]
-        sides = [
-            [factor, replace(factor, side=-factor.side)] if factor.shape is Shape.STEP else [factor]
-            for factor in product.factors
-        ]
-        sides[: -2 if len(sides) < 3 else -1] = [
-            side[:1] for side in sides[: -2 if len(sides) < 3 else -1]
-        ]
-        return [Product(factors, product.node) for factors in combinations(*sides)]
+        """A pair with each step facing either way, or a kept pair with the new step so."""
+        variants = [product]
+        for place in {1: (), 2: (0, 1), 3: (2,)}[len(product.factors)]:
+            if (factor := product.factors[place]).shape is Shape.STEP:
+                variants += [_with(variant, place, factor.turned) for variant in variants]
+        return variants
 
     def _reshaped(self, product: Product, place: int) -> Product:
         """With the best shape and cut for one factor."""
@@ -179,24 +180,16 @@ class Search:
         if not self._is_graded[now.column]:
             return product
         cuts = self._cuts[now.column]
+        sides = (now.side,) if now.shape is Shape.STEP or len(product.factors) == 1 else (1, -1)
         rivals = [
             now,
             Factor(now.column, Shape.LINE),
-            *(
-                Factor(now.column, Shape.STEP, cut, side)
-                for cut in cuts
-                for side in self._sides(product, now)
-            ),
+            *(Factor(now.column, Shape.STEP, cut, side) for cut in cuts for side in sides),
             *(Factor(now.column, Shape.HINGE, cut, side) for cut in cuts[1::2] for side in (1, -1)),
         ]
-        odds = self._evidence_in_place(product, place, rivals) - list(
-            map(self._factor_cost, rivals)
-        )
-        return _with(product, place, rivals[odds.argmax()])
-
-    def _sides(self, product: Product, factor: Factor) -> tuple[int, ...]:
-        is_settled = factor.shape is Shape.STEP or len(product.factors) == 1
-        return (factor.side,) if is_settled else (1, -1)
+        costs = np.array([self._factor_cost(rival) for rival in rivals])
+        best = np.argmax(self._evidence_in_place(product, place, rivals) - costs)
+        return _with(product, place, rivals[best])
 
     def _sharpened(self, product: Product) -> Product:
         """With each step at the posterior mean of its cut, and blurred by the cut's spread."""
@@ -267,14 +260,11 @@ class Search:
         return log(len(self._scopes)) + 0.5 if node else 0.0
 
     def _cost(self, product: Product) -> float:
+        """The log odds against it. Each further factor halves its odds."""
         factors = product.factors
-        orders = lgamma(len(factors) + 1)
-        return (
-            sum(map(self._factor_cost, factors))
-            - orders
-            + self._node_cost(product.node)
-            + len(factors) * 0.7
-        )
+        choices = sum(map(self._factor_cost, factors)) - lgamma(len(factors) + 1)
+        finds = 3 if self._is_straight(product) else IMAGINED_FINDS + sum(self._chances)
+        return choices + self._node_cost(product.node) + log(2 ** len(factors) * 3 / finds)
 
     def _is_straight(self, product: Product) -> bool:
         first, *others = product.factors

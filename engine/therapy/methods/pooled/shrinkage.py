@@ -21,7 +21,7 @@ PRIOR_GROUPS = 20
 # The share of the usual modifiers that an aspect has, and the prior chance of each share.
 MODIFIED, MODIFIED_CHANCES = np.array([0, 1]), np.array([0.3, 0.7])
 # The chance that an option stands apart, however alike the others are, and its scales if so.
-APART, APART_SCALES = 0.06, np.array([0, 0, 0, 0, 0, 0.3, 0.4, 0.25, 0.05])
+APART, APART_SCALES = 0.12, np.array([0, 0, 0, 0, 0, 0.3, 0.4, 0.25, 0.05])
 
 
 class Family(Enum):

@@ -17,6 +17,9 @@ CURVATURE_SCALE, CURVED_FROM = 0.4, 4
 class WorkingModel:
     """Weighted least squares around the latest fit. Columns are rows of its arrays."""
 
+    _covariance: np.ndarray
+    _shift: np.ndarray
+
     def __init__(
         self, response: Response, given: np.ndarray, base: np.ndarray, dependence: float
     ) -> None:
