@@ -30,12 +30,16 @@ def _toolbar(workspace: ConditionWorkspace, records: Records, session: Consultat
         visit.values[SITE] = site or None
 
     def change_day(day: date | None) -> None:
-        if day and visit.changes and values_on(visit.stored_in(records), day) is not None:
+        # A browser can report the field once more after a save, when `records` are out of date.
+        if day is None or day == session.visit.day:
+            return
+        current = workspace.load()
+        if visit.changes and values_on(visit.stored_in(current), day) is not None:
             workspace.open_day(visit.patient, day)  # the changes stay behind, as unsaved entries
             if workspace.session:
                 workspace.session.step = Step.RECORD
         else:
-            session.move_to(records, day)
+            session.move_to(current, day)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         visit_form.id_input(session)

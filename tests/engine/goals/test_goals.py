@@ -194,7 +194,11 @@ def test_suggest_says_what_it_could_not_use_and_what_holds_goals_back(terminal):
         return terminal("goals", "suggest", *files, "--format", "csv")
 
     ran = suggest(newcomer(5))
-    assert (ran.code, "wait for prerequisites" in ran.err, "Unlike" in ran.err) == (0, True, False)
+    assert (ran.code, "wait for these prerequisites" in ran.err, "Unlike" in ran.err) == (
+        0,
+        True,
+        False,
+    )
     assert "may not fit: Age\n" in suggest(newcomer(5).assign(age_months=400)).err
     rows = f"New,Games,{LADDERS['Play'][4]},,{ago(9)}\nNew,Games,Juggles,,{ago(9)}"
     ran = suggest(newcomer(5), rows)

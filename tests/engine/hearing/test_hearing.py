@@ -238,4 +238,5 @@ def test_the_queue_has_the_unlabelled_with_the_least_certain_first():
 )
 def test_alerts(levels, expected):
     flat = {f"air_{ear}_{hertz}": 30 for ear in ("right", "left") for hertz in (500, 1000, 2000)}
-    assert alerts(hearing_file([{"patient": "a", **flat, **levels}]).examinations) == [expected]
+    (found,) = alerts(hearing_file([{"patient": "a", **flat, **levels}]).examinations)
+    assert list(map(str, found)) == expected

@@ -205,14 +205,14 @@ def test_a_scheduler_that_is_not_there_is_named(terminal, monkeypatch):
 
 
 def test_the_command_prints_each_table(terminal):
-    rows = treated_twice(120)
+    rows = treated_twice(120).assign(attack=lambda rows: rows["smoker"])
     terminal.load(rows)
 
     def shown(name):
         methods = ["--method", "dr-rba", "--method", "base-eff", "--jobs", 1]
         return terminal("evaluate", "asthma", *methods, "--show", name, "--format", "csv").table
 
-    # Smoking moves the gain by 25, which the neighbours can see and an average cannot.
+    # Smoking moves both outcomes, which the neighbours can see and an average cannot.
     rmse = shown("tests").set_index("measure").loc["rmse"]
     assert (rmse["better"], rmse["p"] < 0.01) == ("dr-rba", True)
     gain = shown("aspects").set_index("method")["gain"]
