@@ -20,6 +20,7 @@ class TherapyMethods(StoreBase):
         weights: Mapping[str, float] | None = None,
         *,
         versus: str | None = None,
+        at: str | None = None,
         method: str = "pooled",
         file_only: bool = False,
         decimal: Decimal = None,
@@ -36,8 +37,8 @@ class TherapyMethods(StoreBase):
         chosen = therapy.checked_weights(condition, weights or {})
         therapy.checked_versus(condition, versus)
         visits, notes = io.questions_from(patients, conventions, self._cache(name), file_only)
-        recommender = therapy.recommender_of(records)
-        self._note(*notes, *records.condition_warnings, recommender.training.not_counted)
+        recommender = therapy.recommender_of(records, at)
+        self._note(*notes, *records.condition_warnings, recommender.training.notes)
         self._note(condition.rules and f"{condition.provenance} {RULES_NOTE}".strip())
         self._note(method == therapy.DEFAULT and therapy.cautions(records)[0])
         return therapy.recommendations(recommender, visits, chosen, method, versus)
@@ -49,7 +50,9 @@ class TherapyMethods(StoreBase):
         methods: Sequence[str] = (),
         *,
         protocol: Literal["grouped", "paper"] = "grouped",
-        show: Literal["methods", "tests", "aspects", "curves", "weights", "options"] = "methods",
+        show: Literal[
+            "methods", "tests", "aspects", "events", "curves", "weights", "options"
+        ] = "methods",
         jobs: PositiveInt | None = None,
         scheduler: str | None = None,
     ) -> pd.DataFrame:

@@ -23,6 +23,9 @@ def recommend(
     versus: Annotated[
         str | None, typer.Option(metavar="OPTION", help="What the differences are taken from.")
     ] = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help='For events, such as "5 years".')
+    ] = None,
     method: Annotated[str, typer.Option(help=METHOD_HELP)] = DEFAULT,
     form: Format = "table",
     decimal: Decimal = None,
@@ -49,7 +52,7 @@ def evaluate(
         typer.Option(help="Five folds of patients, or the paper's: one patient out at a time."),
     ] = "grouped",
     show: Annotated[
-        Literal["methods", "tests", "aspects", "curves", "weights", "options"],
+        Literal["methods", "tests", "aspects", "events", "curves", "weights", "options"],
         typer.Option(help="Which table to print."),
     ] = "methods",
     jobs: Jobs = None,

@@ -15,7 +15,7 @@ from tandem.engine.records import (
     courses_of,
     treatment_alerts,
 )
-from tandem.engine.text import joined, wording
+from tandem.engine.text import wording
 from tandem.engine.therapy import recommender_of
 from tandem.pages import finder, markup, refresh
 from tandem.pages.binding import bound
@@ -61,7 +61,7 @@ def render() -> None:
             _table(table, listed, chosen, key)
         else:
             st.info("Nobody is on this list.")
-        st.caption(joined([recommender_of(records).training.not_counted]))
+        st.caption(plain(recommender_of(records).training.notes))
     with right:
         if names:
             st.selectbox(

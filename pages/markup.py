@@ -13,7 +13,7 @@ import streamlit as st
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from tandem.engine.common import Progress
-from tandem.engine.text import Message, icon_array, say, wording
+from tandem.engine.text import Message, curves_drawing, icon_array, say, wording
 
 Key = TypeVar("Key")
 ASSETS = Path(__file__).with_name("assets")
@@ -30,6 +30,7 @@ _templates = Environment(
 )
 _templates.globals |= {"wording": wording, "say": say, "log2": math.log2}
 _templates.filters["icon_array"] = lambda *args: "data:image/svg+xml," + quote(icon_array(*args))
+_templates.filters["curves"] = lambda *args: "data:image/svg+xml," + quote(curves_drawing(*args))
 
 
 def set_up_page() -> None:

@@ -12,6 +12,13 @@ from tandem.engine.io.importing import import_visits
 from tandem.engine.store.database import Store
 
 COPIES, SEED = 5, 1
+SURVIVAL = """
+[aspects.death]
+label = "Death"
+type = "event"
+better = "no"
+period = "3 years"
+"""
 USUAL = dict.fromkeys([*SPREAD, *NECK, *FRAILTY], "no") | {
     "tobacco": "yes",
     "m": "M0",
@@ -46,7 +53,7 @@ def demo_visits(today: date) -> dict[str, pd.DataFrame]:
     tables = {"oropharynx": [primary, examples], "oropharynx_adjuvant": [adjuvant]}
     visits = {}
     for name, parts in tables.items():
-        condition = parse_condition(source := built_in_source(name))
+        condition = parse_condition(source := built_in_source(name) + SURVIVAL)
         rows = pd.concat([as_visits(part, condition) for part in parts], ignore_index=True)
         visits[source] = as_visits(rows, condition)
     return visits

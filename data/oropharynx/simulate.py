@@ -100,4 +100,16 @@ def simulate(copies: int, seed: int, today: date) -> tuple[pd.DataFrame, pd.Data
         has("perineural", "Pn1") + has("lymphatic", "L1") - 2 * has("kidney") + noise(0.6) + unseen
     )
     decided = graded(risk, {"none": 40, "radiotherapy": 26, "radiochemotherapy": 36})
-    return primary, cases.assign(**{OPTION: decided, DATE: cases[DATE] + pd.Timedelta(days=35)})
+    # Survival is invented, and owes nothing to the paper.
+    hazard = np.exp(
+        0.5 * extent
+        + 0.4 * frailty
+        - 0.8 * has("hpv")
+        + has("m", "M1")
+        + is_palliative.astype(float)
+    )
+    lived = 35 + np.ceil(random.exponential(2600, count) / hazard)
+    followed = (pd.Timestamp(today) - cases[DATE]).dt.days
+    days, death = np.minimum(lived, followed), np.where(lived <= followed, "yes", "no")
+    later = {OPTION: decided, DATE: cases[DATE] + pd.Timedelta(days=35), "death_time": days - 35}
+    return primary.assign(death=death, death_time=days), cases.assign(death=death, **later)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.schema import DATE, OPTION, OTHER, PATIENT, Condition
+from tandem.engine.measures.survival import EventTimes
 from tandem.engine.records.courses import find_courses
 
 # Of a larger store, the latest. Practice changes, and the search stays quick.
@@ -22,6 +23,7 @@ class CaseBase:
     choices: list[str]  # the options and, where anybody got something else, "other"
     rows: pd.DataFrame
     outcomes: pd.DataFrame
+    times: dict[str, EventTimes]
     values: np.ndarray  # a column per attribute; a state by its position, and NaN for unknown
     decided: np.ndarray  # the position among the choices
     person: np.ndarray
@@ -34,7 +36,8 @@ class CaseBase:
         by_date = courses.starts.sort_values(DATE, na_position="first", kind="stable")
         rows = by_date.tail(MOST_CASES).sort_index()
         outcomes = pd.DataFrame(
-            {key: courses.evidence(key) for key in condition.aspects}, rows.index
+            {key: courses.evidence(key, item) for key, item in condition.untimed_aspects.items()},
+            rows.index,
         )
         # What the condition does not declare is still a decision that such a case can get.
         decided = rows[OPTION].where(rows[OPTION].isin(condition.options), OTHER)
@@ -44,6 +47,7 @@ class CaseBase:
             choices,
             rows.reset_index(drop=True),
             outcomes.reset_index(drop=True),
+            {key: courses.usable_times(key)[rows.index.to_numpy()] for key in condition.events},
             attribute_values(condition, rows),
             pd.Index(choices).get_indexer(decided),
             pd.factorize(rows[PATIENT])[0],

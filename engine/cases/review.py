@@ -11,6 +11,7 @@ from tandem.engine.cases.case_base import attribute_values
 from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.aspects import Aspect
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT
+from tandem.engine.measures.survival import EventTimes
 from tandem.engine.records import safety
 from tandem.engine.records.safety import NEEDS_REASON
 from tandem.engine.records.snapshot import Records
@@ -81,7 +82,8 @@ class CaseReview:
         cases, found = self._board.cases, []
         for place, key in enumerate(cases.choices):
             findings = self._findings.get(key, [])
-            outcomes = cases.outcomes[(self._ballot.votes[0] > 0) & (cases.decided == place)]
+            got_it = (self._ballot.votes[0] > 0) & (cases.decided == place)
+            outcomes = cases.outcomes[got_it]
             found.append(
                 Share(
                     key,
@@ -89,7 +91,9 @@ class CaseReview:
                     float(self._ballot.shares[0, place]),
                     len(outcomes),
                     [
-                        _outcome(aspect, outcomes[name].dropna())
+                        _event(aspect, cases.times[name][got_it])
+                        if name in cases.times
+                        else _outcome(aspect, outcomes[name].dropna())
                         for name, aspect in self.condition.aspects.items()
                     ],
                     safety.mark_of(findings),
@@ -162,6 +166,13 @@ def record_board_decision(store: Store, records: Records, visit: Visit, option: 
             )
         stored = visit.write(connection, {OPTION: option})
     visit.mark_saved(stored)
+
+
+def _event(event: Aspect, times: EventTimes) -> str:
+    if times.followed(event.period_days).sum() < wording.SMALLEST_GROUP:
+        return "too few followed that long"
+    chance = float(times.incidence(event.period_days))
+    return f"{wording.in_100(chance)} ({times.is_known.sum()} cases)"
 
 
 def _outcome(aspect: Aspect, outcomes: pd.Series) -> str:

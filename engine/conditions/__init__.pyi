@@ -10,6 +10,8 @@ from .schema import (
     STOP_DATE as STOP_DATE,
     STOP_REASON as STOP_REASON,
     Condition as Condition,
+    date_key as date_key,
+    time_key as time_key,
 )
 from .variables import (
     EMPTY_LIST as EMPTY_LIST,

@@ -10,12 +10,14 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from tandem.engine.conditions.base import Section, Text
-from tandem.engine.conditions.durations import whole_days
+from tandem.engine.conditions.durations import YEAR, whole_days
 from tandem.engine.conditions.variables import NO, YES, Value, Variable
 from tandem.engine.text import wording
 from tandem.engine.text.messages import say
 
 BANDS_OF_A_NUMBER = 4
+# In place of yes or no: a competing event ended follow-up.
+COMPETED = "other"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,9 @@ class StopRule(Section):
     counts_as: Value
     only: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
+
+    def covers(self, reasons: pd.Series) -> pd.Series:
+        return (reasons.isin(self.only) | (not self.only)) & ~reasons.isin(self.unless)
 
 
 class Aspect(Variable):
@@ -166,6 +171,43 @@ class FlagAspect(Aspect):
         return worst, best, say("aspect.in_100")
 
 
+class EventAspect(FlagAspect):
+    """A time to an event. Its figure is the chance of the event by the period's end."""
+
+    time_unit: Literal["days", "weeks", "months", "years"] = "days"
+    ended_by: str | None = None  # another event, after which this one cannot happen
+
+    @model_validator(mode="after")
+    def _check_period(self) -> Self:
+        if not self.period_days:
+            raise ValueError('the period of an event is a length such as "5 years"')
+        if self.stop and self.stop.counts_as != YES:
+            raise ValueError('for an event, stop.counts_as is "yes"')
+        return self
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        """In the order of the endings in measures/survival.py."""
+        return NO, YES, COMPETED
+
+    @property
+    def window_days(self) -> int:
+        """How long may pass between two contacts."""
+        return (
+            whole_days(self.window) if self.window else min(round(YEAR), -(-self.period_days // 2))
+        )
+
+    @property
+    def when(self) -> str:
+        return say("aspect.when", period=self.period, is_harm=True)
+
+    def value_of(self, outcome: float) -> Value | None:
+        return self.states[int(outcome)] if outcome in (0, 1) else None
+
+    def _band_labels_and_cuts(self) -> tuple[list[str], np.ndarray]:
+        return [NO, YES], np.array([0.5])
+
+
 class OrdinalAspect(Aspect):
     likelihood = "fractional"
 
@@ -226,6 +268,7 @@ KINDS: dict[str, type[Aspect]] = {
     "flag": FlagAspect,
     "ordinal": OrdinalAspect,
     "number": NumberAspect,
+    "event": EventAspect,
 }
 
 

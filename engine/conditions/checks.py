@@ -53,7 +53,8 @@ def _key_problems(condition: Condition) -> Iterator[str]:
     if len({folded(reason) for reason in reasons}) < max(len(reasons), 2):
         yield "stop_reasons needs at least two reasons, each listed once"
     option_keys = [*condition.options, *condition.groups]
-    for keys in ([*condition.column_keys, *condition.facts], option_keys):
+    from_stops = condition.events.keys() - condition.recorded_events.keys()
+    for keys in ([*condition.column_keys, *from_stops, *condition.facts], option_keys):
         for key in _repeated(keys):
             yield f"the key {key!r} is used twice or is reserved; rename it"
     for label in _repeated(option.label for option in condition.options.values()):
@@ -76,6 +77,10 @@ def _aspect_problems(condition: Condition) -> Iterator[str]:
         if aspect.stop:
             reasons = (*aspect.stop.only, *aspect.stop.unless)
             yield from _unknown(f"aspects.{key}", "reason", reasons, condition.stop_reasons)
+    for key, event in condition.events.items():
+        if event.ended_by:
+            others = [name for name in condition.recorded_events if name != key]
+            yield from _unknown(f"aspects.{key}.ended_by", "event", [event.ended_by], others)
 
 
 def _rule_problems(place: str, rule: Rule, condition: Condition) -> Iterator[str]:

@@ -10,7 +10,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field, SerializeAsAny, StringConstraints
 
 from tandem.engine.common.names import folded
-from tandem.engine.conditions.aspects import Aspect, of_its_kind
+from tandem.engine.conditions.aspects import Aspect, EventAspect, of_its_kind
 from tandem.engine.conditions.base import Section, Text
 from tandem.engine.conditions.rules import Rule
 from tandem.engine.conditions.variables import Attribute, Variable
@@ -18,6 +18,7 @@ from tandem.engine.conditions.variables import Attribute, Variable
 PATIENT, DATE, SITE, OPTION = "patient", "date", "site", "option"
 STOP_DATE, STOP_REASON = "stop_date", "stop_reason"
 FIXED_COLUMNS = (PATIENT, DATE, SITE, OPTION, STOP_DATE, STOP_REASON)
+LAST_SEEN = "last_seen"
 OTHER, EVERY_OPTION = "other", "*"
 # In the date column: the patient's first row, from before dates were kept.
 UNDATED = "undated"
@@ -27,6 +28,14 @@ PRESENTATION = {"label", "unit", "group", "priority", "chart", "score", "carry",
 
 Key = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 OptionKey = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]*$")]
+
+
+def time_key(event: str) -> str:
+    return f"{event}_time"
+
+
+def date_key(event: str) -> str:
+    return f"{event}_date"
 
 
 def brand_form(name: str) -> str:
@@ -87,7 +96,40 @@ class Condition(Section):
     def variables(self) -> dict[str, Variable]:
         """Every column with a declared type."""
         reason = Variable(label="Reason for stopping", type="category", levels=self.stop_reasons)
-        return {STOP_REASON: reason, **self.attributes, **self.aspects}
+        aspects = {key: item for key, item in self.aspects.items() if key in self.result_keys}
+        times = {
+            time_key(key): Variable(
+                label=f"{event.label}: time", type="number", unit=event.time_unit
+            )
+            for key, event in self.recorded_events.items()
+        }
+        return {STOP_REASON: reason, **self.attributes, **aspects, **times}
+
+    @cached_property
+    def events(self) -> dict[str, EventAspect]:
+        return {key: item for key, item in self.aspects.items() if isinstance(item, EventAspect)}
+
+    @property
+    def recorded_events(self) -> dict[str, EventAspect]:
+        """The others follow from stops, and have no columns."""
+        return {key: event for key, event in self.events.items() if not event.stop}
+
+    @property
+    def untimed_aspects(self) -> dict[str, Aspect]:
+        return {key: aspect for key, aspect in self.aspects.items() if key not in self.events}
+
+    @cached_property
+    def result_keys(self) -> list[str]:
+        """The columns that say what happened after the choice, apart from a stop."""
+        events = self.recorded_events
+        of_events = [column for key in events for column in (key, time_key(key), date_key(key))]
+        return [*self.untimed_aspects, *of_events, *[LAST_SEEN] * bool(events)]
+
+    @cached_property
+    def later_date_keys(self) -> list[str]:
+        """The columns of dates that follow the row's own."""
+        events = self.recorded_events
+        return [STOP_DATE, *map(date_key, events), *[LAST_SEEN] * bool(events)]
 
     @property
     def digest(self) -> str:
@@ -110,7 +152,7 @@ class Condition(Section):
 
     @property
     def column_keys(self) -> list[str]:
-        return [*FIXED_COLUMNS, *self.attributes, *self.aspects]
+        return [*FIXED_COLUMNS, *self.attributes, *self.result_keys]
 
     @property
     def predictors(self) -> dict[str, Attribute]:

@@ -19,16 +19,16 @@ Value = float | str
 
 class Variable(Section):
     label: Text
-    type: Literal["number", "ordinal", "category", "flag", "list"]
+    type: Literal["number", "ordinal", "category", "flag", "list", "event"]
     unit: str = ""
     range: tuple[float, float] | None = None
     levels: tuple[Text, ...] = ()
 
     @model_validator(mode="after")
     def _check_type(self) -> Self:
-        if self.type in ("number", "flag"):
+        if self.type in ("number", "flag", "event"):
             if self.levels:
-                raise ValueError(f"a {self.type} takes no levels")
+                raise ValueError(f"type {self.type!r} takes no levels")
         elif len(self.levels) < (1 if self.type == "list" else 2):
             raise ValueError(f"type {self.type!r} needs its levels, at least two")
         if len({folded(level) for level in self.levels}) < len(self.levels):
@@ -79,6 +79,8 @@ class Attribute(Variable):
 
     @model_validator(mode="after")
     def _check_use(self) -> Self:
+        if self.type == "event":
+            raise ValueError("an event is an aspect, not an attribute")
         if self.type != "number" and (self.chart or self.score or self.carry == "ages"):
             raise ValueError('chart, score and carry = "ages" are for a number only')
         return self

@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from tandem.engine.conditions.schema import DATE, PATIENT, STOP_DATE, Condition
+from tandem.engine.conditions.schema import DATE, PATIENT, Condition
 
 DAY = "datetime64[s]"
 
@@ -15,7 +15,7 @@ def column_types(condition: Condition) -> dict[str, str]:
     return (
         dict.fromkeys(condition.column_keys, "str")
         | dict.fromkeys(numbers, "float64")
-        | dict.fromkeys([DATE, STOP_DATE], DAY)
+        | dict.fromkeys([DATE, *condition.later_date_keys], DAY)
     )
 
 

@@ -34,6 +34,13 @@ from .onboarding.drafting import (
     treatments_in as treatments_in,
     unmatched_values as unmatched_values,
 )
+from .onboarding.events import (
+    EventColumns as EventColumns,
+    is_death as is_death,
+    proposed_event_values as proposed_event_values,
+    proposed_events as proposed_events,
+    proposed_time_unit as proposed_time_unit,
+)
 from .questions import questions_from as questions_from, with_stored_rows as with_stored_rows
 from .tables.cells import Conventions as Conventions
 from .tables.consultations import (

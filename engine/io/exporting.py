@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from tandem.engine.common.names import folded
-from tandem.engine.conditions.schema import DATE, PATIENT, STOP_DATE, UNDATED, Condition
+from tandem.engine.conditions.schema import DATE, PATIENT, UNDATED, Condition
 from tandem.engine.conditions.visits import as_visits
 from tandem.engine.io.tables.cells import LIST_MARKS, LITERAL, code_forms
 from tandem.engine.io.tables.writer import as_text
@@ -21,7 +21,7 @@ def exported(store: Store, name: str) -> tuple[Condition, pd.DataFrame]:
         condition = stored_condition(connection, name).condition
         visits = load_visits(connection, condition)
     store.note(Event("exported all records", name))
-    dates = {key: visits[key].dt.strftime("%Y-%m-%d") for key in (DATE, STOP_DATE)}
+    dates = {key: visits[key].dt.strftime("%Y-%m-%d") for key in (DATE, *condition.later_date_keys)}
     dates[DATE] = dates[DATE].mask(
         dates[DATE].isna() & visits.duplicated(PATIENT, keep=False), UNDATED
     )

@@ -10,8 +10,7 @@ MOST_GROUPS, FEWEST_PER_GROUP = 10, 20
 def calibration(predicted: np.ndarray, observed: np.ndarray) -> pd.DataFrame:
     """By equal groups of rising prediction: both means, and the observed one's 95% interval."""
     pairs = pd.DataFrame({"predicted": predicted, "observed": observed}).dropna()
-    count = np.clip(len(pairs) // FEWEST_PER_GROUP, 1, MOST_GROUPS)
-    groups = pairs.groupby(np.ceil(count * pairs["predicted"].rank(pct=True)))
+    groups = pairs.groupby(rising_groups(pairs["predicted"]))
     table = groups.mean().assign(n=groups.size()).reset_index(drop=True)
     mean, size = table["observed"].to_numpy(), table["n"].to_numpy()
     if pairs["observed"].isin([0, 1]).all():
@@ -20,6 +19,11 @@ def calibration(predicted: np.ndarray, observed: np.ndarray) -> pd.DataFrame:
         margin = stats.t.ppf(0.975, size - 1) * groups["observed"].sem().to_numpy()
         low, high = mean - margin, mean + margin
     return table.assign(low=low, high=high)
+
+
+def rising_groups(predicted: pd.Series) -> pd.Series:
+    count = np.clip(len(predicted) // FEWEST_PER_GROUP, 1, MOST_GROUPS)
+    return np.ceil(count * predicted.rank(pct=True))
 
 
 def hosmer_lemeshow(predicted: np.ndarray, observed: np.ndarray) -> float:

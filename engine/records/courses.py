@@ -11,6 +11,10 @@ import pandas as pd
 from tandem.engine.conditions.aspects import Aspect, Derivation
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, STOP_DATE, STOP_REASON, Condition
 from tandem.engine.conditions.visits import DAY
+from tandem.engine.measures.survival import EventTimes
+from tandem.engine.records.event_times import event_times
+from tandem.engine.records.one_sided import one_sided_events, one_sided_flags
+from tandem.engine.text.wording import SMALLEST_GROUP
 
 # How many neighbouring start days show whether results from that time have come in.
 NEARBY_DAYS = 15
@@ -27,7 +31,7 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Courses:
-    """The first six frames have a row per course. From the third on, a column per aspect."""
+    """The first seven frames have a row per course. From the third on, a column per aspect."""
 
     starts: pd.DataFrame  # the patient as they were on the first day
     ends: pd.DataFrame  # stop_date (also that of a switch) and stop_reason
@@ -35,15 +39,30 @@ class Courses:
     known_on: pd.DataFrame
     status: pd.DataFrame
     matured: pd.DataFrame  # followed for long enough that a good outcome could be known too
+    one_sided: pd.DataFrame  # known only because it happened
+    times: dict[str, EventTimes]
     start_visits: pd.Index
     # By visit: those that went on with a course and record an outcome of their own.
     later_outcomes: pd.DataFrame
     later_known_on: pd.DataFrame
     later_courses: pd.Series
 
-    def evidence(self, aspect: str) -> pd.Series:
-        """Outcomes fit to learn from. Failures are known sooner, so early ones would mislead."""
-        return self.outcomes[aspect].where(self.matured[aspect])
+    def evidence(self, key: str, aspect: Aspect) -> pd.Series:
+        """Outcomes fit to learn from. Failures are known sooner, so early ones would mislead.
+
+        A course that was censored before an event's period gets its option's chance from then on.
+        """
+        if key not in self.times:
+            return self.outcomes[key].where(self.matured[key] & ~self.one_sided[key])
+        expected, day = np.full(len(self.starts), np.nan), aspect.period_days
+        for rows in self.starts.groupby(OPTION).indices.values():
+            times = self.usable_times(key)[rows]
+            if times.followed(day).sum() >= SMALLEST_GROUP:
+                expected[rows] = times.expected_at(day)
+        return pd.Series(expected)
+
+    def usable_times(self, key: str) -> EventTimes:
+        return self.times[key].without(self.one_sided[key].to_numpy())
 
 
 def find_courses(visits: pd.DataFrame, condition: Condition, today: date) -> Courses:
@@ -59,13 +78,16 @@ def find_courses(visits: pd.DataFrame, condition: Condition, today: date) -> Cou
     during = during.groupby(visits[PATIENT]).shift()
     results = {
         key: _follow_up(key, aspect, starts, stops, ends, visits, during, pd.Timestamp(today))
-        for key, aspect in condition.aspects.items()
+        for key, aspect in condition.untimed_aspects.items()
     }
-    outcomes, known_on, status, matured = (
-        pd.DataFrame({key: result[part] for key, result in results.items()}, index=starts.index)
-        for part in range(4)
+    times = event_times(condition, visits, treated.index[is_start], starts, ends)
+    for key, event in condition.events.items():
+        results[key] = _event_follow_up(event, times[key], starts[DATE], pd.Timestamp(today))
+    outcomes, known_on, status, matured, one_sided = (
+        pd.DataFrame({key: results[key][part] for key in condition.aspects}, index=starts.index)
+        for part in range(5)
     )
-    later = treated[~is_start & treated[list(condition.aspects)].notna().any(axis=1)]
+    later = treated[~is_start & treated[list(condition.untimed_aspects)].notna().any(axis=1)]
     return Courses(
         starts,
         ends.astype({STOP_DATE: DAY}),
@@ -73,6 +95,8 @@ def find_courses(visits: pd.DataFrame, condition: Condition, today: date) -> Cou
         known_on,
         status,
         matured,
+        one_sided,
+        times,
         treated.index[is_start],
         *_own_outcomes(later, condition),
         course[later.index],
@@ -83,7 +107,7 @@ def unused_outcomes(visits: pd.DataFrame, condition: Condition) -> int:
     """How many courses have an outcome on a later row that their first row lacks."""
     treated = visits[visits[OPTION].notna()]
     is_start = _is_start(treated)
-    known = treated[list(condition.aspects)].notna()
+    known = treated[list(condition.untimed_aspects)].notna()
     anywhere = known.groupby(is_start.cumsum()).any().to_numpy(dtype=bool)
     return int((anywhere & ~known[is_start].to_numpy(dtype=bool)).any(axis=1).sum())
 
@@ -97,9 +121,39 @@ def result_window(start: pd.Series, aspect: Aspect) -> tuple[pd.Series, pd.Serie
     return ideal - slack, ideal, ideal + slack
 
 
+def due_days(courses: Courses, key: str, aspect: Aspect) -> pd.Series:
+    """When a result is due or, for an event, the next contact."""
+    if key in courses.times:
+        return _next_contact(aspect, courses.times[key], courses.starts[DATE])
+    return result_window(courses.starts[DATE], aspect)[1]
+
+
+def _next_contact(event: Aspect, times: EventTimes, started: pd.Series) -> pd.Series:
+    days = np.minimum(np.nan_to_num(times.days) + event.window_days, event.period_days)
+    return started + pd.to_timedelta(days.round(), unit="D")
+
+
+def _event_follow_up(
+    event: Aspect, times: EventTimes, started: pd.Series, today: pd.Timestamp
+) -> tuple[pd.Series, ...]:
+    outcome, due = times.status_at(event.period_days), _next_contact(event, times, started)
+    status = np.select(
+        [
+            ~np.isnan(outcome),
+            (today < due) | bool(event.stop),
+            today <= due + pd.Timedelta(days=2 * event.window_days),
+        ],
+        [Status.KNOWN, Status.NOT_YET_DUE, Status.DUE],
+        Status.LOST,
+    )
+    settled = pd.to_timedelta(np.fmin(times.days, event.period_days).round(), unit="D")
+    parts = outcome, (started + settled).astype(DAY), status, True, one_sided_events(times, started)
+    return tuple(pd.Series(part, started.index) for part in parts)
+
+
 def _own_outcomes(visits: pd.DataFrame, condition: Condition) -> tuple[pd.DataFrame, pd.DataFrame]:
     """What the visits record, and from when that was known: the next day at the soonest."""
-    aspects, next_day = condition.aspects.items(), visits[DATE] + pd.Timedelta(days=1)
+    aspects, next_day = condition.untimed_aspects.items(), visits[DATE] + pd.Timedelta(days=1)
     outcomes = {key: aspect.as_outcomes(visits[key]) for key, aspect in aspects}
     opens = {
         key: result_window(visits[DATE], aspect)[0].clip(lower=next_day) for key, aspect in aspects
@@ -129,13 +183,11 @@ def _follow_up(
     visits: pd.DataFrame,
     during: pd.Series,
     today: pd.Timestamp,
-) -> tuple[pd.Series, pd.Series, pd.Series, pd.Series]:
+) -> tuple[pd.Series, ...]:
     opens, ideal, closes = result_window(starts[DATE], aspect)
     ended, stopped_on, reason = ends[STOP_DATE], stops[STOP_DATE], ends[STOP_REASON]
     rule = aspect.stop
-    counts = pd.Series(rule is not None, index=starts.index)
-    if rule:
-        counts &= (reason.isin(rule.only) if rule.only else True) & ~reason.isin(rule.unless)
+    counts = rule.covers(reason) if rule else pd.Series(False, index=starts.index)
     outcome = pd.Series(aspect.as_outcomes(starts[key]), index=starts.index)
     known_on, lacks_baseline = opens, pd.Series(False, index=starts.index)
     if aspect.derived:
@@ -173,7 +225,11 @@ def _follow_up(
     matured = is_open & ~_waiting_stops(
         starts, settled & is_open, (outcome.notna() & is_open)[~settled]
     )
-    return outcome, known_on, pd.Series(status, index=starts.index, dtype="str"), matured
+    one_sided = pd.Series(False, index=starts.index)
+    if aspect.type == "flag":
+        is_due = is_open & ~settled & ~(outcome.isna() & ((ended < opens) | (today <= closes)))
+        one_sided[one_sided_flags(aspect, outcome[is_due], starts[DATE][is_due])] = True
+    return outcome, known_on, pd.Series(status, starts.index, dtype="str"), matured, one_sided
 
 
 def _waiting_stops(starts: pd.DataFrame, is_stop: pd.Series, has_result: pd.Series) -> pd.Series:

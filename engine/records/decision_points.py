@@ -70,12 +70,14 @@ class DecisionPoints:
 
 def at_starts(courses: Courses, condition: Condition) -> DecisionPoints:
     pairs = _pairs(courses.starts, courses)
-    rows = courses.starts.drop(columns=[STOP_DATE, STOP_REASON, *condition.aspects])
+    rows = courses.starts.drop(columns=[STOP_DATE, STOP_REASON, *condition.result_keys])
     return _points(rows, pairs[pairs["course"] < pairs["point"]], courses, condition)
 
 
 def at_every_visit(visits: pd.DataFrame, courses: Courses, condition: Condition) -> DecisionPoints:
-    rows = visits.drop(columns=[STOP_DATE, STOP_REASON, *condition.aspects]).reset_index(drop=True)
+    rows = visits.drop(columns=[STOP_DATE, STOP_REASON, *condition.result_keys]).reset_index(
+        drop=True
+    )
     pairs = _pairs(rows, courses)
     began_at = visits.index.get_indexer(courses.start_visits)[pairs["course"]]
     return _points(rows, pairs[began_at < pairs["point"]], courses, condition)
@@ -87,7 +89,7 @@ def at_latest_visits(visits: pd.DataFrame, condition: Condition, today: date) ->
     undecided = visits.assign(**{OPTION: visits[OPTION].mask(is_latest)})
     courses = find_courses(undecided, condition, today)
     rows = visits[is_latest].reset_index(drop=True)
-    rows = rows.drop(columns=[OPTION, STOP_DATE, STOP_REASON, *condition.aspects])
+    rows = rows.drop(columns=[OPTION, STOP_DATE, STOP_REASON, *condition.result_keys])
     return _points(rows, _pairs(rows, courses), courses, condition)
 
 
@@ -121,8 +123,10 @@ def _points(
     first = latest = pd.DataFrame(results, index=earlier.index)
     if len(courses.later_courses) and len(earlier):
         asked = pd.DataFrame({"course": course, DATE: day}).sort_values(DATE)
-        later = {key: _later_results(asked, courses, key, condition) for key in condition.aspects}
-        latest = pd.DataFrame(later).reindex(first.index).fillna(first)
+        later = {
+            key: _later_results(asked, courses, key, condition) for key in condition.untimed_aspects
+        }
+        latest = pd.DataFrame(later).reindex_like(first).fillna(first)
     return DecisionPoints(rows, earlier, first, latest)
 
 

@@ -6,7 +6,15 @@ from datetime import date
 import pandas as pd
 
 from tandem.engine.common.errors import InputError, TandemError
-from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, STOP_DATE, Condition
+from tandem.engine.conditions.schema import (
+    DATE,
+    LAST_SEEN,
+    OPTION,
+    PATIENT,
+    STOP_DATE,
+    Condition,
+    date_key,
+)
 from tandem.engine.conditions.variables import Value, Variable, list_items
 from tandem.engine.conditions.visits import as_visits, is_on
 from tandem.engine.store.consultations import load_visits, save_visits
@@ -41,7 +49,8 @@ def values_on(visits: pd.DataFrame, day: date | None) -> Values | None:
 
 
 def field_label(condition: Condition, key: str) -> str:
-    fixed = {OPTION: "Treatment", STOP_DATE: "Stopped on"}
+    fixed = {OPTION: "Treatment", STOP_DATE: "Stopped on", LAST_SEEN: "Last seen"}
+    fixed |= {date_key(name): f"{event.label}: date" for name, event in condition.events.items()}
     variable = condition.variables.get(key)
     return variable.label if variable else fixed.get(key, key.capitalize())
 

@@ -1,18 +1,27 @@
 """Courses as a clinician follows them up: what is due, and recording what happened."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
 import pandas as pd
 
 from tandem.engine.common.errors import InputError
-from tandem.engine.conditions.aspects import Aspect
-from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, STOP_DATE, STOP_REASON, Condition
+from tandem.engine.conditions.aspects import Aspect, EventAspect
+from tandem.engine.conditions.schema import (
+    DATE,
+    OPTION,
+    PATIENT,
+    STOP_DATE,
+    STOP_REASON,
+    Condition,
+    date_key,
+    time_key,
+)
 from tandem.engine.conditions.variables import Value
 from tandem.engine.conditions.visits import day_of
-from tandem.engine.records.courses import Courses, Status, find_courses, result_window
+from tandem.engine.records.courses import Courses, Status, due_days, find_courses, result_window
 from tandem.engine.records.editing import (
     ConflictError,
     Values,
@@ -42,6 +51,8 @@ class Result:
     value: Value | None
     opens: date | None
     due_on: date | None
+    # Of an event: how long it was followed. `value` then says how that ended.
+    days: float | None = None
 
 
 @dataclass(frozen=True)
@@ -75,7 +86,16 @@ class Course:
                 if isinstance(value, float)
                 else wording.value_text(value, aspect)
             )
-            if result.status is Status.STOPPED:
+            if isinstance(aspect, EventAspect):
+                if aspect.stop:
+                    continue  # the title says when it was stopped
+                text = say(
+                    "records.event",
+                    state=value,
+                    days=result.days,
+                    status=STATUS_WORDS.get(result.status),
+                )
+            elif result.status is Status.STOPPED:
                 text = say("records.stopped", value=value is not None and text)
             elif result.status is Status.NO_BASELINE and aspect.derived:
                 score = condition.attributes[aspect.derived.attribute].label
@@ -93,10 +113,7 @@ class Course:
 def courses_of(condition: Condition, visits: pd.DataFrame, today: date) -> list[Course]:
     """One patient's courses, the earliest first."""
     courses = find_courses(visits, condition, today)
-    windows = {
-        key: result_window(courses.starts[DATE], aspect)
-        for key, aspect in condition.aspects.items()
-    }
+    results = {key: _results(courses, key, aspect) for key, aspect in condition.aspects.items()}
     return [
         Course(
             patient=start[PATIENT],
@@ -104,14 +121,7 @@ def courses_of(condition: Condition, visits: pd.DataFrame, today: date) -> list[
             started=day_of(start[DATE]),
             ended=day_of(courses.ends.at[row, STOP_DATE]),
             stop_reason=courses.ends[STOP_REASON].dropna().get(row),
-            results={
-                key: Result(
-                    Status(courses.status.at[row, key]),
-                    aspect.value_of(courses.outcomes.at[row, key]),
-                    *(day_of(days[row]) for days in windows[key][:2]),
-                )
-                for key, aspect in condition.aspects.items()
-            },
+            results={key: of_aspect[row] for key, of_aspect in results.items()},
             stored=known_values(start),
             next_started=day_of(courses.starts[DATE].get(row + 1)),
         )
@@ -119,16 +129,35 @@ def courses_of(condition: Condition, visits: pd.DataFrame, today: date) -> list[
     ]
 
 
+def _results(courses: Courses, key: str, aspect: Aspect) -> list[Result]:
+    opens, due = result_window(courses.starts[DATE], aspect)[0], due_days(courses, key, aspect)
+    results, times = [], courses.times.get(key)
+    for row, (status, outcome) in enumerate(
+        zip(courses.status[key], courses.outcomes[key], strict=True)
+    ):
+        result = Result(
+            Status(status), aspect.value_of(outcome), day_of(opens[row]), day_of(due[row])
+        )
+        if times and times.is_known[row]:
+            result = replace(result, value=aspect.states[times.endings[row]], days=times.days[row])
+        results.append(result)
+    return results
+
+
 def awaited(courses: Courses, condition: Condition, status: Status) -> pd.DataFrame:
     """The courses with a result in this state, the longest waiting first."""
-    waiting = courses.status == status
+    # An event that follows from stops is nothing to wait for.
+    aspects = {key: item for key, item in condition.aspects.items() if key in condition.result_keys}
+    waiting = courses.status[list(aspects)] == status
+    if not aspects:
+        aspects, waiting = condition.aspects, courses.status.isna()
     starts = courses.starts[waiting.any(axis=1)]
     waiting = waiting.loc[starts.index]
     due = [
-        result_window(starts[DATE], aspect)[1].where(waiting[key])
-        for key, aspect in condition.aspects.items()
+        due_days(courses, key, aspect)[starts.index].where(waiting[key])
+        for key, aspect in aspects.items()
     ]
-    labels = pd.Index([aspect.label for aspect in condition.aspects.values()])
+    labels = pd.Index([aspect.label for aspect in aspects.values()])
     table = pd.DataFrame(
         {
             "Patient": starts[PATIENT],
@@ -180,12 +209,28 @@ class OutcomeDraft:
         if value == self.course.stored.get(key):
             del self.edits[key]
 
+    def edit_event(self, key: str, field: str, value: object) -> None:
+        """A dated course's event is entered by its date, so that any imported time gives way."""
+        self.edit(field, value)
+        if field == date_key(key) or (field == key and value is None):
+            self.edit(time_key(key), None)
+        if field == key and value is None:
+            self.edit(date_key(key), None)
+        elif field == key:
+            # The day of the last contact must not pass for that of the event.
+            for name in (time_key(key), date_key(key)):
+                if self.edits.get(name) is None:
+                    self.edit(name, None if key in self.edits else self.course.stored.get(name))
+
     def save(self, store: Store, condition: Condition, today: date) -> None:
         """Stores them with the consultation that chose the treatment."""
         course = self.course
         if self.edits.keys() & {STOP_DATE, STOP_REASON}:
             _check_stop(course, self.values, today)
-        for key in self.edits.keys() & course.results.keys():
+        for key, event in condition.recorded_events.items():
+            if self.edits.keys() & {key, time_key(key), date_key(key)}:
+                _check_event(key, event, course, self.values, today)
+        for key in self.edits.keys() & condition.untimed_aspects.keys():
             _check_timing(condition.aspects[key], course.results[key], self.edits[key], today)
         try:
             with store.writing(
@@ -233,6 +278,18 @@ def _check_timing(aspect: Aspect, result: Result, value: Value | None, today: da
             f"It is too early for “{aspect.label}” at {aspect.period}. "
             f"It can be recorded from {wording.day(result.opens)}."
         )
+
+
+def _check_event(
+    key: str, event: Aspect, course: Course, values: Mapping[str, object], today: date
+) -> None:
+    day, time = values.get(date_key(key)), values.get(time_key(key))
+    if (values.get(key) is None) != (day is None and time is None):
+        raise InputError(f"“{event.label}” needs both what happened and when.")
+    if isinstance(day, date) and not (course.started or date.min) <= day <= today:
+        raise InputError(f"“{event.label}” must lie between the start of the treatment and today.")
+    if isinstance(time, float) and time < 0:
+        raise InputError(f"The time to “{event.label}” cannot be negative.")
 
 
 def _check_stop(course: Course, values: Mapping[str, object], today: date) -> None:

@@ -122,7 +122,7 @@ class Visit:
         if choice and stored.get(STOP_DATE) == self.day:
             # The day's earlier choice was stopped at once. Its end is not that of the new one.
             is_another = choice[OPTION] != stored.get(OPTION)
-            results = self.condition.aspects if is_another else ()
+            results = self.condition.result_keys if is_another else ()
             changes |= dict.fromkeys([STOP_DATE, STOP_REASON, *results])
         return edit_consultation(
             connection, self.condition, self.patient, self.day, changes, self.saved

@@ -111,6 +111,10 @@ def evaluate_strategies(
     repeats: int = REPEATS,
 ) -> RiskEvaluation:
     """`draw` gives each repeat's patients."""
+    if (first := draw(0)).aspect in first.condition.events:
+        raise InputError(
+            "This comparison of strategies does not allow for censoring. Use a yes-or-no aspect."
+        )
     results = workers.run(
         [partial(_repeat, draw(repeat), attributes, repeat) for repeat in range(repeats)]
     )

@@ -11,10 +11,10 @@ import pandas as pd
 from tandem.engine.common.errors import InputError, unknown_name
 from tandem.engine.common.names import folded
 from tandem.engine.conditions.aspects import FlagAspect
-from tandem.engine.conditions.schema import DATE, PATIENT, SITE, Condition
+from tandem.engine.conditions.schema import DATE, OPTION, OTHER, PATIENT, SITE, Condition
 from tandem.engine.io.tables.cells import state_meaning
 from tandem.engine.io.tables.numbers import typed_number
-from tandem.engine.records.courses import find_courses, result_window
+from tandem.engine.records.courses import Courses, find_courses, result_window
 from tandem.engine.risk.card import (
     FORMAT,
     MAX_NAME_LENGTH,
@@ -29,7 +29,7 @@ from tandem.engine.risk.logistic import fit_logistic
 from tandem.engine.text import wording
 
 FEWEST_PATIENTS, OUTCOMES_PER_TERM = 20, 5
-EVENT = "@event"
+EVENT, WEIGHT = "@event", "@weight"
 
 
 @dataclass(frozen=True)
@@ -46,16 +46,30 @@ class Cohort:
             raise InputError(
                 f"A card is for a yes-or-no aspect: {unknown_name('one', aspect, flags)}."
             )
+        if not condition.options and aspect in condition.events:
+            visits = visits.assign(**{OPTION: OTHER})
         flag, courses = condition.aspects[aspect], find_courses(visits, condition, today)
+        if aspect in courses.times:
+            return cls._of_event(condition, aspect, courses)
         # An event is known sooner than its absence, so an outcome counts only once it is due.
         is_due = ~(result_window(visits[DATE], flag)[0] > pd.Timestamp(today))
         events = pd.Series(flag.as_outcomes(visits[aspect]), visits.index).where(is_due)
-        events[courses.start_visits] = courses.evidence(aspect).to_numpy(float)
-        return cls(
-            condition,
-            aspect,
-            visits.assign(**{EVENT: events}).dropna(subset=EVENT).drop_duplicates(PATIENT),
-        )
+        events[courses.start_visits] = courses.evidence(aspect, flag).to_numpy(float)
+        rows = visits.assign(**{EVENT: events}).dropna(subset=EVENT).drop_duplicates(PATIENT)
+        return cls(condition, aspect, rows)
+
+    @classmethod
+    def _of_event(cls, condition: Condition, aspect: str, courses: Courses) -> "Cohort":
+        """Each site's patients with a known status stand in for its censored ones."""
+        event, times = condition.aspects[aspect], courses.usable_times(aspect)
+        rows = courses.starts[times.is_known].drop_duplicates(PATIENT)
+        rows = rows.assign(**{EVENT: np.nan, WEIGHT: np.nan})
+        for _, local in rows.groupby(rows[SITE].fillna("").map(folded)):
+            local_times = times[local.index.to_numpy()]
+            if local_times.followed(event.period_days).sum() >= wording.SMALLEST_GROUP:
+                rows.loc[local.index, EVENT] = local_times.status_at(event.period_days)
+                rows.loc[local.index, WEIGHT] = local_times.weights_at(event.period_days)
+        return cls(condition, aspect, rows.dropna(subset=EVENT))
 
     @property
     def sites(self) -> dict[str, "Cohort"]:
@@ -67,6 +81,12 @@ class Cohort:
         if found := [cohort for name, cohort in sites.items() if folded(name) == folded(site)]:
             return found[0]
         raise InputError(f"No outcome is stored for an {unknown_name('site', site, sites)}.")
+
+
+def weights_of(rows: pd.DataFrame) -> np.ndarray:
+    """For censoring, with a mean of 1."""
+    weights = rows[WEIGHT].to_numpy() if WEIGHT in rows else np.ones(len(rows))
+    return weights / weights.mean()
 
 
 def flag_aspects(condition: Condition) -> list[str]:
@@ -100,7 +120,7 @@ def fit_card(
         extended = attributes | {key: _described(cohort.condition, key, rows[key])}
         if _is_independent(design(extended, rows)):
             attributes = extended
-    fit = fit_logistic(design(attributes, rows), rows[EVENT].to_numpy())
+    fit = fit_logistic(design(attributes, rows), rows[EVENT].to_numpy(), weights_of(rows))
     card = {
         "format": FORMAT,
         "name": name[:MAX_NAME_LENGTH],
@@ -127,6 +147,7 @@ def fit_card(
         notes.append(
             "These are few outcomes for so many attributes. A card with fewer may do better."
         )
+    notes += ["Patients are weighted for censoring."] * (WEIGHT in rows)
     notes += [
         "Some attribute separates the outcomes, so Firth's penalty was used."
     ] * fit.is_penalised

@@ -17,35 +17,39 @@ class Fit:
     is_penalised: bool
 
 
-def fit_logistic(columns: np.ndarray, events: np.ndarray) -> Fit:
-    """`columns` must be linearly independent."""
+def fit_logistic(columns: np.ndarray, events: np.ndarray, weights: np.ndarray | None = None) -> Fit:
+    """`columns` must be linearly independent. With `weights`, the covariance is a sandwich."""
+    weights = np.ones(len(events)) if weights is None else weights
     # In an orthonormal basis, no attribute's unit or offset can spoil the arithmetic.
     basis, triangle = np.linalg.qr(columns)
-    found = _newton(basis, events, penalised=False)
+    found = _newton(basis, events, weights, penalised=False)
     is_penalised = found is None
     if found is None:
-        found = _newton(basis, events, penalised=True)
+        found = _newton(basis, events, weights, penalised=True)
     assert found is not None
     back = np.linalg.inv(triangle)
-    covariance = back @ np.linalg.inv(_information(basis, found)) @ back.T
+    bread = back @ np.linalg.inv(_information(basis, found, weights))
+    covariance = bread @ _information(basis, found, weights**2) @ bread.T
     return Fit(back @ found, (covariance + covariance.T) / 2, is_penalised)
 
 
-def _newton(basis: np.ndarray, events: np.ndarray, penalised: bool) -> np.ndarray | None:
+def _newton(
+    basis: np.ndarray, events: np.ndarray, weights: np.ndarray, penalised: bool
+) -> np.ndarray | None:
     def merit(at: np.ndarray) -> float:
-        penalty = np.linalg.slogdet(_information(basis, at))[1] / 2 if penalised else 0
-        return float(log_expit((2 * events - 1) * (basis @ at)).sum() + penalty)
+        penalty = np.linalg.slogdet(_information(basis, at, weights))[1] / 2 if penalised else 0
+        return float(weights @ log_expit((2 * events - 1) * (basis @ at)) + penalty)
 
     at = np.zeros(basis.shape[1])
     for _ in range(MOST_STEPS if penalised else STEPS_WITHOUT_PENALTY):
-        chances, information = expit(basis @ at), _information(basis, at)
+        chances, information = expit(basis @ at), _information(basis, at, weights)
         if not penalised and np.linalg.cond(information) > 1e9:
             return None
         inverse, errors = np.linalg.inv(information), events - chances
         if penalised:
             leverage = chances * (1 - chances) * np.einsum("ij,ij->i", basis @ inverse, basis)
             errors = errors + leverage * (0.5 - chances)
-        step = inverse @ (basis.T @ errors)
+        step = inverse @ (basis.T @ (weights * errors))
         if np.abs(basis @ step).max() < SETTLED:
             return at + step
         before = merit(at)
@@ -55,6 +59,6 @@ def _newton(basis: np.ndarray, events: np.ndarray, penalised: bool) -> np.ndarra
     return at if penalised else None
 
 
-def _information(basis: np.ndarray, at: np.ndarray) -> np.ndarray:
+def _information(basis: np.ndarray, at: np.ndarray, weights: np.ndarray) -> np.ndarray:
     scores = basis @ at
-    return (basis.T * expit(scores) * expit(-scores)) @ basis
+    return (basis.T * expit(scores) * expit(-scores) * weights) @ basis

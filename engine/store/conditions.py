@@ -68,12 +68,12 @@ def _harms(connection: Connection, old: Condition, new: Condition) -> Iterator[s
         elif key in after and key in before:
             values = texts or [lowest, highest]
             yield from (f"{key}: {harm}" for harm in _changes(before[key], after[key], values))
-        elif key not in FIXED_COLUMNS:
+        elif key not in (*FIXED_COLUMNS, *new.later_date_keys):
             yield f"{key} is gone"
 
 
 def _changes(old: Variable, new: Variable, values: list) -> Iterator[str]:
-    if type(old) is not type(new):
+    if isinstance(old, Aspect) != isinstance(new, Aspect):
         yield "it moved between attributes and aspects"
     elif old.type != new.type:
         yield f"its type changed from {old.type} to {new.type}"
@@ -83,6 +83,7 @@ def _changes(old: Variable, new: Variable, values: list) -> Iterator[str]:
         if (
             isinstance(old, Aspect)
             and isinstance(new, Aspect)
+            and old.type != "event"
             and old.period_days != new.period_days
             and not duration_problem(old.period)
         ):

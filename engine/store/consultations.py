@@ -8,7 +8,7 @@ import pandas as pd
 
 from tandem.engine.common.errors import InputError, listing
 from tandem.engine.common.names import Ids, folded
-from tandem.engine.conditions.schema import DATE, PATIENT, STOP_DATE, Condition
+from tandem.engine.conditions.schema import DATE, PATIENT, Condition
 from tandem.engine.conditions.visits import DAY, as_visits, day_of
 from tandem.engine.store import views
 from tandem.engine.store.origins import PROTECTED, Origin, kept_out
@@ -129,7 +129,7 @@ def _as_entries(
 ) -> pd.DataFrame:
     parts = []
     for key in fields:
-        values = visits[key].dt.strftime("%Y-%m-%d") if key == STOP_DATE else visits[key]
+        values = visits[key].dt.strftime("%Y-%m-%d") if visits[key].dtype == DAY else visits[key]
         kind = "number" if values.dtype == float else "text"
         part = pd.DataFrame({"consultation": ids, "field": key, kind: values.array})
         parts.append(part if key in clear else part.dropna())

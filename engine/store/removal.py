@@ -35,13 +35,16 @@ def move_visit(
     with store.writing(Event("moved a visit", condition.name, patient)) as connection:
         visit = _consultation_id(connection, condition, patient, day)
         visits = load_visits(connection, condition, patient)
-        stop = visits.loc[is_on(visits, day), STOP_DATE].iloc[0]
+        ends = visits.loc[is_on(visits, day), condition.later_date_keys].iloc[0]
+        stop = ends[STOP_DATE]
         if to > today:
             raise InputError("A visit cannot lie in the future.")
         if is_on(visits, to).any():
             raise InputError(f"There is a visit on {wording.day(to)} already.")
         if stop < pd.Timestamp(to):
             raise InputError(f"Its treatment was stopped on {wording.day(stop)}, before that day.")
+        if (ends < pd.Timestamp(to)).any():
+            raise InputError(f"Its follow-up ended on {wording.day(ends.min())}, before that day.")
         run(connection, "insert_removed", id=visit, now=now(), moved_to=to)
         run(connection, "update_consultation_date", id=visit, date=to)
         renew(connection, condition.name)

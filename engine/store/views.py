@@ -4,7 +4,7 @@ import duckdb
 import pandas as pd
 
 from tandem.engine.conditions.loading import parse_condition
-from tandem.engine.conditions.schema import DATE, PATIENT, STOP_DATE, Condition
+from tandem.engine.conditions.schema import DATE, PATIENT, Condition
 from tandem.engine.conditions.visits import column_types
 from tandem.engine.store.files import quoted
 from tandem.engine.store.revisions import TOOLS
@@ -44,7 +44,7 @@ def _query(kind: str, condition: Condition) -> str:
     fields = [
         f'"@".{"numbers" if dtype == "float64" else "texts"}'
         f'[list_position("@".fields, {_literal(key)})]'
-        f"{'::DATE' * (key == STOP_DATE)} AS {quoted(key)}"
+        f"{'::DATE' * (key in condition.later_date_keys)} AS {quoted(key)}"
         for key, dtype in column_types(condition).items()
         if key not in (PATIENT, DATE)
     ]
@@ -53,7 +53,7 @@ def _query(kind: str, condition: Condition) -> str:
         consultations=_view(KINDS[0], condition.name),
         fields=", ".join(fields),
         attributes=", ".join(f"visit.{quoted(key)}" for key in condition.attributes),
-        aspects=", ".join(map(_literal, condition.aspects)) or "NULL",
+        aspects=", ".join(map(_literal, condition.result_keys)) or "NULL",
     )
 
 

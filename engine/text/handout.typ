@@ -41,6 +41,11 @@
     )
   }
 
+  #for curves in data.curves {
+    heading(curves.label)
+    image(bytes(curves.drawing), format: "svg", width: 130mm, alt: curves.label)
+  }
+
   #if data.excluded.len() > 0 [
     = Ruled out for you
     #list(..data.excluded)

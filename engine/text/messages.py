@@ -16,6 +16,7 @@ _FORMATS = (
     "head_count",
     "listed",
     "day",
+    "duration",
     "value_text",
     "state",
 )

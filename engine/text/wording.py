@@ -87,6 +87,13 @@ def day(when: date | None) -> str:
     return f"{when.day} {when:%b %Y}" if when else "undated"
 
 
+def duration(days: float) -> str:
+    """In the largest unit of which there are at least two."""
+    units = {"years": 365.25, "months": 365.25 / 12}
+    unit = next((name for name, length in units.items() if abs(days) >= 2 * length), "days")
+    return f"{days / units.get(unit, 1):,.{int(unit == 'years')}f} {unit}"
+
+
 def moment(utc: datetime) -> str:
     local = utc.replace(tzinfo=UTC).astimezone()
     return f"{day(local)}, {local:%H:%M}"

@@ -25,6 +25,7 @@ from .evaluation.self_check import (
 from .explanation.confounding import confounding as confounding
 from .explanation.neighbourhood import Neighbourhood as Neighbourhood
 from .explanation.other_methods import ranking_by as ranking_by
+from .explanation.time_axis import times_to_choose as times_to_choose
 from .methods.registry import (
     DEFAULT as DEFAULT,
     METHODS as METHODS,

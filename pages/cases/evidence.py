@@ -8,7 +8,7 @@ from tandem.engine.cases import Board, Selection
 from tandem.pages import charts, markup, score_charts
 
 HEADINGS = {
-    "method": "CaseMethod",
+    "method": "Method",
     "right": "First choice right",
     "coverage": "Coverage",
     "brier": "Brier score",

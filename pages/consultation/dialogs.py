@@ -46,23 +46,10 @@ def side_by_side(
     comparison: Comparison,
     simulated: bool,
 ) -> None:
-    labels = {
-        choice.key: choice.label
-        for choice in comparison.choices
-        if choice.mark is not Mark.EXCLUDED
-    }
     with st.container(horizontal=True, vertical_alignment="center"):
-        keys = st.multiselect(
-            "Two or three options",
-            list(labels),
-            default=list(labels)[:3],
-            format_func=labels.__getitem__,
-            max_selections=3,
-            label_visibility="collapsed",
-            placeholder="Choose two or three options",
-        )
+        keys, labels = _choose_options(comparison), patient_options.comparable
         if comparison.versus:
-            others = list(patient_options.comparable)
+            others = list(labels)
             versus = st.selectbox(
                 "Compare with",
                 others,
@@ -83,7 +70,7 @@ def one_outcome(
     comparison: Comparison,
     simulated: bool,
 ) -> None:
-    aspects = patient_options.condition.aspects
+    aspects = patient_options.recommender.training.aspects
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = st.selectbox(
             "Outcome", list(aspects), format_func=lambda name: aspects[name].label, width=240
@@ -117,4 +104,37 @@ def one_outcome(
         },
         labels=list(values),
         excluded=comparison.excluded,
+    )
+
+
+@st.dialog("Over time", width="large")
+def over_time(comparison: Comparison, simulated: bool) -> None:
+    events = {item.key: item for item in comparison.criteria if item.axis}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        keys, event = _choose_options(comparison), next(iter(events))
+        if len(events) > 1:
+            event = st.selectbox(
+                "Outcome",
+                list(events),
+                0,
+                lambda key: events[key].label,
+                label_visibility="collapsed",
+                width=240,
+            )
+        markup.simulated_badge(simulated)
+    choices = list(map(comparison.choice, keys))
+    markup.draw("over_time", item=events[event], choices=choices, comparison=comparison)
+
+
+def _choose_options(comparison: Comparison) -> list[str]:
+    free = (choice for choice in comparison.choices if choice.mark is not Mark.EXCLUDED)
+    labels = {choice.key: choice.label for choice in free}
+    return st.multiselect(
+        "Two or three options",
+        list(labels),
+        default=list(labels)[:3],
+        format_func=labels.__getitem__,
+        max_selections=3,
+        label_visibility="collapsed",
+        placeholder="Choose two or three options",
     )

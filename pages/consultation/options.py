@@ -9,11 +9,12 @@ import streamlit as st
 from tandem.engine.conditions import CATEGORY_LABELS, SOURCE_LABELS
 from tandem.engine.records import RecordCache, Records
 from tandem.engine.text import wording
-from tandem.engine.therapy import Choice, Comparison, PatientOptions, cautions
+from tandem.engine.therapy import Choice, Comparison, PatientOptions, cautions, times_to_choose
 from tandem.pages import markup, refresh, self_check
 from tandem.pages.binding import bound
 from tandem.pages.consultation import checklist, dialogs, priorities
 from tandem.pages.consultation.session import ConsultationSession
+from tandem.pages.markup import plain
 
 RANKING = "ranking"
 ORDERS: dict[str, Callable[[Choice], str]] = {
@@ -55,11 +56,33 @@ def _panel(
     with st.container(horizontal=True, gap="medium", key="options"):
         with st.container(width=300, key="priorities"):
             priorities.render(condition, session, comparison.criteria, repaint=RANKING)
+            if condition.events:
+                _time(session, patient_options)
         with st.container(key="ranking", gap="xsmall"):
             with st.container(horizontal=True, gap="xsmall", width="content", key="tools"):
                 _tools(cache, session, patient_options, comparison)
             _ranking(cache, session, patient_options, table)
             self_check.follow(cache, records, partial(_notes, comparison))
+
+
+def _time(session: ConsultationSession, patient_options: PatientOptions) -> None:
+    events = patient_options.condition.events.values()
+    usual = wording.listed(list(dict.fromkeys(event.period for event in events)))
+    times = [
+        "",
+        *(time for time in times_to_choose(patient_options.recommender.training) if time != usual),
+    ]
+
+    def choose(time: str) -> None:
+        session.at = time or None
+        st.rerun()  # the whole page, as the figures change
+
+    st.selectbox(
+        plain(f"{wording.listed([event.label for event in events])}: within"),
+        times,
+        format_func=lambda time: time or f"{usual} (usual)",
+        **bound(session.key("at"), session.at or "", choose, times),
+    )
 
 
 def _notes(comparison: Comparison, records: Records) -> None:
@@ -103,6 +126,8 @@ def _tools(
         checklist.ask(cache, session, asked)
     if st.button("Side by side"):
         dialogs.side_by_side(session, patient_options, comparison, cache.store.is_simulated)
+    if patient_options.condition.events and st.button("Over time", key="curves"):
+        dialogs.over_time(comparison, cache.store.is_simulated)
     if st.button("One outcome"):
         dialogs.one_outcome(session, patient_options, comparison, cache.store.is_simulated)
     with st.popover("View"):

@@ -52,9 +52,9 @@ def render(
         ),
     )
     for criterion in criteria:
-        if not criterion.is_fact:
+        if not (criterion.is_fact or criterion.is_optional):
             slider(criterion)
-    if facts := [criterion for criterion in criteria if criterion.is_fact]:
+    if facts := [criterion for criterion in criteria if criterion.is_fact or criterion.is_optional]:
         title = plain(f"Also weigh: {', '.join(fact.label for fact in facts)}")
         # A slider out of sight would still slow every repaint, so these come only when wanted.
         is_weighed = any(fact.weight for fact in facts)

@@ -28,6 +28,7 @@ class ConsultationSession(VisitSession[Records]):
         super().__init__(visit)
         self.weights: Weights = starting_weights(visit.condition)
         self.versus: str | None = None
+        self.at: str | None = None  # in place of the events' periods
         self.step = Step.OPTIONS
         self.decision_id = uuid4()
         # The day's decision that was recorded here, and the one that was last shown as recorded.
@@ -49,7 +50,7 @@ class ConsultationSession(VisitSession[Records]):
 
     def follow(self, records: Records, removals: Removals = list) -> bool:
         if self.visit.condition != records.condition:
-            self.weights = starting_weights(records.condition)
+            self.weights, self.at = starting_weights(records.condition), None
             self.inputs = {"note": self.inputs.get("note", "")}
         has_news = super().follow(records, removals)
         if self.visit.is_new and self.patient == self.opened_as != "" and self._predecessor:
@@ -75,11 +76,11 @@ class ConsultationSession(VisitSession[Records]):
 
     def patient_options(self, records: Records) -> PatientOptions:
         visit = self.visit
-        asked = (records, visit.patient, visit.day, dict(visit.values))
+        asked = (records, visit.patient, visit.day, dict(visit.values), self.at)
         if self._patient_options is None or self._patient_options[0] != asked:
             visits = visit.with_history(self.visit.stored_in(records))
             self._patient_options = (
                 asked,
-                PatientOptions(recommender_of(records), visits, cautions(records)),
+                PatientOptions(recommender_of(records, self.at), visits, cautions(records)),
             )
         return self._patient_options[1]

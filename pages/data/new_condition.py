@@ -16,8 +16,11 @@ from tandem.engine.conditions import (
 )
 from tandem.engine.io import (
     Column,
+    EventColumns,
     concern,
+    is_death,
     new_source,
+    proposed_events,
     proposed_outcomes,
     proposed_roles,
     proposed_treatments,
@@ -25,6 +28,7 @@ from tandem.engine.io import (
     typed_number,
 )
 from tandem.engine.text import wording
+from tandem.pages.data import event_questions
 from tandem.pages.markup import plain
 
 ROLES = {PATIENT: "Patient id", DATE: "Date of the visit", OPTION: "Treatment", SITE: "Site"}
@@ -50,7 +54,10 @@ def ask(
             for role, label in ROLES.items()
         }
     rest = [header for header in headers if header not in roles.values()]
-    default = [header for header in proposed_outcomes(columns) if header in rest]
+    events = proposed_events(columns, [header for header in headers if header not in rest])
+    besides = [event.beside for event in events.values()]
+    proposals = dict.fromkeys([*events, *proposed_outcomes(columns)])
+    default = [header for header in proposals if header in rest and header not in besides]
     outcomes = st.multiselect(
         "Outcomes: what happened after the treatment",
         rest,
@@ -58,7 +65,14 @@ def ask(
         key=f"{key}:outcomes",
         select_all=False,
     )
-    aspects = {header: _aspect(f"{key}:aspect:{header}", columns[header]) for header in outcomes}
+    others = {header: columns[header] for header in rest if header not in outcomes}
+    aspects = {
+        header: _aspect(f"{key}:aspect:{header}", columns[header], others, events.get(header))
+        for header in outcomes
+    }
+    timed = {header: aspect for header, aspect in aspects.items() if aspect and "beside" in aspect}
+    _ask_about_death(key, timed, columns)
+    times = [event["beside"] for event in timed.values()]
     patient, option = roles[PATIENT], roles[OPTION]
     if not (patient and option and outcomes):
         st.info("Choose the patient’s column, the treatment’s, and at least one outcome.")
@@ -77,9 +91,14 @@ def ask(
             width=330,
         )
         randomised = st.checkbox("Treatment was randomised", key=f"{key}:randomised")
-    candidates = [columns[header] for header in rest if header not in outcomes]
+    barred = {*times, *(events[header].beside for header in outcomes if header in events)}
+    candidates = [column for header, column in others.items() if header not in barred]
     attributes = _attributes(
-        key, candidates, [columns[outcome] for outcome in outcomes], len(columns[patient].values)
+        key,
+        candidates,
+        [columns[outcome] for outcome in outcomes],
+        len(columns[patient].values),
+        [*events, *besides],
     )
     complete = {header: aspect for header, aspect in aspects.items() if aspect}
     needed = [] if title else ["a name for the condition"]
@@ -99,7 +118,7 @@ def ask(
     source = new_source(
         title, taken, missing, roles, treatments, attributes, complete, reference, randomised
     )
-    used = dict.fromkeys([*attributes, *outcomes], "") | {
+    used = dict.fromkeys([*attributes, *outcomes, *times], "") | {
         column: role for role, column in roles.items() if column
     }
     return source, used
@@ -129,21 +148,39 @@ def _treatments(key: str, names: list[str]) -> dict[str, str]:
     return chosen
 
 
-def _aspect(key: str, column: Column) -> dict[str, Any] | None:
-    kinds = ["flag", "number", "ordinal"]
+def _ask_about_death(
+    key: str, events: dict[str, dict[str, Any]], columns: dict[str, Column]
+) -> None:
+    if death := next((header for header in events if is_death(columns[header])), None):
+        for header in (header for header in events if header != death):
+            if st.checkbox(
+                plain(f"“{header}” cannot happen after “{death}”"), True, f"{key}:ends:{header}"
+            ):
+                events[header]["ended_by"] = death
+
+
+def _aspect(
+    key: str, column: Column, others: dict[str, Column], event: EventColumns | None
+) -> dict[str, Any] | None:
+    kinds = ["flag", "number", "ordinal", "event"]
+    names = TYPES | {"event": "Time to an event"}
     with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
         label = st.text_input(
             plain(f"{column.header}: shown as"), column.label, key=f"{key}:label", width=230
         )
-        place = kinds.index(column.type if column.type in kinds else "ordinal")
-        kind = st.selectbox("Type", kinds, place, TYPES.__getitem__, key=f"{key}:type", width=160)
+        usual = column.type if column.type in kinds else "ordinal"
+        place = kinds.index("event" if event or column.type == "date" else usual)
+        kind = st.selectbox("Type", kinds, place, names.__getitem__, key=f"{key}:type", width=170)
         period = st.text_input(
             plain(f"{column.header}: period"),
             placeholder="such as 6 months",
             key=f"{key}:period",
             width=190,
         )
-        scale = _levels(key, column) if kind == "ordinal" else _direction(key, column, kind)
+        if kind == "event":
+            scale = event_questions.ask(key, column, others, event.beside if event else None)
+        else:
+            scale = _levels(key, column) if kind == "ordinal" else _direction(key, column, kind)
     if not (label.strip() and period.strip() and scale):
         return None
     return {"label": label, "type": kind, "period": period} | scale
@@ -184,10 +221,13 @@ def _direction(key: str, column: Column, kind: str) -> dict[str, Any] | None:
 
 
 def _attributes(
-    key: str, columns: list[Column], outcomes: list[Column], patients: int
+    key: str, columns: list[Column], outcomes: list[Column], patients: int, of_events: list[str]
 ) -> dict[str, dict[str, Any]]:
     st.subheader("What is known before the choice", anchor=False)
-    concerns = {column.header: concern(column, outcomes, patients) for column in columns}
+    concerns = {
+        column.header: concern(column, outcomes, patients, column.header in of_events)
+        for column in columns
+    }
     for text in sorted(set(concerns.values()) - {""}):
         named = ", ".join(header for header, found in concerns.items() if found == text)
         st.warning(plain(f"{text}, so left out unless you tick it: {named}"))

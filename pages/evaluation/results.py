@@ -26,6 +26,15 @@ HEADINGS = {
     "map_at_3_common": "MAP@3 in common",
     "k": "K",
 }
+EVENT_HEADINGS = [
+    "Event",
+    "Method",
+    "Brier score",
+    "Concordance",
+    "Mean predicted",
+    "Kaplan-Meier",
+    "Courses",
+]
 MOST_WEIGHTS = 12
 
 
@@ -106,6 +115,10 @@ def _outcomes(found: "Evaluation") -> None:
                 alt=f"Predicted against observed: {aspect.label}",
             )
     st.caption("Each point is a group of held-out patients. On the line, predictions came true.")
+    if len(found.events):
+        st.subheader("Events, allowing for censoring", anchor=False)
+        named = found.events["aspect"].map(lambda key: aspects[key].label)
+        markup.table(found.events.assign(aspect=named).set_axis(EVENT_HEADINGS, axis=1))
     st.subheader("RMSE ÷ that of each option’s average", anchor=False)
     labels = [aspect.label for aspect in aspects.values()]
     markup.table(errors.set_axis(labels, axis=1).reset_index(names="Method", allow_duplicates=True))

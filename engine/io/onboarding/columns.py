@@ -26,20 +26,21 @@ ROLE_WORDS = {
     DATE: [r"visit|consultation|^date$|^datum$", r".+"],
     OPTION: [
         r"^(option|treatment|therapy|drug|therapie)$",
-        r"treatment|therapy|drug|regimen|arm|tx",
+        r"treatment|therapy|drug|regimen|arm|tx|trt|rx",
     ],
     SITE: [r"site|centre|center|hospital|clinic"],
 }
 NO_ROLE = r"\w*name|\w*birth\w*|dob|stop|end|dx|diagnosis|onset|earlier|previous|prior"
 IDENTIFYING = (
     r"\w*name|id|mrn|nhs|ssn|insurance|\w*phone|e?mail|address|street|zip|postcode|\w*birth\w*|dob"
-    r"|initials"
+    r"|initials|rownames"
 )
 HARMS = r"dead|death|died|mortality|relapse|progression|recurrence"
 HARMS += r"|adverse|side effects?|ae|stopped|failure|bleeding|complications?|toxicity"
 GAINS = r"response|gain|improved|improvement|remission|cured|success|effectiveness|alive"
 AFTERWARDS = rf"{HARMS}|{GAINS}|second|outcome|result"
 AFTERWARDS += r"|follow ?up|fu|after|post|change|discharge|(week|month) ?\d+"
+TIME_WORDS = r"\w{0,4}time|days|weeks|months|years|surv\w*|follow ?up|fu|tte"
 # Known scales, worst first.
 SCALES = [
     "very poor",
@@ -182,13 +183,19 @@ def proposed_outcomes(columns: dict[str, Column]) -> list[str]:
     ]
 
 
-def concern(column: Column, outcomes: list[Column], patients: int) -> str:
+def concern(
+    column: Column, outcomes: list[Column], patients: int, is_of_event: bool = False
+) -> str:
     """Why a column should probably not be an attribute. Empty if nothing speaks against it."""
     is_one_each = len(column.values) >= max(10, 0.8 * patients)
     is_code = column.texts.dropna().str.fullmatch(r"\d[\d -]{4,}|.*[^\W\d].*").all()
     if column.named(IDENTIFYING) or (is_one_each and is_code and column.type != "date"):
         return "Looks like an identifier"
-    if column.named(AFTERWARDS) or any(_mirrors(column, outcome) for outcome in outcomes):
+    if (
+        is_of_event
+        or column.named(rf"{AFTERWARDS}|recur|(?!protime)\w{{0,4}}time|surv\w*")
+        or any(_mirrors(column, outcome) for outcome in outcomes)
+    ):
         return "Looks like it is known only after the treatment"
     return {"date": "A date", "text": "Free text, or one value only", "empty": "Empty"}.get(
         column.type, ""

@@ -18,7 +18,9 @@ def completeness(records: Records) -> pd.DataFrame:
             (
                 aspect.label,
                 "Outcome",
-                courses.outcomes[key][courses.status[key] != Status.NOT_YET_DUE],
+                pd.Series(courses.times[key].days)
+                if key in courses.times
+                else courses.outcomes[key][courses.status[key] != Status.NOT_YET_DUE],
             )
             for key, aspect in condition.aspects.items()
         ),

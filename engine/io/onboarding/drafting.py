@@ -12,7 +12,15 @@ import tomli_w
 from tandem.engine.common.errors import InputError
 from tandem.engine.common.names import folded
 from tandem.engine.conditions.loading import merged
-from tandem.engine.conditions.schema import FIXED_COLUMNS, OPTION, OTHER, Condition
+from tandem.engine.conditions.schema import (
+    FIXED_COLUMNS,
+    LAST_SEEN,
+    OPTION,
+    OTHER,
+    Condition,
+    date_key,
+    time_key,
+)
 from tandem.engine.io.onboarding.columns import MOST_LEVELS, Column
 from tandem.engine.io.tables.cells import LIST_MARKS, state_meaning
 from tandem.engine.io.tables.consultations import option_meaning, part_marks
@@ -83,7 +91,8 @@ def new_source(
 ) -> str:
     """`treatments` gives each name the one it is ranked under, or `other`.
 
-    `attributes` and `aspects` go by their header.
+    `attributes` and `aspects` go by their header. An event also has `beside`, the header of its
+    time, date or last contact, and `codes` for its status; without them its own header is a date's.
     """
     keys = {role: header for role, header in roles.items() if header}
     content: dict[str, Any] = {
@@ -118,11 +127,34 @@ def new_source(
     sections: dict[str, dict[str, Any]] = {"attributes": {}, "aspects": {}}
     for section, variables in (("attributes", attributes), ("aspects", aspects)):
         for header, variable in variables.items():
-            key = fresh_key(header, [*keys, *FIXED_COLUMNS])
+            # The key of an event that is given by its date must not claim the date's column.
+            is_date = variable["type"] == "event" and "codes" not in variable
+            taken = [*keys, *FIXED_COLUMNS, *[header_form(header).replace(" ", "_")] * is_date]
+            key = fresh_key(variable["label"] if is_date else header, taken)
             keys[key], sections[section][key] = header, variable
+    event_codes = _place_events(sections["aspects"], keys)
     content["columns"] = {key: header for key, header in keys.items() if key != header}
     content["codes"] = {OPTION: {name: key for name, key in codes.items() if folded(name) != key}}
+    content["codes"] |= event_codes
     return tomli_w.dumps(content | {"options": options} | sections)
+
+
+def _place_events(
+    aspects: dict[str, dict[str, Any]], headers: dict[str, str]
+) -> dict[str, dict[str, str]]:
+    """Moves what concerns the file's columns out of the events. Returns their codes."""
+    keys, codes = {header: key for key, header in headers.items()}, {}
+    for key in [key for key, aspect in aspects.items() if aspect["type"] == "event"]:
+        event = aspects[key] = dict(aspects[key])
+        beside = event.pop("beside")
+        if "ended_by" in event:
+            event["ended_by"] = keys[event["ended_by"]]
+        if "codes" in event:
+            codes[key] = event.pop("codes")
+            headers[time_key(key) if "time_unit" in event else date_key(key)] = beside
+        else:
+            headers[date_key(key)], headers[LAST_SEEN] = headers.pop(key), beside
+    return codes
 
 
 def proposed_keys(

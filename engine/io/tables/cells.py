@@ -80,7 +80,11 @@ class Cells:
 
     def states(self, texts: pd.Series, variable: Variable) -> pd.Series:
         levels = ", ".join(variable.levels)
-        expected = {"flag": "yes or no", "list": f"{EMPTY_LIST}, or any of {levels} with ; between"}
+        expected = {
+            "flag": "yes or no",
+            "event": "yes, no, or other for a competing event",
+            "list": f"{EMPTY_LIST}, or any of {levels} with ; between",
+        }
         return self.choices(
             texts, state_meaning(variable), expected.get(variable.type, f"one of {levels}")
         )
@@ -193,7 +197,9 @@ def state_meaning(variable: Variable) -> Callable[[str], str | None]:
     known = {folded(state): state for state in variable.states}
     if variable.type == "list":
         return lambda text: _as_list(text, known)
-    return lambda text: _look_up(FLAG_SPELLINGS if variable.type == "flag" else known, text)
+    if variable.type in ("flag", "event"):
+        known |= FLAG_SPELLINGS
+    return lambda text: _look_up(known, text)
 
 
 def code_forms(text: str) -> tuple[str, str]:

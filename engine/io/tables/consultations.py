@@ -21,6 +21,7 @@ from tandem.engine.conditions.schema import (
 )
 from tandem.engine.conditions.visits import as_visits
 from tandem.engine.io.tables.cells import LIST_MARKS, Conventions
+from tandem.engine.io.tables.events import check_events, implied_statuses
 from tandem.engine.io.tables.headers import header_meanings
 from tandem.engine.io.tables.reader import Table, TableSource, read_table
 from tandem.engine.io.tables.sheet import Sheet, one_spelling
@@ -49,9 +50,11 @@ def parse_records(
     required = [PATIENT, OPTION] if condition.options else [PATIENT]
     parser = _Parser(table, condition, conventions, required)
     parser.read_values(unread=pd.Series(False, index=table.cells.index))
-    for key in (DATE, STOP_DATE):
+    for key in (DATE, *condition.later_date_keys):
         parser.fault(key, parser.rows[key] > pd.Timestamp(today), "expected a date up to today")
-    recorded = [key for key, aspect in condition.aspects.items() if not aspect.derived]
+    check_events(parser, parser.rows, condition, today)
+    recorded = [key for key, aspect in condition.untimed_aspects.items() if not aspect.derived]
+    recorded += [key for key in condition.recorded_events if parser.rows[key].isna().all()]
     return parser.finish([*condition.attributes, *recorded])
 
 
@@ -63,6 +66,7 @@ def read_questions(
     parser = _Parser(table, condition, conventions, [PATIENT])
     days = parser.rows[DATE]
     parser.read_values(unread=~(days < days.groupby(parser.rows[PATIENT]).transform("max")))
+    check_events(parser, parser.rows, condition, date.max)
     return parser.finish(list(condition.attributes))
 
 
@@ -73,16 +77,17 @@ class _Parser(Sheet):
         super().__init__(table, condition, conventions, required)
         self.condition = condition
         self.outcomes_on_next_row = conventions.outcomes_on_next_row
-        self.rows = self.patients_and_days([DATE, STOP_DATE])
+        self.rows = self.patients_and_days([DATE, *condition.later_date_keys])
 
     def read_values(self, unread: pd.Series) -> None:
         """Reads all but the patient and the dates; `unread` rows keep no treatment or result."""
-        self.rows[STOP_DATE] = self.rows[STOP_DATE].mask(unread)
+        condition, days = self.condition, self.condition.later_date_keys
+        self.rows[days] = self.rows[days].mask(unread, axis=0)
         declared = {}
-        for key in self.columns.keys() - {PATIENT, DATE, STOP_DATE}:
+        for key in self.columns.keys() - {PATIENT, DATE, *days}:
             texts = self.text(key, part_marks(self.condition, key))
-            is_own_result = key in self.condition.aspects and not self.outcomes_on_next_row
-            if key in (OPTION, STOP_REASON) or is_own_result:
+            is_earlier_result = self.outcomes_on_next_row and key in condition.untimed_aspects
+            if key in (OPTION, STOP_REASON, *condition.result_keys) and not is_earlier_result:
                 texts = texts.mask(unread)
             if key == SITE:
                 self.rows[key] = one_spelling(texts)
@@ -91,6 +96,7 @@ class _Parser(Sheet):
             else:
                 declared[key] = texts
         self.rows = pd.concat([self.rows, self.values(declared, self.condition.variables)], axis=1)
+        self.rows = self.rows.assign(**implied_statuses(self, self.rows, condition))
 
     def finish(self, expected: list[str]) -> Consultations:
         distinct = self.rows.drop_duplicates()
@@ -99,8 +105,8 @@ class _Parser(Sheet):
         self.cells.raise_faults()
         notes = self.ignored("the condition does not name them")
         notes += self.absent(expected)
-        visits, aspects = as_visits(distinct, self.condition), list(self.condition.aspects)
-        for key, aspect in self.condition.aspects.items():
+        visits, aspects = as_visits(distinct, self.condition), list(self.condition.untimed_aspects)
+        for key, aspect in self.condition.untimed_aspects.items():
             worst, best = aspect.ends
             outcomes = pd.Series(aspect.as_outcomes(visits[key])).dropna()
             if ((outcomes - worst) * (best - worst) < 0).mean() > 0.5:
@@ -108,7 +114,7 @@ class _Parser(Sheet):
                     f"Most values of {aspect.label!r} are worse than its worst, {worst:g}. "
                     "Check their sign."
                 )
-        if not self.outcomes_on_next_row:
+        if not (self.outcomes_on_next_row and aspects):
             return Consultations(visits, notes)
         first = visits.drop_duplicates(PATIENT)[[PATIENT, DATE, *aspects]].dropna(
             subset=aspects, how="all"

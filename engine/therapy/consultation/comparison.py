@@ -1,10 +1,11 @@
 """The options as one patient sees them. A decision keeps this whole, so it holds the words too."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from tandem.engine.conditions.schema import Condition
 from tandem.engine.records.safety import Finding, Mark, mark_of, reasons
+from tandem.engine.text.curves import Curve, TimeAxis
 from tandem.engine.text.messages import say
 
 
@@ -34,6 +35,8 @@ class Figure:
     basis: str
     difference: Difference | None = None
     levels: dict[str, int] = field(default_factory=dict)  # an ordinal's shares in 100, best first
+    curve: Curve | None = None
+    time_gained: str = ""  # over the option compared with
 
     @property
     def levels_text(self) -> str:
@@ -66,6 +69,8 @@ class Criterion:
     is_harm: bool
     scoring: str = ""  # how a figure becomes a score from 0 to 100
     is_ordinal: bool = False
+    axis: TimeAxis | None = None  # of an event
+    is_optional: bool = False  # shown only once it has a weight
 
 
 @dataclass(frozen=True)
@@ -132,6 +137,14 @@ class Comparison:
             return ""
         words = {"text": found.text, "interval": found.interval, "versus": self.versus_label}
         return say("difference.in_full", **words, is_share=figure.is_share)
+
+    @property
+    def shown_criteria(self) -> list[Criterion]:
+        return [item for item in self.criteria if item.weight or not item.is_optional]
+
+    def curves(self, event: str, choices: Sequence[Choice]) -> list[tuple[str, Curve]]:
+        figures = ((choice.label, choice.figures.get(event)) for choice in choices)
+        return [(label, figure.curve) for label, figure in figures if figure and figure.curve]
 
     @property
     def records_note(self) -> str:

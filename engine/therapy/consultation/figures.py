@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from tandem.engine.conditions.aspects import Aspect, Band
+from tandem.engine.conditions.aspects import Aspect, Band, EventAspect
 from tandem.engine.conditions.schema import Fact
 from tandem.engine.records.decision_points import DecisionPoints
 from tandem.engine.text import wording
 from tandem.engine.text.messages import say
 from tandem.engine.therapy.consultation.comparison import Criterion, Difference, Figure
+from tandem.engine.therapy.explanation.time_axis import time_axis
 from tandem.engine.therapy.ranking.differences import differences
 from tandem.engine.therapy.ranking.recommender import Recommender
 
@@ -130,6 +131,8 @@ def criterion(key: str, item: Aspect | Fact) -> Criterion:
         is_harm,
         scoring,
         bool(levels) and not is_fact,
+        time_axis(item)[0] if isinstance(item, EventAspect) else None,
+        isinstance(item, EventAspect) and not item.weight,
     )
 
 

@@ -6,6 +6,7 @@ from tandem.engine.records.cache import RecordCache
 from tandem.engine.records.snapshot import Records
 from tandem.engine.records.visit import Visit
 from tandem.engine.text import wording
+from tandem.engine.text.curves import curves_drawing
 from tandem.engine.text.icons import icon_array
 from tandem.engine.text.messages import Message, joined, say
 from tandem.engine.text.pdf import one_line, pdf
@@ -51,7 +52,12 @@ def handout(decision: Decision, changed: Sequence[Message] = ()) -> bytes:
                 "period": criterion.period,
                 "cells": [_cell(choice, criterion, comparison) for choice in shown],
             }
-            for criterion in comparison.criteria
+            for criterion in comparison.shown_criteria
+        ],
+        "curves": [
+            {"label": f"{item.label} over time", "drawing": curves_drawing(item.axis, curves)}
+            for item in comparison.shown_criteria
+            if item.axis and (curves := comparison.curves(item.key, shown))
         ],
         "excluded": comparison.exclusions,
         "small_print": " ".join(
@@ -88,6 +94,6 @@ def _cell(choice: Choice, criterion: Criterion, comparison: Comparison) -> dict[
         "text": figure.text,
         "detail": f"likely {figure.interval}; {figure.basis}",
         "levels": figure.levels_text and f"In 100: {figure.levels_text}",
-        "difference": comparison.difference_words(figure),
+        "difference": joined([comparison.difference_words(figure), figure.time_gained], ". "),
         "icons": icon_array(figure.value, criterion.is_harm) if figure.suits_icons else "",
     }

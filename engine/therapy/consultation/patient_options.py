@@ -8,9 +8,10 @@ import pandas as pd
 from tandem.engine.conditions.schema import OPTION, STOP_DATE
 from tandem.engine.records.decision_points import at_latest_visits
 from tandem.engine.records.safety import Mark, reasons
-from tandem.engine.text.messages import joined, say
+from tandem.engine.text.messages import say
 from tandem.engine.therapy.consultation.comparison import Choice, Comparison, Standing
 from tandem.engine.therapy.consultation.figures import criterion, figures, with_differences
+from tandem.engine.therapy.consultation.over_time import OverTime
 from tandem.engine.therapy.consultation.verdict import verdict_words
 from tandem.engine.therapy.ranking.certainty import Certainty, Verdict
 from tandem.engine.therapy.ranking.recommendation import Ranking, Recommendation
@@ -28,16 +29,24 @@ class PatientOptions:
         """`visits` are one patient's; the last is the question."""
         self.recommender, self.condition = recommender, recommender.condition
         condition, self._cautions = self.condition, cautions
-        self._not_counted = joined([recommender.training.not_counted])
+        self._not_counted = recommender.training.notes
         self.question = question = at_latest_visits(visits, condition, recommender.today)
         self.recommendation = found = Recommendation(recommender, question)
         self._scaled = scaled_criteria(condition, found.values)[0]
-        self._criteria = [criterion(key, item) for key, item in condition.criteria.items()]
+        self._criteria = [
+            criterion(key, item)
+            for key, item in (condition.criteria | recommender.training.aspects).items()
+        ]
         bands = {key: aspect.quoted_band for key, aspect in condition.aspects.items()}
         self._figures = {
             key: figures(recommender, question, key, band) for key, band in bands.items()
         }
         self._figure_draws = recommender.pooled.draws(question, bands)
+        self._over_time = {
+            key: OverTime(recommender, question, key)
+            for key in condition.events
+            if self._figures[key]
+        }
         self._compared: dict[str, list[Choice]] = {}
         self._choices = [
             Choice(
@@ -115,6 +124,9 @@ class PatientOptions:
                     aspect, self._figures[key], keys, self._figure_draws.get(key), versus
                 )
                 for key, aspect in self.condition.aspects.items()
+            }
+            shown |= {
+                key: curves.added_to(shown[key], versus) for key, curves in self._over_time.items()
             }
             self._compared[versus] = [
                 replace(choice, figures={key: shown[key][choice.key] for key in choice.figures})

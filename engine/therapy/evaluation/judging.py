@@ -34,7 +34,8 @@ def reordered_share(found: dict[str, Predictions]) -> float:
 def beside(questions: Questions, one: Predictions, other: Predictions) -> ErrorRatio | None:
     """The ratio of the two RMSEs with its 95% interval, in which each patient counts once."""
     errors = pd.DataFrame({"one": one.scores["fit"], "other": other.scores["fit"]})
-    squares = (errors.sub(questions.fit, axis=0) ** 2).set_axis(questions.patients).dropna()
+    squares = (errors.sub(questions.fit, axis=0) ** 2).mul(questions.fit_weights, axis=0)
+    squares = squares.set_axis(questions.patients).dropna()
     sums = squares.groupby(level=0).sum()
     if len(sums) < FEWEST_PATIENTS or np.isclose(sums["other"].mean(), 0):
         return None

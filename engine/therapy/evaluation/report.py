@@ -12,6 +12,7 @@ from tandem.engine.conditions.schema import PATIENT, Condition
 from tandem.engine.measures.calibration import calibration
 from tandem.engine.measures.ranking import average_precision
 from tandem.engine.measures.significance import friedman, wilcoxon_holm
+from tandem.engine.measures.survival import EventTimes, brier_score, concordance, event_calibration
 from tandem.engine.records.snapshot import Records
 from tandem.engine.therapy.evaluation import judging
 from tandem.engine.therapy.evaluation.predictions import (
@@ -40,6 +41,7 @@ class Evaluation:
     questions: Questions
     predictions: dict[str, Predictions]
     verdict: SelfCheck | None
+    notes: str = ""
 
     @property
     def basis(self) -> str:
@@ -56,7 +58,9 @@ class Evaluation:
     @property
     def remarks(self) -> list[str]:
         silent = [name for name in self.methods if name not in self._answering]
-        return [f"Nothing to go on in these records: {', '.join(silent)}."] * bool(silent)
+        return [f"Nothing to go on in these records: {', '.join(silent)}."] * bool(silent) + [
+            self.notes
+        ] * bool(self.notes)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -129,11 +133,13 @@ class Evaluation:
     @cached_property
     def relative_errors(self) -> pd.DataFrame:
         """By method and aspect: the RMSE ÷ that of the options' averages, on the same rows."""
-        observed = self.questions.outcomes
-        plain = (self.predictions[AVERAGE].outcomes - observed) ** 2
+        observed, weights = self.questions.outcomes, self.questions.weights
+        plain = weights * (self.predictions[AVERAGE].outcomes - observed) ** 2
         ratios = {}
         for name in self.methods:
-            errors = ((self.predictions[name].outcomes - observed) ** 2).where(plain.notna())
+            errors = (weights * (self.predictions[name].outcomes - observed) ** 2).where(
+                plain.notna()
+            )
             ratios[name] = np.sqrt(
                 errors.mean() / plain.where(errors.notna()).mean().replace(0, np.nan)
             )
@@ -141,7 +147,39 @@ class Evaluation:
 
     def calibration(self, method: str, aspect: str) -> pd.DataFrame:
         predicted = self.predictions[method].outcomes[aspect]
+        if aspect in self.questions.times:
+            return event_calibration(*self._followed(method, aspect))
         return calibration(predicted.to_numpy(), self.questions.outcomes[aspect].to_numpy())
+
+    @cached_property
+    def events(self) -> pd.DataFrame:
+        """By event and method, on the courses that the method has a figure for."""
+        rows = [
+            (
+                key,
+                name,
+                brier_score(*scored),
+                concordance(*scored),
+                scored[1].mean(),
+                scored[0].incidence(scored[2]),
+                len(scored[1]),
+            )
+            for key in self.questions.times
+            for name in self.methods
+            if (scored := self._followed(name, key))[0].followed(scored[2]).any()
+        ]
+        return pd.DataFrame(
+            rows,
+            columns=["aspect", "method", "brier", "concordance", "predicted", "kaplan_meier", "n"],
+        )
+
+    def _followed(self, method: str, event: str) -> tuple[EventTimes, np.ndarray, float]:
+        times, chances = (
+            self.questions.times[event],
+            self.predictions[method].outcomes[event].to_numpy(),
+        )
+        rows = times.is_known & ~np.isnan(chances)
+        return times[rows], chances[rows], self.condition.aspects[event].period_days
 
     def _overall(self, measure: Measure, rows: np.ndarray) -> pd.Series:
         if self.as_published:
@@ -161,7 +199,9 @@ class Evaluation:
             lambda rank: average_precision(rank.to_numpy()[:, None] == places, np.ones(len(rank)))
         )
         return {
-            "rmse": self._scores("fit").sub(fit, axis=0) ** 2,
+            "rmse": (self._scores("fit").sub(fit, axis=0) ** 2).mul(
+                self.questions.fit_weights, axis=0
+            ),
             "map_at_3": precisions.where(pd.Series(is_good(fit)), axis=0),
         }
 
@@ -209,4 +249,6 @@ def evaluate(
             judging.judge_order(questions, found),
             judging.reordered_share(found),
         )
-    return Evaluation(records.condition, methods, as_published, questions, found, verdict)
+    return Evaluation(
+        records.condition, methods, as_published, questions, found, verdict, training.notes
+    )

@@ -29,7 +29,10 @@ def _sketch(records: Records) -> str:
     training = recommender_of(records).training
     courses = training.courses.starts[[PATIENT, DATE, OPTION]].assign(start=training.start_digests)
     rows = courses.join(training.evidence.set_axis(range(training.evidence.shape[1]), axis=1))
-    hashes = np.sort(hash_pandas_object(rows[training.evidence.notna().any(axis=1)], index=False))
+    # An event's evidence moves with other patients' follow-up, so its own times stand in for it.
+    for key, times in training.times.items():
+        rows[training.evidence.columns.get_loc(key)] = times.days * (1 - 2 * times.is_event)
+    hashes = np.sort(hash_pandas_object(rows[training.is_known.any(axis=1)], index=False))
     used, smallest = np.unique(hashes % BINS, return_index=True)
     bins = np.zeros(BINS, np.uint8)  # 0: no course fell here
     bins[used] = 1 + hashes[smallest] // BINS % 255

@@ -2,11 +2,17 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from tandem.engine.conditions.aspects import Aspect
 from tandem.engine.conditions.schema import DATE, PATIENT, SITE, Condition
+from tandem.engine.measures.survival import EventTimes
 from tandem.engine.records.decision_points import HISTORY, LINE, RESULT_ON, DecisionPoints
 from tandem.engine.text import wording
+from tandem.engine.text.curves import Curve
+from tandem.engine.text.messages import say
+from tandem.engine.therapy.explanation.time_axis import STEPS_PER_TICK, head_counts, time_axis
 from tandem.engine.therapy.ranking.recommender import Recommender
 from tandem.engine.therapy.training import characteristics
 
@@ -35,6 +41,15 @@ class Spread:
     few: set[str]  # bands with too few people to give a share
 
 
+def _endings(event: Aspect, times: EventTimes) -> list[str | None]:
+    return [
+        None
+        if np.isnan(days)
+        else say("records.event", state=event.states[ending], days=days, status="")
+        for days, ending in zip(times.days, times.endings, strict=True)
+    ]
+
+
 class Neighbourhood:
     def __init__(self, recommender: Recommender, question: DecisionPoints, option: str) -> None:
         self._recommender, self._question, self._option = recommender, question, option
@@ -50,7 +65,15 @@ class Neighbourhood:
 
     def spread(self, key: str) -> Spread | None:
         """None where the group would be too small to show."""
-        outcomes = self._recommender.training.evidence[key].iloc[self._courses].dropna().to_numpy()
+        training = self._recommender.training
+        outcomes = training.evidence[key].iloc[self._courses].dropna().to_numpy()
+        if key in training.times:
+            times, day = training.times[key][self._courses], training.aspects[key].period_days
+            if times.followed(day).sum() < wording.SMALLEST_GROUP:
+                return None
+            # As many events as the group's own Kaplan-Meier estimate stands for.
+            people = times.is_known.sum()
+            outcomes = 1.0 * (np.arange(people) < round(people * float(times.incidence(day))))
         if len(outcomes) < wording.SMALLEST_GROUP:
             return None
         counts = {
@@ -67,6 +90,18 @@ class Neighbourhood:
                 kept: round(20 * room * shares[kept]) / 20 for kept in rest
             }
         return Spread(len(outcomes), shares, few)
+
+    def curve(self, key: str) -> Curve | None:
+        """The group's Kaplan-Meier curve, at the ticks only, so that no single event shows."""
+        training = self._recommender.training
+        times, days = training.times[key][self._courses], time_axis(training.aspects[key])[1]
+        ticks = days[::STEPS_PER_TICK]
+        followed = np.array([times.followed(day).sum() for day in ticks])
+        reached = ticks[followed >= wording.SMALLEST_GROUP]
+        if len(reached) < 2:
+            return None
+        values = np.interp(days[days <= reached[-1]], reached, times.incidence(reached)).tolist()
+        return Curve(values, values, values, head_counts(followed))
 
     def prototype(self) -> list[characteristics.Characteristic]:
         """The patient beside the typical neighbour, in what matters most."""
@@ -85,14 +120,23 @@ class Neighbourhood:
     def members(self) -> pd.DataFrame:
         """The neighbours' own rows, under their labels. For the clinician's eyes only."""
         attributes, rows = self._condition.attributes, self._starts.iloc[self._courses]
-        outcomes = self._recommender.training.evidence.iloc[self._courses]
+        training = self._recommender.training
+        outcomes = training.evidence.iloc[self._courses]
         columns = [
             rows[PATIENT].rename("Patient"),
             self._similarity.round(2).rename("Similarity"),
             rows[DATE].dt.date.rename("Started"),
             *(
                 outcomes[key].round(4).map(aspect.value_of).rename(aspect.label)
-                for key, aspect in self._condition.aspects.items()
+                for key, aspect in self._condition.untimed_aspects.items()
+            ),
+            *(
+                pd.Series(
+                    _endings(training.aspects[key], times[self._courses]),
+                    rows.index,
+                    name=training.aspects[key].label,
+                )
+                for key, times in training.times.items()
             ),
             *(
                 rows[key].rename(attributes[key].label)

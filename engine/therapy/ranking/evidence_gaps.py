@@ -52,6 +52,11 @@ def evidence_gaps(
                 if support.patients[column] < SMALLEST_GROUP
                 else Message("evidence.nobody_alike", attributes=remote_in[row, column])
             )
+        for column in np.flatnonzero(training.too_short.get(aspect, False)):
+            label, period = training.aspects[aspect].label, training.aspects[aspect].period
+            for patient in found:
+                reason = Message("evidence.not_followed", label=label, period=period)
+                patient[options[column]].blocked.setdefault(aspect, reason)
         for row, column in np.argwhere(np.isnan(answers.estimates[aspect].value)):
             found[row][options[column]].blocked.setdefault(aspect, answers.why_none[row])
     for key, fact in condition.facts.items():

@@ -8,7 +8,9 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from tandem.engine.common.errors import InputError
 from tandem.engine.common.model_cache import ModelCache
+from tandem.engine.conditions.durations import duration_problem, whole_days
 from tandem.engine.conditions.schema import Condition
 from tandem.engine.records.courses import Courses
 from tandem.engine.records.decision_points import DecisionPoints
@@ -33,9 +35,10 @@ class Recommender:
         model_cache: ModelCache | None = None,
         as_published: bool = False,
         courses: Courses | None = None,
+        at: str | None = None,
     ) -> None:
         self.condition, self.today = condition, today
-        self.training = TrainingData(condition, visits, today, courses)
+        self.training = TrainingData(condition, visits, today, courses, at)
         self._model_cache, self._as_published = model_cache or ModelCache(), as_published
         self._methods: dict[str, Method] = {}
 
@@ -59,7 +62,7 @@ class Recommender:
         if self._as_published:
             return answers
         supported = {
-            key: found.without(self.training.support[key].too_few(questions))
+            key: found.without(self.training.too_few(key, questions))
             for key, found in answers.estimates.items()
         }
         return replace(answers, estimates=supported)
@@ -80,15 +83,22 @@ class Recommender:
         return NeighbourSearch(self.condition, self.training.starts)
 
 
-def recommender_of(records: Records) -> Recommender:
-    return records.derived(_new_recommender)
+def recommender_of(records: Records, at: str | None = None) -> Recommender:
+    """`at` gives the events at another time than their periods. It refits nothing."""
+    if at is not None:
+        if not records.condition.events:
+            raise InputError(f"{records.condition.name!r} has no event to give at another time.")
+        if duration_problem(at) or not whole_days(at):
+            raise InputError(f'Cannot read {at!r} as a length of time. Write it like "5 years".')
+    return records.derived(_new_recommender, at)
 
 
-def _new_recommender(records: Records) -> Recommender:
+def _new_recommender(records: Records, at: str | None) -> Recommender:
     return Recommender(
         records.condition,
         records.visits,
         records.today,
         records.model_cache,
         courses=records.courses,
+        at=at,
     )

@@ -1,5 +1,6 @@
 """What the records hold for a method to learn from."""
 
+from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
 
@@ -8,15 +9,18 @@ import pandas as pd
 
 from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, Condition
-from tandem.engine.records.courses import Courses, find_courses, result_window
+from tandem.engine.records.courses import Courses, due_days, find_courses, result_window
 from tandem.engine.records.decision_points import DecisionPoints, at_starts
-from tandem.engine.text.messages import Message
+from tandem.engine.text.messages import Message, joined
+from tandem.engine.text.wording import SMALLEST_GROUP
 from tandem.engine.therapy.training.characteristics import (
     Characteristic,
     characteristic_rows,
     differences,
 )
 from tandem.engine.therapy.training.support import Support
+
+LONG_TERM, MANY_UNKNOWN = 365, 0.1
 
 
 class TrainingData:
@@ -26,16 +30,50 @@ class TrainingData:
         visits: pd.DataFrame,
         today: date,
         courses: Courses | None = None,
+        at: str | None = None,
     ) -> None:
+        """`at` is a time that replaces the periods of the events."""
         if not (condition.options and condition.aspects):
             raise InputError(f"{condition.name!r} needs options and aspects to rank treatments.")
         self.condition, self.visits, self.today = condition, visits, today
         self.courses = courses or find_courses(visits, condition, today)
         declared = self.courses.starts[OPTION].isin(condition.options)
+        self.aspects = condition.aspects | {
+            key: event.model_copy(update={"period": at})
+            for key, event in condition.events.items()
+            if at
+        }
         # A row per course and a column per aspect.
         self.evidence = pd.DataFrame(
-            {key: self.courses.evidence(key).where(declared) for key in condition.aspects}
+            {
+                key: self.courses.evidence(key, aspect).where(declared)
+                for key, aspect in self.aspects.items()
+            }
         )
+        self.times = {
+            key: self.courses.usable_times(key).without(~declared.to_numpy())
+            for key in condition.events
+        }
+        self.is_known = self.evidence.notna()
+        for key, times in self.times.items():
+            self.is_known[key] = times.is_known
+
+    def followed(self, key: str, day: float) -> np.ndarray:
+        """By option, the patients who were followed for the event for that long."""
+        starts = self.courses.starts.loc[self.times[key].followed(day), [OPTION, PATIENT]]
+        counts = starts.drop_duplicates()[OPTION].value_counts()
+        return counts.reindex(list(self.condition.options), fill_value=0).to_numpy()
+
+    @cached_property
+    def too_short(self) -> dict[str, np.ndarray]:
+        """Per event, the options whose follow-up does not reach its period."""
+        return {
+            key: self.followed(key, self.aspects[key].period_days) < SMALLEST_GROUP
+            for key in self.times
+        }
+
+    def too_few(self, key: str, questions: DecisionPoints) -> np.ndarray:
+        return self.support[key].too_few(questions) | self.too_short.get(key, False)
 
     @cached_property
     def starts(self) -> DecisionPoints:
@@ -52,8 +90,8 @@ class TrainingData:
     @cached_property
     def support(self) -> dict[str, Support]:
         return {
-            key: Support(self.condition, self.characteristics[outcomes.notna()])
-            for key, outcomes in self.evidence.items()
+            key: Support(self.condition, self.characteristics[is_known])
+            for key, is_known in self.is_known.items()
         }
 
     @cached_property
@@ -62,7 +100,33 @@ class TrainingData:
         return {key: self._count_unknown(key) for key in self.condition.aspects}
 
     @cached_property
-    def not_counted(self) -> Message | None:
+    def notes(self) -> str:
+        """On the results that are left out, or may mislead."""
+        return joined([self._not_counted, *self._one_sided_notes], " ")
+
+    def may_be_one_sided(self, key: str) -> bool:
+        """Whether many outcomes of a long-term harm are unknown. They are mostly noes, then."""
+        aspect, unknown = self.aspects[key], self.unknown_outcomes[key].sum()
+        is_long_term = aspect.type == "flag" and aspect.is_harm and aspect.period_days >= LONG_TERM
+        return is_long_term and unknown > MANY_UNKNOWN * (
+            unknown + self.support[key].patients.sum()
+        )
+
+    @property
+    def _one_sided_notes(self) -> Iterator[Message]:
+        for key, aspect in self.aspects.items():
+            if patients := self.courses.starts.loc[self.courses.one_sided[key], PATIENT].nunique():
+                yield Message(
+                    "evidence.one_sided",
+                    label=aspect.label,
+                    patients=patients,
+                    is_event=key in self.times,
+                )
+            elif self.may_be_one_sided(key):
+                yield Message("evidence.maybe_one_sided", label=aspect.label)
+
+    @property
+    def _not_counted(self) -> Message | None:
         """How many patients' recorded results do not count yet, and why."""
         starts, today, aspects = (
             self.courses.starts,
@@ -85,7 +149,9 @@ class TrainingData:
     @cached_property
     def _pending(self) -> pd.DataFrame:
         declared = self.courses.starts[OPTION].isin(self.condition.options)
-        return (self.courses.outcomes.notna() & self.evidence.isna()).where(declared, False, axis=0)
+        return (self.courses.outcomes.notna() & ~self.courses.matured).where(
+            declared, False, axis=0
+        )
 
     @cached_property
     def visit_outcomes(self) -> pd.DataFrame:
@@ -100,13 +166,11 @@ class TrainingData:
 
     def courses_on(self, option: str) -> np.ndarray:
         """The positions of the option's courses that have any outcome."""
-        return np.flatnonzero(
-            (self.courses.starts[OPTION] == option) & self.evidence.notna().any(axis=1)
-        )
+        return np.flatnonzero((self.courses.starts[OPTION] == option) & self._has_outcome)
 
     def differences(self, option: str) -> list[Characteristic]:
         """Where those who got this option differ from those who got another."""
-        followed = self.characteristics[self.evidence.notna().any(axis=1)]
+        followed = self.characteristics[self._has_outcome]
         is_on_it = followed[OPTION] == option
         return differences(self.condition, followed[is_on_it], followed[~is_on_it])
 
@@ -125,12 +189,22 @@ class TrainingData:
             for key, option in self.condition.options.items()
         )
 
+    @cached_property
+    def _has_outcome(self) -> pd.Series:
+        """Nearly every course has a time to its stop, which counts only if there is no other."""
+        recorded = [key for key in self.aspects if key in self.condition.result_keys]
+        return self.is_known[recorded or list(self.aspects)].any(axis=1)
+
     def _count_unknown(self, key: str) -> np.ndarray:
         rows = self.courses.starts
-        opens, due_on, _ = result_window(rows[DATE], self.condition.aspects[key])
+        aspect = self.condition.aspects[key]
+        opens, due_on = result_window(rows[DATE], aspect)[0], due_days(self.courses, key, aspect)
         today = pd.Timestamp(self.today)
         is_due = ~(due_on > today) | (self._pending[key] & (opens <= today))
-        state = rows[[OPTION, PATIENT]].assign(due=is_due, known=self.evidence[key].notna())
+        # A cohort that is left out as a whole says nothing of those who are kept.
+        left_out = rows.loc[self.courses.one_sided[key], DATE]
+        is_due &= ~(rows[DATE] >= left_out.min()) | (key in self.times)
+        state = rows[[OPTION, PATIENT]].assign(due=is_due, known=self.is_known[key])
         people = state.groupby([OPTION, PATIENT]).any()
         counts = (people["due"] & ~people["known"]).groupby(OPTION).sum()
         return counts.reindex(list(self.condition.options), fill_value=0).to_numpy(dtype=int)

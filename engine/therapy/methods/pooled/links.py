@@ -4,13 +4,15 @@ A link takes parameters along the first axis: the score, and then any that shape
 distribution on an option and do not depend on the patient.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit, exprel, logit
 
 from tandem.engine.common.model_cache import Arrays
 from tandem.engine.conditions.aspects import Band
+from tandem.engine.measures.survival import HALF_A_DAY
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(16)
 WEIGHTS = WEIGHTS / WEIGHTS.sum()
@@ -150,7 +152,66 @@ class CumulativeLink(Link):
         return expit(self.usual_cuts) * expit(np.negative(self.usual_cuts))
 
 
+@dataclass(frozen=True, eq=False)
+class HazardLink(Link):
+    """The chance of an event by `day`. Its shapes are trends of the log hazard over time."""
+
+    days: np.ndarray = field(default_factory=lambda: np.zeros(1))
+    cumulative: np.ndarray = field(default_factory=lambda: np.zeros(1))  # the records' own hazard
+    knots: np.ndarray = field(default_factory=lambda: np.zeros(1))  # in that, between stretches
+    day: float = 0.0
+
+    @property
+    def shapes(self) -> int:
+        return len(self.knots)
+
+    @property
+    def unit(self) -> float:
+        return np.pi / np.sqrt(6)
+
+    @property
+    def slope(self) -> float:
+        return float(self._spent.sum() * np.exp(-self._spent.sum()))
+
+    @property
+    def trends(self) -> np.ndarray:
+        """By stretch and shape: a line and then ever smaller waves, each with a mean of zero."""
+        count, orders = self.shapes + 1, np.arange(1, self.shapes + 1)
+        return -np.cos(np.outer(np.arange(count) + 0.5, orders) * np.pi / count) / orders
+
+    def by_stretch(self, cumulative: np.ndarray) -> np.ndarray:
+        low, high = np.r_[0, self.knots], np.r_[self.knots, np.inf]
+        return np.clip(cumulative[..., None], low, high) - low
+
+    def standard(self, score: np.ndarray) -> np.ndarray:
+        return -np.expm1(-np.exp(score) * self._spent.sum())
+
+    def outcome(self, parameters: np.ndarray) -> np.ndarray:
+        reached = self._spent > 0
+        trends, spent = (
+            part[reached].astype(parameters.dtype) for part in (self.trends, self._spent)
+        )
+        logs = np.minimum(parameters[0] + np.tensordot(trends, parameters[1:], axes=1), 30)
+        return self.origin - self.width * np.expm1(-np.tensordot(spent, np.exp(logs), axes=1))
+
+    def held(self, parameters: np.ndarray, low: float, high: float) -> np.ndarray:
+        return parameters[0]
+
+    def arrays(self) -> Arrays:
+        return {
+            "hazard": np.array([self.days, self.cumulative]),
+            "stretches": np.r_[self.knots, self.day],
+        }
+
+    @cached_property
+    def _spent(self) -> np.ndarray:
+        return self.by_stretch(np.interp([self.day + HALF_A_DAY], self.days, self.cumulative))[0]
+
+
 def stored_link(learned: Arrays) -> Link:
+    if "hazard" in learned:
+        (days, cumulative), stretches = learned["hazard"], learned["stretches"]
+        return HazardLink(False, 0.0, 1.0, 0.0, days, cumulative, stretches[:-1], stretches[-1])
     if "cuts" in learned:
         return CumulativeLink._of_cuts(learned["cuts"])
     if "curved" in learned:

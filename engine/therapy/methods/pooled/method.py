@@ -1,7 +1,9 @@
 """The default method: a pooled model per aspect."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -9,8 +11,10 @@ import pandas as pd
 from tandem.engine.common.model_cache import ModelCache
 from tandem.engine.conditions.aspects import Band
 from tandem.engine.records.decision_points import DecisionPoints
+from tandem.engine.text.messages import Message
 from tandem.engine.text.wording import SMALLEST_GROUP
 from tandem.engine.therapy.methods.estimates import Answers, Estimates
+from tandem.engine.therapy.methods.pooled.event_model import EventModel
 from tandem.engine.therapy.methods.pooled.model import PooledModel
 from tandem.engine.therapy.methods.pooled.predictive import standard_normals
 from tandem.engine.therapy.methods.pooled.terms import Reach
@@ -34,7 +38,7 @@ class Pooled:
                 key: np.tile(support.patients, (len(questions), 1))
                 for key, support in self._training.support.items()
             },
-            ["The records give no stable estimate"] * len(questions),
+            [Message("evidence.unstable")] * len(questions),
         )
 
     def attribute_weights(self) -> pd.Series | None:
@@ -48,15 +52,25 @@ class Pooled:
         if known.max() < SMALLEST_GROUP:
             return None
         if (aspect, band) not in self._models:
-            courses = np.flatnonzero(training.evidence[aspect].notna())
-            outcomes = training.evidence[aspect].to_numpy()[courses]
-            inputs = self._condition.meaning, training.start_digests[courses], outcomes
-            unknown = training.unknown_outcomes[aspect]
-            self._models[aspect, band] = PooledModel(
+            courses, unknown = (
+                np.flatnonzero(training.is_known[aspect]),
+                training.unknown_outcomes[aspect],
+            )
+            make: Callable[..., PooledModel]
+            if aspect in training.times:
+                times = training.times[aspect][courses]
+                recorded: object = times.days, times.endings
+                make = partial(EventModel, times=times, day=training.aspects[aspect].period_days)
+            else:
+                recorded = outcomes = training.evidence[aspect].to_numpy()[courses]
+                make = partial(
+                    PooledModel, outcomes=band.holds(outcomes).astype(float) if band else outcomes
+                )
+            inputs = self._condition.meaning, training.start_digests[courses], recorded
+            self._models[aspect, band] = make(
                 self._condition,
                 aspect,
                 training.starts.take(courses),
-                band.holds(outcomes).astype(float) if band else outcomes,
                 shares=bool(band) or not self._is_number(aspect),
                 unknown=unknown / np.maximum(known + unknown, 1),
                 reach=self._reach,
@@ -73,10 +87,26 @@ class Pooled:
         self, aspect: str, questions: DecisionPoints, band: Band | None = None
     ) -> Estimates:
         """NaN where there are too few patients like this one to say."""
-        thin = self._training.support[aspect].too_few(questions)
+        thin = self._training.too_few(aspect, questions)
         if (model := self.model(aspect, band)) is None:
             return Estimates.none(thin.shape)
-        return model.estimate(questions, None if self._is_number(aspect) else band).without(thin)
+        found = model.estimate(questions, None if self._is_number(aspect) else band).without(thin)
+        if not self._training.may_be_one_sided(aspect):
+            return found
+        # The interval reaches to where all the unknown outcomes are noes.
+        unknown, known = (
+            self._training.unknown_outcomes[aspect],
+            self._training.support[aspect].patients,
+        )
+        kept = known / np.maximum(known + unknown, 1)
+        if band and band.holds(np.array(0.0)):
+            return replace(found, high=1 - (1 - found.high) * kept)
+        return replace(found, low=found.low * kept)
+
+    def over_time(self, event: str, question: DecisionPoints, days: np.ndarray) -> np.ndarray:
+        """One patient's plausible chances, by draw, day and option. The event must have a model."""
+        model, normals = cast(EventModel, self.model(event)), self._normals[event]
+        return np.hstack([model.at(day).draws(question, normals) for day in days])
 
     def share(self, aspect: str, questions: DecisionPoints, band: Band) -> Estimates:
         """The chance of an outcome in the band."""
@@ -121,7 +151,7 @@ class Pooled:
         # Aspects measured on the same patients err together, as their residuals do.
         residuals = pd.DataFrame(
             {
-                key: pd.Series(model.residuals, self._training.evidence[key].dropna().index)
+                key: pd.Series(model.residuals, np.flatnonzero(self._training.is_known[key]))
                 for key, model in models.items()
             }
         )

@@ -63,7 +63,7 @@ class PooledModel:
         self._tree = Tree.of_classes([option.drug_class for option in condition.options.values()])
         self._history = HistoryDesign(condition, aspect, starts)
 
-        learned = recall(lambda: self._learn(starts, outcomes))
+        self._learned = learned = recall(lambda: self._learn(starts, outcomes))
         self._take_design(learned)
         self._regression = Regression(self._tree, learned)
         self._coefficients = self._folded(self._regression.means)
@@ -116,10 +116,10 @@ class PooledModel:
 
     def drivers(self, question: DecisionPoints, option: int) -> pd.Series:
         """How far each source moves the outcome from where its average value would leave it."""
-        rows, link = self._rows(question)[0], self._regression.link
+        rows, link = self._rows(question)[0], self._link(None)
         linear = self._patient.asked(question)[0]
         parts = next(self._parts(rows[option], linear, self._coefficients[[option]]))[0]
-        parameters = self._regression.parameters(rows)[:, :, option]
+        parameters = self._parameters(question, rows)[:, :, option]
         without = parameters.repeat(len(parts), axis=1)
         without[0] -= parts
         return pd.Series(link.outcome(parameters) - link.outcome(without), index=self._sources)
@@ -132,13 +132,16 @@ class PooledModel:
     def _link(self, band: Band | None) -> Link:
         return self._regression.link.of_band(band) if band else self._regression.link
 
+    def _parameters(self, questions: DecisionPoints, rows: np.ndarray) -> np.ndarray:
+        return self._regression.parameters(rows)
+
     def _posterior(self, questions: DecisionPoints) -> tuple[np.ndarray, ...]:
         """The rows, the parameters' means, and each option's covariance of its parameters.
 
         Last comes the covariance between the options' scores that the regression knows nothing of.
         """
         rows, spread, doubt = self._rows(questions)
-        link, parameters = self._regression.link, self._regression.parameters(rows)
+        link, parameters = self._regression.link, self._parameters(questions, rows)
         covariances, options = self._regression.covariances(rows), np.arange(len(rows))
         doubt += self._unknown
         if self._design_effect > 1:

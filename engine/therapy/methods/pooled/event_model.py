@@ -1,0 +1,127 @@
+"""The `pooled` estimate of a time to an event."""
+
+from copy import copy
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from tandem.engine.common.model_cache import Arrays
+from tandem.engine.conditions.aspects import Band
+from tandem.engine.conditions.schema import DATE, OPTION, SITE, Condition
+from tandem.engine.measures.survival import EventTimes
+from tandem.engine.records.decision_points import DecisionPoints
+from tandem.engine.therapy.methods.pooled.design import PatientDesign, learn_design
+from tandem.engine.therapy.methods.pooled.groundwork import Groundwork, Searched
+from tandem.engine.therapy.methods.pooled.hazard import (
+    HazardLikelihood,
+    exposures_and_events,
+    hazard_link,
+)
+from tandem.engine.therapy.methods.pooled.likelihood import Response
+from tandem.engine.therapy.methods.pooled.links import HazardLink, Link
+from tandem.engine.therapy.methods.pooled.model import PooledModel
+from tandem.engine.therapy.methods.pooled.terms import Reach
+
+# Thresholds are searched for in the outcome at the time by which this share of events has come.
+SEARCHED_AT = 0.8
+# Prior standard deviations of an attribute's effect and of its drift, and the odds against a drift.
+EFFECT_SCALE, DRIFT_SCALE, ODDS_AGAINST_DRIFT = 0.6, 0.5, 4
+SAMPLED_VALUES, NEWTON_STEPS = 300_000, 8
+
+
+class EventModel(PooledModel):
+    """One fit serves every time. `day` is the one that estimates are given for."""
+
+    def __init__(
+        self,
+        condition: Condition,
+        aspect: str,
+        starts: DecisionPoints,
+        times: EventTimes,
+        day: float,
+        **keywords: Any,
+    ) -> None:
+        self._times, self.day = times, day
+        marks = times.days[times.is_event] if times.is_event.any() else times.days
+        self._searched_day = float(np.quantile(marks, SEARCHED_AT))
+        super().__init__(
+            condition, aspect, starts, times.expected_at(self._searched_day), **keywords
+        )
+
+    def at(self, day: float) -> "EventModel":
+        other = copy(self)
+        other.day = day
+        return other
+
+    def _link(self, band: Band | None) -> Link:
+        return replace(cast(HazardLink, super()._link(band)), day=self.day)
+
+    def _parameters(self, questions: DecisionPoints, rows: np.ndarray) -> np.ndarray:
+        design = PatientDesign(self._condition, self._learned)
+        drift = _drifting(design, design.asked(questions)[0]) @ self._learned["drifts"]
+        parameters = super()._parameters(questions, rows)
+        parameters[1] += drift[:, None]
+        return parameters
+
+    def _learn(self, starts: DecisionPoints, outcomes: np.ndarray) -> Arrays:
+        layout = learn_design(self._condition, starts)
+        design = PatientDesign(self._condition, layout)
+        columns = _drifting(design, design.linear(starts))
+        given = pd.Index(self._condition.options).get_indexer(starts.rows[OPTION])
+        link = hazard_link(self._times, self._searched_day)
+        values = exposures_and_events(link, self._times, given)
+        may_drift = ~np.isin(layout["sources"], (DATE, SITE)) & (self._reach is not Reach.NOTHING)
+        drifts = _drifts(columns, may_drift, given, values, link)
+        values[:, 0] *= np.exp(np.outer(columns @ drifts, link.trends[:, 0]))
+        self._response = Response(link, values, HazardLikelihood, None)
+        return super()._learn(starts, outcomes) | {"drifts": drifts}
+
+    def _candidates(self, groundwork: Groundwork, outcomes: np.ndarray) -> list[Searched]:
+        searched = groundwork.search(Response.bounded(outcomes, 0, 1))
+        return [replace(searched, response=self._response)]
+
+
+def _drifting(design: PatientDesign, linear: np.ndarray) -> np.ndarray:
+    """The straight-line columns, held to two standard deviations so that none drifts far."""
+    return np.clip(design.for_training(linear)[:, design.places("linear")], -1, 1, dtype=float)
+
+
+def _drifts(
+    columns: np.ndarray,
+    may_drift: np.ndarray,
+    given: np.ndarray,
+    values: np.ndarray,
+    link: HazardLink,
+) -> np.ndarray:
+    """By column, how its effect grows or fades over time, as far as the records show that.
+
+    They come from a flat Poisson regression on a row per course and stretch.
+    """
+    count = min(len(given), max(SAMPLED_VALUES // max(columns.shape[1], 1), 500))
+    sampled = np.random.default_rng(0).permutation(len(given))[:count]
+    course, stretch = np.nonzero(values[sampled, 0])
+    course, trends = sampled[course], link.trends[stretch]
+    levels = given[course, None] == np.unique(given)
+    blocks = [
+        (columns[course][:, may_drift] * trends[:, :1], DRIFT_SCALE),
+        (columns[course], EFFECT_SCALE),
+        (levels * trends[:, :1], DRIFT_SCALE),
+        (np.hstack([levels, trends]), 2),
+    ]
+    design = np.hstack([block for block, _ in blocks])
+    ridge = np.concatenate([np.full(block.shape[1], scale**-2.0) for block, scale in blocks])
+    exposures, events = values[course, :, stretch].T
+    mean = np.zeros(len(ridge))
+    for _ in range(NEWTON_STEPS):
+        expected = exposures * np.exp(design @ mean)
+        covariance = np.linalg.inv(design.T * expected @ design + np.diag(ridge))
+        step = covariance @ (design.T @ (events - expected) - ridge * mean)
+        mean += step / max(1, np.abs(design @ step).max() / 2)
+    found, variance = mean[: may_drift.sum()], np.diag(covariance)[: may_drift.sum()]
+    evidence = (np.log(variance / DRIFT_SCALE**2) + found**2 / variance) / 2
+    drifts = np.zeros(columns.shape[1])
+    drifts[may_drift] = found * expit(evidence - np.log(ODDS_AGAINST_DRIFT))
+    return drifts
