@@ -26,7 +26,7 @@ class RiskMethods(StoreBase):
         attributes: Sequence[str] = (),
         origin: str | None = None,
     ) -> str:
-        """Writes a model card for a yes-or-no aspect to `out`. It holds no patient's row."""
+        """Writes a model card for a flag or an event to `out`. It holds no patient's row."""
         cohort, path = self._cohort(name, aspect), Path(out)
         source = origin or f"{cohort.condition.title}, {site or 'all sites'}"
         card, notes = risk.fit_card(

@@ -7,16 +7,9 @@ from tests.support.browser import TANDEM
 from tests.support.helpers import ago, cohort, stored_visits
 
 
-def upload(screen, path):
-    screen.tap("Data")
-    screen.page.locator("input[type=file]").set_input_files(path)
-    screen.sees("Which column is which?")
-    screen.settle()
-
-
 def test_from_a_spreadsheet_to_a_ranking_with_no_condition_file(app, trial_data, tmp_path):
     screen = app()
-    upload(screen, trial_data / "actg175" / "train.csv")
+    screen.upload(trial_data / "actg175" / "train.csv")
     screen.type("Name of the condition", "HIV")
     for outcome, period in (
         ("cd4_gain", "20 weeks"),
@@ -44,7 +37,7 @@ def test_a_registrys_export_maps_onto_psoriasis(app, tmp_path):
         f"Pat-ID;Datum;Therapie;Schwanger;Response\nA1;{ago(300)};MTX;nein;\nA1;{ago(180)};Tar;ja;bad\n"
     )
     screen = app()
-    upload(screen, tmp_path / "export.csv")
+    screen.upload(tmp_path / "export.csv")
     screen.choose("These records are for", "psoriasis")
     screen.choose("Schwanger", "Pregnant")
     screen.choose("Tar", "history only")

@@ -60,6 +60,12 @@ class Screen:
         self.page.get_by_role("option").filter(has_text=text).first.click()
         self.settle()
 
+    def upload(self, path):
+        self.tap("Data")
+        self.page.locator("input[type=file]").set_input_files(path)
+        self.sees("Which column is which?")
+        self.settle()
+
     def find(self, patient):
         self.type("Find a patient", patient)
         expect(self.page.locator(".patient h1")).to_have_text(patient)

@@ -165,3 +165,29 @@ def coverage(size: int, seed: int, competing: bool = False) -> dict[str, float]:
         "Bias": float(np.nanmean(values.value - truth)),
         "Answered": float(np.mean(~np.isnan(values.value))),
     }
+
+
+RELAPSE = """
+name = "relapse"
+title = "Relapse"
+options = { a = { label = "A" }, b = { label = "B" } }
+attributes.age = { label = "Age", type = "number" }
+aspects.relapse = { label = "Relapse", type = "event", better = "no", period = "2 years" }
+"""
+
+
+def relapses(size: int) -> pd.DataFrame:
+    """Simulated. By two years, 50 in 100 relapse on A and 25 on B. Censoring is by chance."""
+    random = np.random.default_rng(3)
+    option = random.choice(["a", "b"], size)
+    time = random.exponential(730 / -np.log(np.where(option == "a", 0.5, 0.75)))
+    censored = random.uniform(30, 1500, size)
+    return pd.DataFrame(
+        {
+            "patient": [f"P{number:05}" for number in range(size)],
+            "option": option,
+            "age": random.integers(30, 80, size),
+            "relapse": np.where(time <= censored, "yes", "no"),
+            "relapse_time": np.ceil(np.minimum(time, censored)),
+        }
+    )
