@@ -4,9 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tandem.engine.conditions.loading import parse_condition
 from tests.support import registry, trials
-from tests.support.helpers import ASTHMA, ago, answer, cohort, yes_no
+from tests.support.helpers import ASTHMA, CONDITION, TODAY, ago, answer, cohort, visits, yes_no
+from tandem.data import thresholds
+from tandem.engine.common.model_cache import ModelCache
+from tandem.engine.conditions.loading import parse_condition
+from tandem.engine.records.decision_points import at_latest_visits
+from tandem.engine.therapy.methods.pooled.method import Pooled
+from tandem.engine.therapy.methods.pooled.terms import Reach
+from tandem.engine.therapy.training.data import TrainingData
 
 TYPICAL = {"age": 50, "count": 300, "sex": "male", "smoker": "no"}
 
@@ -101,7 +107,7 @@ def test_the_patients_own_earlier_results_count(random):
     characteristic = random.normal(0, 15, 600)
     first, second = cohort().assign(date=ago(1500)), cohort(seed=2).assign(date=ago(700))
     rows = pd.concat(
-        [own.assign(gain=own["gain"] + characteristic) for own in (first, second)],
+        [part.assign(gain=part["gain"] + characteristic) for part in (first, second)],
         ignore_index=True,
     )
 
@@ -283,3 +289,195 @@ def test_five_patients_without_an_event_do_not_prove_it_rare():
     rows = cohort(900).assign(option="a", attack="no")
     rows.loc[:4, "option"] = "c"
     assert answer(rows, TYPICAL)["attack_high"]["c"] > 0.15
+
+
+GRADED = parse_condition(
+    ASTHMA
+    + '[aspects.grade]\nlabel = "G"\nperiod = "1 week"\ntype = "ordinal"\n'
+    + 'levels = ["w", "x", "y", "z"]'
+)
+
+
+def fitted(rows, condition=CONDITION, reach=Reach.ORDER):
+    return Pooled(TrainingData(condition, visits(rows, condition), TODAY), ModelCache(), reach)
+
+
+def asking(*patients, condition=CONDITION):
+    rows = [{"patient": f"Q{place:03}", **patient} for place, patient in enumerate(patients)]
+    return at_latest_visits(visits(rows, condition), condition, TODAY)
+
+
+def graded_cohort(random, size=600):
+    rows = cohort(size)
+    score = (rows["gain"] - 50) / 8 + (rows["age"] - 50) / 20
+    return rows.assign(
+        grade=np.array(list("wxyz"))[np.digitize(random.logistic(score), [-1, 0, 2])]
+    )
+
+
+def test_a_threshold_on_one_option_is_sharp():
+    rows = cohort(1500)
+    rows["gain"] -= 25 * ((rows["option"] == "a") & (rows["count"] > 330))
+    found = fitted(rows).estimate("gain", asking(*(TYPICAL | {"count": n} for n in (324, 337))))
+    assert found.value == pytest.approx(np.array([[60, 50, 40], [35, 50, 40]]), abs=2)
+    assert (found.high - found.low).max() < 6
+
+
+def test_a_risk_of_two_attributes_together_is_found_and_explained():
+    rows = cohort(1500)
+    rows["gain"] -= 20 * ((rows["age"] > 60) & (rows["smoker"] == "yes"))
+    patients = [TYPICAL | {"age": age, "smoker": s} for age in (50, 70) for s in ("no", "yes")]
+    pooled = fitted(rows)
+    found = pooled.estimate("gain", asking(*patients))
+    assert found.value[:, 0] == pytest.approx([60, 60, 60, 40], abs=2)
+    drivers = pooled.model("gain").drivers(asking(patients[-1]), 0)
+    assert (drivers[["age", "smoker"]] < -10).all()
+    assert drivers[["count", "sex"]].abs().max() < 1
+    unknown = pooled.estimate("gain", asking(patients[-1] | {"smoker": None}))
+    assert unknown.value[0, 0] == pytest.approx(54, abs=2)
+    assert unknown.low[0, 0] < 45
+
+
+def test_where_no_attribute_modifies_an_effect_all_patients_get_about_the_same_difference():
+    patients = cohort(100, seed=9)[list(TYPICAL)].to_dict("records")
+    for seed in range(3):
+        values = fitted(cohort(seed=seed)).estimate("gain", asking(*patients)).value
+        assert np.std(values[:, 0] - values[:, 1]) < 0.6
+
+
+def test_effects_that_multiply_are_followed_into_the_tail(random):
+    def truth(rows):
+        odds = (rows["age"] - 50) / 30 + (rows["count"] - 300) / 120 + (rows["smoker"] == "yes") / 2
+        return 10 * np.exp(odds)
+
+    rows = cohort(900)
+    rows["gain"] = truth(rows) + random.normal(0, 3, 900)
+    patients = pd.DataFrame([TYPICAL, TYPICAL | {"age": 75, "count": 380, "smoker": "yes"}])
+    found = fitted(rows).estimate("gain", asking(*patients.to_dict("records")))
+    assert found.value[:, 0] == pytest.approx(truth(patients).to_numpy(), rel=0.06)
+
+
+def test_many_weak_confounders_are_not_credited_to_an_option():
+    names = [f"x{number}" for number in range(40)]
+    condition = parse_condition(
+        ASTHMA + "".join(f'[attributes.{x}]\nlabel = "{x}"\ntype = "number"\n' for x in names)
+    )
+    leads = []
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        values = pd.DataFrame(random.normal(size=(500, 40)), columns=names)
+        frailty = values.sum(axis=1) / np.sqrt(40)
+        rows = cohort(500).join(values)
+        rows["option"] = np.where(random.logistic(2 * frailty) > 0, "a", "b")
+        rows["gain"] = random.normal(50 + 4 * frailty, 10)
+        question = asking(TYPICAL | dict.fromkeys(names, 0), condition=condition)
+        found = fitted(rows, condition).estimate("gain", question).value[0]
+        leads.append(found[0] - found[1])
+    # The averages differ by 4.8.
+    assert abs(np.mean(leads)) < 1
+
+
+def test_many_courses_of_few_patients_do_not_count_as_many_patients(random):
+    people, characteristic, courses = cohort(40), random.normal(0, 12, 40), []
+    for turn in range(10):
+        option = (np.arange(40) + turn) % 3
+        gain = 60 - 10 * option + characteristic + random.normal(0, 6, 40)
+        rows = {"option": np.array(list("abc"))[option], "gain": gain}
+        courses.append(people.assign(**rows, date=ago(4000 - 300 * turn)))
+    pooled = fitted(pd.concat(courses, ignore_index=True))
+    draws = pooled.draws(asking(TYPICAL))["gain"][:, 0]
+    assert draws[:, 0].std() > 12 / np.sqrt(40)
+    assert np.std(draws[:, 0] - draws[:, 1]) < 1.5
+
+
+def test_unknown_outcomes_widen_their_options_interval_and_move_no_estimate():
+    rows = cohort(900).assign(date=ago(900))
+    lost = rows.index[rows["option"] == "a"][::2]
+    known = fitted(rows.drop(lost))
+    rows.loc[lost, ["gain", "attack"]] = None
+    for key in CONDITION.aspects:
+        before, after = (pooled.estimate(key, asking(TYPICAL)) for pooled in (known, fitted(rows)))
+        widening = ((after.high - after.low) / (before.high - before.low))[0]
+        assert widening[0] > 2
+        assert widening[1:] == pytest.approx(1)
+        assert after.value == pytest.approx(before.value, rel=0.002)
+
+
+def test_an_ordinals_shares_add_up_and_give_its_position(random):
+    pooled, bands = fitted(graded_cohort(random), GRADED), GRADED.aspects["grade"].bands
+    questions = asking(TYPICAL, {"age": 78}, {}, condition=GRADED)
+    shares = np.array([pooled.share("grade", questions, band).value for band in bands])
+    assert (shares > 0).all()
+    assert shares.sum(axis=0) == pytest.approx(1, abs=1e-6)
+    position = np.tensordot(np.linspace(0, 1, 4), shares, axes=1)
+    assert pooled.estimate("grade", questions).value == pytest.approx(position, abs=1e-6)
+
+
+def test_options_with_one_position_keep_their_different_shares(random):
+    rows = cohort(900)
+    middling, extreme = (random.choice(list(levels), 900) for levels in ("xy", "wz"))
+    pooled = fitted(rows.assign(grade=np.where(rows["option"] == "a", middling, extreme)), GRADED)
+    question, best = asking(TYPICAL, condition=GRADED), GRADED.aspects["grade"].bands[-1]
+    assert pooled.share("grade", question, best).value[0] == pytest.approx([0, 0.5, 0.5], abs=0.06)
+
+
+@pytest.mark.parametrize("level", [None, 0, 1, -1])
+def test_draws_agree_with_the_estimates(random, level):
+    rows = graded_cohort(random).assign(date=ago(900))
+    rows.loc[::7, ["gain", "grade"]] = None
+    rows = rows.drop(rows.index[rows["option"] == "c"][12:])
+    pooled, questions = fitted(rows, GRADED), asking(TYPICAL, {}, condition=GRADED)
+    band_of = {key: a.bands[level] for key, a in GRADED.aspects.items() if level is not None}
+    for key, draws in pooled.draws(questions, band_of).items():
+        found = pooled.estimate(key, questions, band_of.get(key))
+        drawn = np.array([draws.mean(axis=0), *np.percentile(draws, [2.5, 97.5], axis=0)])
+        errors = np.abs(drawn - [found.value, found.low, found.high]) / (found.high - found.low)
+        assert draws.shape[1:] == (2, 3)
+        assert errors[0].max() < 0.06
+        assert errors[1:].max() < 0.12
+
+
+def test_draws_are_tied_across_aspects_and_alike_in_any_batch(random):
+    pooled = fitted(graded_cohort(random), GRADED)
+    alone, among = (
+        pooled.draws(asking(*others, TYPICAL, condition=GRADED))
+        for others in ([], [{}, {"age": 9}])
+    )
+    for key in GRADED.aspects:
+        np.testing.assert_allclose(alone[key][:, 0], among[key][:, -1], rtol=1e-4)
+    assert np.corrcoef(alone["gain"][:, 0, 0], alone["grade"][:, 0, 0])[0, 1] > 0.2
+
+
+def test_a_small_decisive_trial_is_clear_and_its_shuffles_are_not(random):
+    rows = cohort(110).assign(option=["a", "b"] * 55)
+    attacks = yes_no(np.arange(110) < np.where(rows["option"] == "a", 34, 76))
+
+    def chance(outcomes):
+        draws = fitted(rows.assign(attack=outcomes)).draws(asking(TYPICAL))["attack"][:, 0]
+        return np.mean(draws[:, 0] < draws[:, 1])
+
+    assert chance(attacks) > 0.98
+    assert sum(not 0.05 < chance(random.permutation(attacks)) < 0.95 for _ in range(20)) <= 3
+
+
+def test_the_lesser_reaches_keep_one_order_or_one_outlook():
+    rows = cohort(1500)
+    rows["gain"] += (rows["age"] > 60) * np.where(rows["option"] == "c", 40, 10)
+    questions = asking(TYPICAL, TYPICAL | {"age": 70})
+    full, prognosis, nothing = (
+        fitted(rows, reach=reach).estimate("gain", questions).value
+        for reach in (Reach.ORDER, Reach.PROGNOSIS, Reach.NOTHING)
+    )
+    assert full[1] - full[0] == pytest.approx([10, 10, 40], abs=2.5)
+    assert (prognosis[1] > prognosis[0] + 5).all()
+    assert (prognosis[1].argsort() == prognosis[0].argsort()).all()
+    assert nothing[1] == pytest.approx(nothing[0], abs=1e-3)
+
+
+def test_in_a_simulated_clinic_with_thresholds_the_intervals_hold():
+    clinic, condition = thresholds.ThresholdClinic(100), thresholds.CONDITION
+    pooled, new = fitted(clinic.sample(4000).visits, condition), clinic.sample(300, "New")
+    found = pooled.estimate("harm", at_latest_visits(new.visits, condition, TODAY))
+    truth = new.truth["harm"]
+    assert np.mean((found.low < truth) & (truth < found.high)) > 0.9
+    assert np.sqrt(np.mean((found.value - truth) ** 2)) < 0.07

@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
 from scipy.linalg import block_diag
+from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from tandem.engine.measures.gaps import GapFiller, gap_precision
+from tandem.engine.therapy.methods.pooled.likelihood import Response
+from tandem.engine.therapy.methods.pooled.predictive import reaching, standard_normals
 from tandem.engine.therapy.methods.pooled.shrinkage import Family, Shrinkage
 from tandem.engine.therapy.methods.pooled.tree import Posterior, Tree
+from tandem.engine.therapy.methods.pooled.working import WorkingModel
 
 
 def test_message_passing_agrees_with_one_joint_solve():
@@ -30,6 +34,8 @@ def test_message_passing_agrees_with_one_joint_solve():
     np.testing.assert_allclose(
         posterior.joint_covariance(rows[:, None])[0], scores @ steps @ scores.T
     )
+    with_scores = posterior.covariance_with(np.eye(4)[:, :, None] * rows[:, None])
+    np.testing.assert_allclose(np.hstack(with_scores), scores @ steps @ sums.T)
     alone = 1 / np.diag(steps) - 1 / variances.ravel()
     np.testing.assert_allclose(posterior.step_precisions.ravel(), alone, atol=1e-9)
     np.testing.assert_allclose(
@@ -41,7 +47,7 @@ def test_a_strong_effect_is_kept_while_noise_is_shrunk_away():
     estimates, error = np.array([1.0, *np.random.default_rng(0).normal(0, 0.1, 30)]), 0.1
     shrinkage = Shrinkage(np.arange(31), [Family.MODIFIER] * 31, unit=1)
     for _ in range(10):
-        variances, _ = shrinkage.update(np.full(31, error**-2), estimates / error**2)
+        variances, *_ = shrinkage.update(np.full(31, error**-2), estimates / error**2)
     kept = variances / (variances + error**2)
     assert kept[0] > 0.95
     assert np.median(kept[1:]) < 0.15
@@ -61,3 +67,41 @@ def test_an_option_with_no_data_keeps_its_prior_mean_and_data_overrule_it():
     variances, prior_means = np.array([[0.0], [1], [1]]), np.array([[-1.0], [2.0]])
     posterior = Posterior(Tree.of_classes([None, None]), precisions, shifts, variances, prior_means)
     assert [posterior.mean(option)[0] for option in (0, 1)] == pytest.approx([3, 2], abs=1e-4)
+
+
+def test_the_ordinal_likelihood_agrees_with_statsmodels():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(400, 2))
+    levels = np.digitize(random.logistic(x @ [1, -0.5]), [-1, 0, 2])
+    response = Response.ordinal(levels / 3, 4)
+    design = np.column_stack([np.ones(400), x])
+    likelihood = response.likelihood(design, response.values, response.link)
+    for _ in range(20):
+        mean = np.linalg.solve(likelihood.precision, likelihood.shift)
+        likelihood.move_to(mean, np.zeros((5, 5)))
+    expected = OrderedModel(levels, x, distr="logit").fit(method="newton", disp=False)
+    cuts = expected.model.transform_threshold_params(expected.params)[1:-1]
+    errors = np.sqrt(np.diag(np.linalg.inv(likelihood.precision)))
+    assert mean[1:3] == pytest.approx(expected.params[:2], abs=1e-4)
+    assert response.link.cuts(mean[3:]) - mean[0] == pytest.approx(cuts, abs=1e-4)
+    assert errors[1:3] == pytest.approx(expected.bse[:2], rel=1e-3)
+
+
+def test_a_column_added_to_the_working_model_explains_its_like_until_it_is_removed():
+    random = np.random.default_rng(0)
+    base, (real, idle) = random.normal(size=(300, 3)), random.normal(size=(2, 300))
+    response = Response.unbounded(random.normal(base[:, 0] + real / 2), 1)
+    model = WorkingModel(response, np.zeros(300, int), base, dependence=1)
+    before = model.evidence(np.array([real, idle]), slice(None))
+    assert before[0] > 10 > 0 > before[1]
+    model.add(real)
+    assert model.evidence(real[None], slice(None))[0] < 0
+    model.remove_oldest()
+    assert model.evidence(np.array([real, idle]), slice(None)) == pytest.approx(before)
+
+
+def test_narrow_draws_of_a_share_are_stretched_to_the_least_reach_and_wide_ones_are_not():
+    draws = 0.5 + standard_normals(1000, 2)[:, None] * np.array([0.01, 0.1], np.float32)
+    stretched = reaching(draws.copy(), np.array([0.1, 0.1]))
+    assert np.percentile(stretched[:, 0, 0], [2.5, 97.5]) == pytest.approx([0.4, 0.6], abs=1e-3)
+    assert (stretched[:, 0, 1] == draws[:, 0, 1]).all()

@@ -1,10 +1,11 @@
-"""What is learned before the fit: who got which option, and how alike a patient's courses are."""
+"""What is learned before the fit: propensities, a rough prognosis, and how outcomes spread."""
 
 import numpy as np
 
 MOST_PROPENSITIES = 3
 # In standard errors, beyond the largest that options given at random would show.
-PROPENSITY_MARGIN = 0.5
+PROPENSITY_MARGIN = 1.0
+SPREAD_PRIOR_ROWS = 5
 
 
 def propensities(columns: np.ndarray, given: np.ndarray) -> np.ndarray:
@@ -42,3 +43,11 @@ def design_effect(residuals: np.ndarray, patients: np.ndarray) -> float:
     by_patient = np.bincount(patients, residuals)
     squares = np.bincount(patients, residuals**2)
     return 1 + max(float(np.sum(by_patient**2 - squares)), 0) / (float(squares.sum()) or 1)
+
+
+def relative_spreads(outcomes: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """Per row: the standard deviation of its option's outcomes, as a share of the common one."""
+    counts = np.bincount(given)
+    squares = (outcomes - (np.bincount(given, outcomes) / np.maximum(counts, 1))[given]) ** 2
+    relative = np.bincount(given, squares) / (squares.mean() or 1)
+    return np.sqrt((relative + SPREAD_PRIOR_ROWS) / (counts + SPREAD_PRIOR_ROWS))[given]

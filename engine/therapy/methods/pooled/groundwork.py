@@ -84,6 +84,16 @@ class Groundwork:
         misfit = np.log(np.mean((sample.outcomes - expected) ** 2) + 1e-300) * len(expected) / 2
         return Searched(response, found, expected, misfit + model.complexity + sum(found.values()))
 
+    def searches_for_number(self, outcomes: np.ndarray, typical_spread: float) -> list[Searched]:
+        """With each link that may suit it, the best first."""
+        straight = self.search(Response.unbounded(outcomes, typical_spread))
+        found = [straight, self.search(straight.response.curved())]
+        low, high = outcomes.min(), outcomes.max()
+        if low < high and (straight.expected.min() < low or straight.expected.max() > high):
+            # The outcome may have a floor and a ceiling, which a straight line runs through.
+            found.append(self.search(Response.bounded(outcomes, low, high)))
+        return sorted(found, key=lambda searched: searched.cost)
+
     def learn(self, found: dict[Product, float]) -> Arrays:
         """The products' arrays, and the weights of the patient's columns in each adjustment."""
         sample = self._sample

@@ -118,11 +118,12 @@ class CurvedLikelihood(Likelihood):
     """Normal errors around a curve, by Gauss-Newton steps."""
 
     def __init__(self, design: np.ndarray, outcomes: np.ndarray, link: Link) -> None:
-        self._curvature, self._pivot = 0.0, outcomes.sum() / max(len(outcomes), 1)
+        self._curvature = self._pivot = 0.0
         super().__init__(design, outcomes, link)
 
     def move_to(self, mean: np.ndarray, covariance: np.ndarray) -> float:
         before = self._curve(slice(None))[0]
+        self._pivot = mean[-1]
         # Short steps, as the curvature and the scores can make up for each other.
         self._curvature += np.clip(0.7 * (mean[-2] - self._curvature), -0.2, 0.2)
         for block in self._blocks:

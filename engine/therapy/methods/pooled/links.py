@@ -110,10 +110,10 @@ class CumulativeLink(Link):
     @classmethod
     def of_counts(cls, counts: np.ndarray) -> "CumulativeLink":
         below = np.cumsum(counts + 0.5)[:-1] / np.sum(counts + 0.5)
-        return cls._of_cuts(logit(below))
+        return cls.of_cuts(logit(below))
 
     @classmethod
-    def _of_cuts(cls, cuts: np.ndarray) -> "CumulativeLink":
+    def of_cuts(cls, cuts: np.ndarray) -> "CumulativeLink":
         positions = np.linspace(0, 1, len(cuts) + 1)
         return cls(True, 0.0, 1.0, 0.0, tuple(cuts.tolist()), tuple(positions.tolist()))
 
@@ -213,7 +213,7 @@ def stored_link(learned: Arrays) -> Link:
         (days, cumulative), stretches = learned["hazard"], learned["stretches"]
         return HazardLink(False, 0.0, 1.0, 0.0, days, cumulative, stretches[:-1], stretches[-1])
     if "cuts" in learned:
-        return CumulativeLink._of_cuts(learned["cuts"])
+        return CumulativeLink.of_cuts(learned["cuts"])
     if "curved" in learned:
         return CurvedLink(False, *learned["curved"].tolist())
     logistic, *numbers = learned["link"].tolist()

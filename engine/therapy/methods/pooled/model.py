@@ -2,11 +2,10 @@
 
     g(E[y | patient x, option o]) = x · (β + γ_class(o) + δ_o)
 
-g is a link (links.py). x holds the intercept, the patient's columns (design.py), their history
-(history.py) and two kinds of sums of those (adjustment.py). See docs/methods/therapy.md.
+g is a link (links.py) and x a row of the design (columns.py). See docs/methods/therapy.md.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -16,9 +15,11 @@ import pandas as pd
 from tandem.engine.common.model_cache import Arrays
 from tandem.engine.conditions.aspects import Band
 from tandem.engine.conditions.schema import OPTION, PATIENT, Condition
-from tandem.engine.records.decision_points import HISTORY, DecisionPoints
+from tandem.engine.records.decision_points import DecisionPoints
 from tandem.engine.therapy.methods.estimates import Estimates
 from tandem.engine.therapy.methods.pooled import predictive
+from tandem.engine.therapy.methods.pooled.adjustment import relative_spreads
+from tandem.engine.therapy.methods.pooled.columns import Columns
 from tandem.engine.therapy.methods.pooled.design import PatientDesign, learn_design
 from tandem.engine.therapy.methods.pooled.groundwork import Groundwork, Sample, Searched
 from tandem.engine.therapy.methods.pooled.history import HistoryDesign
@@ -64,14 +65,13 @@ class PooledModel:
         self._history = HistoryDesign(condition, aspect, starts)
 
         self._learned = learned = recall(lambda: self._learn(starts, outcomes))
-        self._take_design(learned)
+        self._columns = Columns(condition, self._history, learned)
         self._regression = Regression(self._tree, learned)
-        self._coefficients = self._folded(self._regression.means)
         self._sizes, self.residuals = learned["sizes"], learned["residuals"]
         self._design_effect = float(learned["design_effect"])
         link = self._regression.link
         self.relevance = pd.DataFrame(
-            link.slope / self._width * learned["moves"], columns=self._sources
+            link.slope / self._width * learned["moves"], columns=self._columns.sources
         )
         alike = UNKNOWN_ALIKE + (1 - UNKNOWN_ALIKE) * np.eye(len(unknown))
         self._unknown = (UNKNOWN_DIFFER_BY * link.unit) ** 2 * np.outer(unknown, unknown) * alike
@@ -116,13 +116,16 @@ class PooledModel:
 
     def drivers(self, question: DecisionPoints, option: int) -> pd.Series:
         """How far each source moves the outcome from where its average value would leave it."""
-        rows, link = self._rows(question)[0], self._link(None)
-        linear = self._patient.asked(question)[0]
-        parts = next(self._parts(rows[option], linear, self._coefficients[[option]]))[0]
+        link, means = self._link(None), self._regression.means
+        rows = self._columns.for_questions(question, means)[0]
+        linear = self._columns.patient.asked(question)[0]
+        parts = next(self._columns.parts(rows[option], linear, means[[option]]))[0]
         parameters = self._parameters(question, rows)[:, :, option]
         without = parameters.repeat(len(parts), axis=1)
         without[0] -= parts
-        return pd.Series(link.outcome(parameters) - link.outcome(without), index=self._sources)
+        return pd.Series(
+            link.outcome(parameters) - link.outcome(without), index=self._columns.sources
+        )
 
     @property
     def _floor(self) -> np.ndarray:
@@ -140,13 +143,13 @@ class PooledModel:
 
         Last comes the covariance between the options' scores that the regression knows nothing of.
         """
-        rows, spread, doubt = self._rows(questions)
+        rows, spread, doubt = self._columns.for_questions(questions, self._regression.means)
         link, parameters = self._regression.link, self._parameters(questions, rows)
         covariances, options = self._regression.covariances(rows), np.arange(len(rows))
         doubt += self._unknown
         if self._design_effect > 1:
             doubt += quadratic(rows.mean(axis=0), self._between_patients)[:, None, None]
-        # Where a line overshoots what anyone had, the interval still reaches it.
+        # Where a line overshoots what anyone had, the estimate stays and its interval reaches on.
         held = link.held(parameters, *self._observed)
         overshoot, parameters[0] = (parameters[0] - held) / 1.5, held
         doubt += overshoot[:, :, None] * overshoot[:, None]
@@ -163,59 +166,6 @@ class PooledModel:
         shared = self._regression.shared_covariance(self._sizes / self._sizes.sum())
         return (self._design_effect - 1) * shared
 
-    def _rows(self, questions: DecisionPoints) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The design by option, question and column, and the covariances that it leaves open."""
-        patient, spread, doubt = self._patient.for_questions(questions, self._coefficients)
-        weights = self._history.weights(questions)
-        rows = [
-            self._joined(
-                patient, self._history.columns(questions, np.full(len(questions), option)), weights
-            )
-            for option in self._options
-        ]
-        return np.array(rows, float), spread, doubt
-
-    def _joined(self, patient: np.ndarray, history: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        # Earlier results partly repeat the attributes, whose effect would else be understated.
-        foreseen = weights[:, None] * (patient @ self._prognosis)
-        return np.hstack(
-            [patient, history, foreseen, patient @ self._propensities], dtype=np.float32
-        )
-
-    def _take_design(self, learned: Arrays) -> None:
-        self._patient = PatientDesign(self._condition, learned)
-        self._prognosis, self._propensities = learned["prognosis"], learned["propensities"]
-        blocks = self._patient.blocks | {
-            "history": self._history.terms,
-            "foreseen": [Term(HISTORY, Role.EFFECT, False, "@foreseen")] * self._prognosis.shape[1],
-            "propensities": [Term("", Role.ADJUSTMENT, False)] * self._propensities.shape[1],
-        }
-        terms = [term for block in blocks.values() for term in block]
-        self._terms = [term.within(self._reach) for term in terms]
-        self._sources = sorted({term.source for term in terms} - {""})
-        self._membership = np.array(
-            [[term.source == source for source in self._sources] for term in terms], float
-        )
-
-    def _folded(self, means: np.ndarray) -> np.ndarray:
-        """The columns' coefficients, with the propensities' handed to what they are made of."""
-        made_of, count = self._propensities.shape
-        folded = means[:, : len(self._terms)].copy()
-        folded[:, :made_of] += folded[:, len(self._terms) - count :] @ self._propensities.T
-        return folded
-
-    def _parts(
-        self, rows: np.ndarray, linear: np.ndarray, coefficients: np.ndarray
-    ) -> Iterator[np.ndarray]:
-        """For each row of coefficients: each source's part in the score, by row and source."""
-        patient = self._patient
-        owed = {source: patient.owed_to(linear, source) for source in patient.product_sources}
-        for effects in coefficients:
-            parts = rows @ (effects[:, None] * self._membership)
-            for source, moves in owed.items():
-                parts[:, self._sources.index(source)] += moves @ effects[patient.places("products")]
-            yield parts
-
     def _learn(self, starts: DecisionPoints, outcomes: np.ndarray) -> Arrays:
         layout = learn_design(self._condition, starts)
         given = pd.Index(self._condition.options).get_indexer(starts.rows[OPTION])
@@ -225,13 +175,14 @@ class PooledModel:
         groundwork = Groundwork(self._condition, layout, self._tree, self._reach, sample)
 
         def design(rows: np.ndarray | slice) -> np.ndarray:
-            patient = self._patient.for_training(linear[rows])
-            return self._joined(patient, history[rows], weights[rows])
+            patient = columns.patient.for_training(linear[rows])
+            return columns.joined(patient, history[rows], weights[rows])
 
         for searched in self._candidates(groundwork, outcomes):
-            self._take_design(layout := layout | groundwork.learn(searched.found))
+            response, layout = searched.response, layout | groundwork.learn(searched.found)
+            columns = Columns(self._condition, self._history, layout)
             designs = [design(given == option) for option in self._options]
-            fit = self._fit(designs, given, response := searched.response)
+            fit = self._fit(columns.terms, designs, given, response)
             if fit["converged"]:
                 break
         residuals = outcomes.copy()
@@ -240,7 +191,7 @@ class PooledModel:
             scores = rows @ means[: rows.shape[1]]
             residuals[given == option] -= response.link.outcome(np.vstack([scores, shapes]))
         shown = slice(None, None, max(1, len(given) // 2000))
-        parts = self._parts(design(shown), linear[shown], self._folded(fit["means"]))
+        parts = columns.parts(design(shown), linear[shown], fit["means"])
         return {
             **layout,
             **fit,
@@ -251,27 +202,34 @@ class PooledModel:
 
     def _candidates(self, groundwork: Groundwork, outcomes: np.ndarray) -> list[Searched]:
         """The links and likelihoods that may serve, the best first."""
-        low, high = self._observed
-        if self._shares:
-            # For an ordinal, a logit of the position is close enough to search with.
-            searched = groundwork.search(Response.bounded(outcomes, low, high))
-            if self._levels > 2:
-                return [replace(searched, response=Response.ordinal(outcomes, self._levels))]
-            return [searched]
-        straight = groundwork.search(Response.unbounded(outcomes, self._width / 4))
-        found = [straight, groundwork.search(straight.response.curved())]
-        if low < high and (straight.expected.min() < low or straight.expected.max() > high):
-            # The outcome may have a floor and a ceiling, which a straight line runs through.
-            found.append(groundwork.search(Response.bounded(outcomes, low, high)))
-        return sorted(found, key=lambda searched: searched.cost)
+        if not self._shares:
+            return groundwork.searches_for_number(outcomes, self._width / 4)
+        # For an ordinal, a logit of the position is close enough to search with.
+        searched = groundwork.search(Response.bounded(outcomes, 0, 1))
+        if self._levels > 2:
+            return [replace(searched, response=Response.ordinal(outcomes, self._levels))]
+        return [searched]
 
-    def _fit(self, designs: list[np.ndarray], given: np.ndarray, response: Response) -> Arrays:
-        terms = self._terms + [Term("", Role.CUT, True)] * response.link.shapes
+    def _fit(
+        self, terms: list[Term], designs: list[np.ndarray], given: np.ndarray, response: Response
+    ) -> Arrays:
+        # A few options tell little of how alike options are, so their levels are shrunk less.
+        rivals = max(len(np.unique(given)) - 1, 2)
+        terms = [replace(terms[0], looseness=1 + 16 / rivals**3), *terms[1:]]
+        is_curved = isinstance(response.link, CurvedLink)
+        if is_curved:
+            # Effects that multiply differ between options about as much as their spreads do.
+            proportion = min(2 * np.log(relative_spreads(response.values, given)).std(), 0.5)
+            terms[1:] = [replace(term, proportion=proportion) for term in terms[1:]]
+            terms += [Term("", Role.CURVATURE, True), Term("", Role.UNUSED, False)]
+        else:
+            terms += [Term("", Role.CUT, True)] * response.link.shapes
         prior_means = np.zeros((len(designs), len(terms)))
-        if isinstance(response.link, CurvedLink):
-            terms[-2:] = Term("", Role.CURVATURE, True), Term("", Role.UNUSED, False)
+        # Curves with pivots of their own could cross, which only the full reach allows.
+        if is_curved and self._reach is Reach.ORDER:
             totals = np.bincount(given, response.values, len(designs))
             prior_means[:, -1] = totals / np.maximum(list(map(len, designs)), 1)
+        terms = [term.within(self._reach) for term in terms]
         return fit_regression(self._tree, terms, designs, given, response, prior_means)
 
 

@@ -86,8 +86,8 @@ def draws(
     root = (vectors * np.sqrt(np.maximum(values, 0))[:, None]) @ vectors.mT
     if np.isfinite(freedom):
         normals = normals * _t_factors(len(normals), freedom)
-    root = root.reshape(questions, size, options, -1).transpose(1, 3, 0, 2).astype(np.float32)
-    drawn = normals @ root.reshape(size, size * options, -1)
+    root = root.reshape(questions, size, options, size * options).transpose(1, 3, 0, 2)
+    drawn = normals @ root.reshape(size, size * options, -1).astype(np.float32)
     drawn += parameters.reshape(size, 1, -1).astype(np.float32)
     return link.outcome(drawn).reshape(len(normals), questions, options)
 

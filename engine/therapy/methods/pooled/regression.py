@@ -10,6 +10,8 @@ from tandem.engine.therapy.methods.pooled.terms import FIXED_SCALES, Reach as Re
 from tandem.engine.therapy.methods.pooled.tree import Posterior, Tree
 
 FEWEST_PASSES, MOST_PASSES = 8, 200
+# Prior scales that still trade places after this many passes stay where they are.
+LEARNING_PASSES = 40
 # The fit ends when a pass moves no option's scores by more than about this.
 SETTLED = 0.01
 UPDATES_PER_PASS = 3
@@ -20,7 +22,7 @@ WIDEST = 0.8
 MOST_DIRECTIONS = 40
 # Each step's scale is weighed as if all the others were known, which understates the doubt
 # between scales. This factor restores the intervals' coverage in simulations.
-DOUBT = 2.5
+DOUBT = 2.0
 # Each found product adds this share to the variance. It was picked for its fit, and where the
 # search finds many, more lie just under what it can see.
 PER_FOUND = 0.04
@@ -111,6 +113,8 @@ def fit_regression(
         elif term.role is Role.FOUND:
             variances[term.home, column] = link.unit**2
     looseness = np.broadcast_to([term.looseness for term in terms], learned.shape)[learned]
+    proportions = np.zeros(learned.shape)
+    proportions[1:] = [term.proportion for term in terms]
     counts = np.array([len(design) for design in designs])
     noise, freedom = np.ones(len(designs)), np.inf
     data = [
@@ -126,8 +130,11 @@ def fit_regression(
             target, within, between = shrinkage.update(
                 posterior.step_precisions[learned], posterior.step_shifts[learned]
             )
+            least = (proportions * posterior.means[0])[learned] ** 2
+            target = np.maximum(target * looseness, least)
             # Half a step, because correlated columns would otherwise trade places for ever.
-            variances[learned] = np.sqrt(variances[learned] * target * looseness)
+            if number < LEARNING_PASSES:
+                variances[learned] = np.sqrt(variances[learned] * target)
         moved = [
             part.move_to(posterior.mean(o), posterior.covariance(o)) for o, part in enumerate(data)
         ]

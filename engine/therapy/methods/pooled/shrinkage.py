@@ -5,7 +5,7 @@ one depth of the tree) share a state: a typical scale, and whether all of them o
 it. Groups of one family share the prior over states, which is learned. So one strong effect
 modifier can stand out while twenty idle attributes are shrunk away.
 
-Effect modifiers are doubted as a whole: there may be none at all, or few.
+Effect modifiers are doubted as a whole: there may be none at all.
 """
 
 from enum import Enum
@@ -18,23 +18,23 @@ SCALES = np.array([0.005, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1.28, 2.56])
 SHARE_IF_FEW = 0.25
 # How many groups' worth of weight a family's starting prior has.
 PRIOR_GROUPS = 20
-# The share of the usual modifiers that an aspect has, and the prior chance of each share.
-MODIFIED, MODIFIED_CHANCES = np.array([0, 1]), np.array([0.3, 0.7])
+# The prior chance that an aspect has no effect modifier at all.
+UNMODIFIED = 0.25
 # The chance that an option stands apart, however alike the others are, and its scales if so.
-APART, APART_SCALES = 0.12, np.array([0, 0, 0, 0, 0, 0.3, 0.4, 0.25, 0.05])
+APART, APART_SCALES = 0.1, np.array([0, 0, 0, 0, 0, 0.3, 0.4, 0.25, 0.05])
 
 
 class Family(Enum):
     """Each with its starting prior: a weight for each of the SCALES."""
 
-    OPTION = (0, 0.5, 1, 3, 6, 7, 5, 2, 1)
+    OPTION = (0, 1, 2, 4, 6, 6, 4, 2, 1)
     OPTION_IN_CLASS = (0, 2, 4, 6, 6, 4, 2, 1, 0)
     CUT = (6, 6, 6, 5, 3, 1.5, 0.6, 0.3, 0.1)
     EFFECT = (3, 3, 4, 5, 5, 4, 2, 0.6, 0.1)
     BEND = (12, 4, 4, 4, 3, 2, 1, 0.4, 0.1)
     MODIFIER = (24, 2, 1.5, 1.5, 2, 3, 3, 0.8, 0.05)
     MODIFIER_IN_CLASS = (30, 4, 3, 2, 1.5, 1, 0.5, 0.2, 0.02)
-    BENT_MODIFIER = (100, 4, 2, 1, 1, 1, 1, 0.3, 0.05)
+    BENT_MODIFIER = (300, 4, 2, 1, 1, 1, 1, 0.3, 0.05)
     # Picked for their fit, so they must not teach a prior, and have the search's odds against them.
     FOUND = (0, 0, 0, 0, 1, 3, 4, 3, 1)
 
@@ -81,8 +81,8 @@ class Shrinkage:
         self._start = self._prior = np.array([_starting_prior(family) for family in Family])
         present = np.ones(len(families)) if odds_against is None else expit(-odds_against)
         is_modifier = np.array([family in MODIFIERS for family in families])
-        # By share of modifiers and group: the chance that the family's prior applies.
-        self._present = np.where(is_modifier, MODIFIED[:, None], present)
+        # Without modifiers and with them, by group: the chance that the family's prior applies.
+        self._present = np.where(is_modifier, [[0], [1]], present)
 
     def update(self, precisions: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, ...]:
         """From the data's word on each step, exp(shift·δ − precision·δ² / 2), to three variances.
@@ -109,7 +109,7 @@ class Shrinkage:
         joint = evidence * self._prior[self._family]
         if_present = self._present * joint.sum(axis=1)
         either = if_present + (1 - self._present) * evidence[:, 0]
-        modified = softmax(np.log(MODIFIED_CHANCES) + np.log(either).sum(axis=1))
+        modified = softmax(np.log([UNMODIFIED, 1 - UNMODIFIED]) + np.log(either).sum(axis=1))
         present = (modified @ (if_present / either))[:, None]
         states = present * joint / joint.sum(axis=1, keepdims=True)
 

@@ -38,13 +38,14 @@ class Term:
     varies: bool  # by option
     part: str = ""
     looseness: float = 1  # a factor on the learned prior variance
+    proportion: float = 0  # an option's effect may differ by this share of the shared one
     about_option: bool = False  # its value differs from option to option
     # For one that was found: at which node of the tree, and the log odds against it.
     home: int = 0
     odds_against: float = 0
 
     def within(self, reach: Reach) -> "Term":
-        if self.role in (Role.INTERCEPT, Role.CUT, Role.CURVATURE) or reach is Reach.ORDER:
+        if self.role in (Role.INTERCEPT, Role.CUT) or reach is Reach.ORDER:
             return self
         is_barred = reach is Reach.NOTHING or self.about_option
         return replace(self, varies=False, role=Role.UNUSED if is_barred else self.role)

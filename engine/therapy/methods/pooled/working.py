@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tandem.engine.therapy.methods.pooled.adjustment import relative_spreads
 from tandem.engine.therapy.methods.pooled.likelihood import LONGEST_STEP, Response
 from tandem.engine.therapy.methods.pooled.links import CurvedLink, curve
 
@@ -30,9 +31,7 @@ class WorkingModel:
         self._pivots = levels @ response.values / levels.sum(axis=1)
         if isinstance(self._link, CurvedLink):
             # Effects that multiply are the larger on an option, the more its outcomes spread.
-            squares = (response.values - self._pivots[self._given]) ** 2
-            spreads = (levels @ squares + squares.mean()) / (levels.sum(axis=1) + 1)
-            base = base * np.sqrt(spreads / (squares.mean() or 1))[self._given, None]
+            base = base * relative_spreads(response.values, given)[:, None]
         self._columns = np.vstack([base.T, levels])
         scales = np.repeat([BASE_SCALE, 2], [base.shape[1], len(levels)])
         self._ridge = (self._link.unit * scales) ** -2.0
