@@ -18,6 +18,7 @@ lint: $(READY)
 		-m tandem.app -m tandem.__main__ -p tandem.api -p tandem.cli -p tandem.data -p tandem.engine -p tandem.pages
 
 figures: $(READY)
+	$(BIN)/pip install --quiet -r requirements.txt -e ".[benchmarks]"
 	$(BIN)/python -m benchmarks
 
 $(READY): requirements.txt pyproject.toml
