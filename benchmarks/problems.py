@@ -7,8 +7,6 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from benchmarks import registry
-from benchmarks.trials import DATA
 from tandem.data import thresholds
 from tandem.data.psoriasis.outcomes import OPTIONS, true_outcomes
 from tandem.data.psoriasis.simulate import simulate
@@ -17,6 +15,8 @@ from tandem.engine.conditions.schema import OPTION, PATIENT, Condition
 from tandem.engine.conditions.visits import as_visits
 from tandem.engine.io.tables.cells import Conventions
 from tandem.engine.io.tables.consultations import read_records
+from tests.support import registry
+from tests.support.trials import DATA
 
 ARMS = ("control", "treated")
 # How many rows train, and how many of the next are asked.

@@ -78,16 +78,19 @@ def test_three_layouts_mean_the_same_and_survive_an_export(text, tmp_path):
     ],
 )
 def test_a_faulty_event_is_refused_by_row(cells, words):
-    text = f"patient,option,date,relapse,relapse_time,relapse_date\nA,a,2020-01-01,no,5,\nB,a,2020-01-01,{cells}"
-    with pytest.raises(InputError, match=f"row 3, .*{words}"):
+    text = "patient,option,date,relapse,relapse_time,relapse_date\nA,a,2020-01-01,no,5,\n"
+    text += f"B,a,2020-01-01,{cells}"
+    with pytest.raises(InputError, match=f"row 1, .*{words}"):
         followed(text)
 
 
 def test_a_later_rows_event_counts_for_the_earlier_course_and_death_competes():
-    text = "patient,option,date,relapse,relapse_time\nA,a,2020-01-01,no,5\nA,b,2020-01-21,yes,7\nB,a,2020-01-01,,"
+    text = "patient,option,date,relapse,relapse_time\nA,a,2020-01-01,no,5\n"
+    text += "A,b,2020-01-21,yes,7\nB,a,2020-01-01,,"
     assert followed(text) == [(27, 1), (7, 1), None]
     source = RELAPSE.replace('"2 years" }', '"2 years", ended_by = "death" }') + DEATH
-    text = "patient,option,relapse,relapse_time,death,death_time\nA,a,no,9,yes,9\nB,a,no,9,yes,50\nC,a,yes,9,yes,9"
+    text = "patient,option,relapse,relapse_time,death,death_time\nA,a,no,9,yes,9\n"
+    text += "B,a,no,9,yes,50\nC,a,yes,9,yes,9"
     assert followed(text, source) == [(9, 2), (9, 0), (9, 1)]
 
 

@@ -4,8 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support import registry, trials
-from tests.support.helpers import ASTHMA, CONDITION, TODAY, ago, answer, cohort, visits, yes_no
 from tandem.data import thresholds
 from tandem.engine.common.model_cache import ModelCache
 from tandem.engine.conditions.loading import parse_condition
@@ -13,6 +11,8 @@ from tandem.engine.records.decision_points import at_latest_visits
 from tandem.engine.therapy.methods.pooled.method import Pooled
 from tandem.engine.therapy.methods.pooled.terms import Reach
 from tandem.engine.therapy.training.data import TrainingData
+from tests.support import registry, trials
+from tests.support.helpers import ASTHMA, CONDITION, TODAY, ago, answer, cohort, visits, yes_no
 
 TYPICAL = {"age": 50, "count": 300, "sex": "male", "smoker": "no"}
 

@@ -41,10 +41,7 @@ class Columns:
         """The design by option, question and column, and the covariances that it leaves open."""
         patient, spread, doubt = self.patient.for_questions(questions, self._folded(means))
         weights = self._history.weights(questions)
-        histories = (
-            self._history.columns(questions, np.full(len(questions), option))
-            for option in range(len(means))
-        )
+        histories = self._history.columns(questions, np.indices((len(means), len(questions)))[0])
         rows = [self.joined(patient, history, weights) for history in histories]
         return np.array(rows, float), spread, doubt
 

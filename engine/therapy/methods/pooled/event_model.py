@@ -1,6 +1,5 @@
 """The `pooled` estimate of a time to an event."""
 
-from copy import copy
 from dataclasses import replace
 from typing import Any, cast
 
@@ -51,10 +50,12 @@ class EventModel(PooledModel):
             condition, aspect, starts, times.expected_at(self._searched_day), **keywords
         )
 
-    def at(self, day: float) -> "EventModel":
-        other = copy(self)
-        other.day = day
-        return other
+    def over_time(
+        self, question: DecisionPoints, normals: np.ndarray, days: np.ndarray
+    ) -> np.ndarray:
+        """One patient's plausible chances, by draw, day and option."""
+        drawn, link = self._drawn_parameters(question, normals), cast(HazardLink, self._link(None))
+        return np.hstack([replace(link, day=day).outcome(drawn) for day in days])
 
     def _link(self, band: Band | None) -> Link:
         return replace(cast(HazardLink, super()._link(band)), day=self.day)

@@ -36,10 +36,11 @@ class HistoryDesign:
             self.terms = [*general, *per_option, *related]
 
     def columns(self, points: DecisionPoints, options: np.ndarray) -> np.ndarray:
-        """For starting options[i] in situation i, options given by their position."""
+        """By row of `options`, point and column, for starting the option at that position."""
         earlier = points.earlier
+        designs = np.zeros((len(options), len(points), len(self.terms)), dtype=np.float32)
         if not self.terms or earlier.empty:
-            return np.zeros((len(points), len(self.terms)), dtype=np.float32)
+            return designs
         usual = self._usual.reindex(earlier[OPTION]).fillna(0).to_numpy()
         surprises = (points.results - self._overall - usual) / self._spread
         owner, result = earlier["point"].to_numpy(), surprises[self._aspect].to_numpy()
@@ -52,17 +53,20 @@ class HistoryDesign:
             return total(values) / (total(~np.isnan(values)) + 1)
 
         columns = [typical(surprises[key].to_numpy()) for key in self._condition.aspects]
-        columns += [
-            typical(np.where(earlier[OPTION] == key, result, np.nan)) for key in self._common
-        ]
         recorded, names = pd.factorize(earlier[OPTION])
-        for kinship in self._kinships(list(names)):
-            related = kinship[recorded, options[owner]]
-            columns += [total(related) > 0, typical(np.where(related, result, np.nan))]
-        return np.column_stack(columns).astype(np.float32)
+        places = names.get_indexer(self._common)
+        columns += [typical(np.where(recorded == place, result, np.nan)) for place in places]
+        designs[..., : len(columns)] = np.column_stack(columns)
+        for place, kinship in enumerate(self._kinships(list(names))):
+            tried = len(columns) + 2 * place
+            for rows, started in zip(designs, options, strict=True):
+                related = kinship[recorded, started[owner]]
+                rows[:, tried] = total(related) > 0
+                rows[:, tried + 1] = typical(np.where(related, result, np.nan))
+        return designs
 
     def weights(self, points: DecisionPoints) -> np.ndarray:
-        """Per situation, what its earlier results count for together: from 0 toward 1."""
+        """Per point, what its earlier results count for together: from 0 toward 1."""
         known = points.results[self._aspect].notna().to_numpy(float)
         counts = np.bincount(points.earlier["point"], known, len(points))
         return counts / (counts + 1)
@@ -70,9 +74,8 @@ class HistoryDesign:
     def _kinships(self, recorded: list[str]) -> tuple[np.ndarray, np.ndarray]:
         """Whether each recorded option involves each declared one, or one of its class."""
         condition = self._condition
-        same = np.array(
-            [[key in condition.parts_of(name) for key in condition.options] for name in recorded]
-        )
+        parts = map(condition.parts_of, recorded)
+        same = np.array([[key in involved for key in condition.options] for involved in parts])
         classes = [option.drug_class for option in condition.options.values()]
         classmates = np.array([[a is not None and a == b for b in classes] for a in classes])
         return same, same @ classmates

@@ -105,8 +105,7 @@ class Pooled:
 
     def over_time(self, event: str, question: DecisionPoints, days: np.ndarray) -> np.ndarray:
         """One patient's plausible chances, by draw, day and option. The event must have a model."""
-        model, normals = cast(EventModel, self.model(event)), self._normals[event]
-        return np.hstack([model.at(day).draws(question, normals) for day in days])
+        return cast(EventModel, self.model(event)).over_time(question, self._normals[event], days)
 
     def share(self, aspect: str, questions: DecisionPoints, band: Band) -> Estimates:
         """The chance of an outcome in the band."""

@@ -65,6 +65,7 @@ class PooledModel:
         self._history = HistoryDesign(condition, aspect, starts)
 
         self._learned = learned = recall(lambda: self._learn(starts, outcomes))
+        self._latest: tuple[DecisionPoints, tuple[np.ndarray, ...]] | None = None
         self._columns = Columns(condition, self._history, learned)
         self._regression = Regression(self._tree, learned)
         self._sizes, self.residuals = learned["sizes"], learned["residuals"]
@@ -104,12 +105,7 @@ class PooledModel:
         self, questions: DecisionPoints, normals: np.ndarray, band: Band | None = None
     ) -> np.ndarray:
         """By draw, question and option. `normals` has a column per parameter and option."""
-        rows, parameters, _, added = self._posterior(questions)
-        covariance = self._regression.joint_covariance(rows)
-        covariance[:, : len(rows), : len(rows)] += added
-        drawn = predictive.draws(
-            self._link(band), parameters, covariance, self._regression.freedom, normals
-        )
+        drawn = self._link(band).outcome(self._drawn_parameters(questions, normals))
         if self._shares:
             drawn = predictive.reaching(drawn, self._floor)
         return np.clip(drawn, *self._possible, out=drawn)
@@ -138,7 +134,19 @@ class PooledModel:
     def _parameters(self, questions: DecisionPoints, rows: np.ndarray) -> np.ndarray:
         return self._regression.parameters(rows)
 
+    def _drawn_parameters(self, questions: DecisionPoints, normals: np.ndarray) -> np.ndarray:
+        rows, parameters, _, added = self._posterior(questions)
+        covariance = self._regression.joint_covariance(rows)
+        covariance[:, : len(rows), : len(rows)] += added
+        return predictive.draws(parameters, covariance, self._regression.freedom, normals)
+
     def _posterior(self, questions: DecisionPoints) -> tuple[np.ndarray, ...]:
+        """Kept for the latest questions, which are asked about several times."""
+        if (latest := self._latest) is None or latest[0] is not questions:
+            self._latest = latest = questions, self._new_posterior(questions)
+        return latest[1]
+
+    def _new_posterior(self, questions: DecisionPoints) -> tuple[np.ndarray, ...]:
         """The rows, the parameters' means, and each option's covariance of its parameters.
 
         Last comes the covariance between the options' scores that the regression knows nothing of.
@@ -170,7 +178,10 @@ class PooledModel:
         layout = learn_design(self._condition, starts)
         given = pd.Index(self._condition.options).get_indexer(starts.rows[OPTION])
         linear = PatientDesign(self._condition, layout).linear(starts)
-        history, weights = self._history.columns(starts, given), self._history.weights(starts)
+        history, weights = (
+            self._history.columns(starts, given[None])[0],
+            self._history.weights(starts),
+        )
         sample = Sample.of(linear, history, given, pd.factorize(starts.rows[PATIENT])[0], outcomes)
         groundwork = Groundwork(self._condition, layout, self._tree, self._reach, sample)
 

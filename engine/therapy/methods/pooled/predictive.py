@@ -77,9 +77,9 @@ def _sampled_summary(link: Link, parameters: np.ndarray, covariances: np.ndarray
 
 
 def draws(
-    link: Link, parameters: np.ndarray, covariance: np.ndarray, freedom: float, normals: np.ndarray
+    parameters: np.ndarray, covariance: np.ndarray, freedom: float, normals: np.ndarray
 ) -> np.ndarray:
-    """By draw, question and option, from a column of `normals` per parameter and option."""
+    """By parameter, draw, question and option. `normals` has a column per parameter and option."""
     size, questions, options = parameters.shape
     values, vectors = np.linalg.eigh(covariance)
     # The symmetric root keeps column o of `normals` tied to option o, across aspects too.
@@ -89,7 +89,7 @@ def draws(
     root = root.reshape(questions, size, options, size * options).transpose(1, 3, 0, 2)
     drawn = normals @ root.reshape(size, size * options, -1).astype(np.float32)
     drawn += parameters.reshape(size, 1, -1).astype(np.float32)
-    return link.outcome(drawn).reshape(len(normals), questions, options)
+    return drawn.reshape(size, len(normals), questions, options)
 
 
 def reaching(drawn: np.ndarray, reach: np.ndarray) -> np.ndarray:
