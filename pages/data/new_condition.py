@@ -83,7 +83,7 @@ def ask(
     ranked = [name for name, same in treatments.items() if name == same]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         reference = st.selectbox(
-            "Usual care or no treatment, to compare with",
+            "Usual care or placebo, to compare with",
             ranked,
             None,
             placeholder="None of them",

@@ -48,13 +48,14 @@ def scaled_criteria(condition: Condition, outcomes: Mapping[str, np.ndarray]) ->
         positions = dict(zip(fact.levels, np.linspace(0, 1, len(fact.levels)), strict=True))
         stated = (option.facts.get(key, "") for option in condition.options.values())
         columns.append(np.array([positions.get(level, np.nan) for level in stated]))
-    return np.stack(np.broadcast_arrays(*columns), axis=-1)
+    return np.moveaxis(np.stack(np.broadcast_arrays(*columns)), 0, -1)
 
 
 def fits(scaled: np.ndarray, weights: Weights) -> np.ndarray:
     """The weighted mean. A weighted criterion that is not known leaves the option without one."""
     weight = np.array(list(weights.values())) / max(weights.values())
-    return scaled[..., weight > 0] @ weight[weight > 0] / weight.sum()
+    total = sum(weight[place] * scaled[..., place] for place in np.flatnonzero(weight))
+    return total / weight.sum()
 
 
 def affinity(condition: Condition, scaled: np.ndarray, partly: bool = False) -> np.ndarray:

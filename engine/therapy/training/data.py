@@ -115,6 +115,8 @@ class TrainingData:
     @property
     def _one_sided_notes(self) -> Iterator[Message]:
         for key, aspect in self.aspects.items():
+            if key not in self.condition.result_keys:
+                continue  # the newest courses' stops merely wait for the others' next visits
             if patients := self.courses.starts.loc[self.courses.one_sided[key], PATIENT].nunique():
                 yield Message(
                     "evidence.one_sided",

@@ -2,13 +2,16 @@ import numpy as np
 import pytest
 from scipy.linalg import block_diag
 from statsmodels.miscmodels.ordinal_model import OrderedModel
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from tandem.engine.measures.gaps import GapFiller, gap_precision
+from tandem.engine.therapy.methods.pooled import model
 from tandem.engine.therapy.methods.pooled.likelihood import Response
 from tandem.engine.therapy.methods.pooled.predictive import reaching, standard_normals
 from tandem.engine.therapy.methods.pooled.shrinkage import Family, Shrinkage
 from tandem.engine.therapy.methods.pooled.tree import Posterior, Tree
 from tandem.engine.therapy.methods.pooled.working import WorkingModel
+from tests.support.helpers import answer, cohort
 
 
 def test_message_passing_agrees_with_one_joint_solve():
@@ -105,3 +108,14 @@ def test_narrow_draws_of_a_share_are_stretched_to_the_least_reach_and_wide_ones_
     stretched = reaching(draws.copy(), np.array([0.1, 0.1]))
     assert np.percentile(stretched[:, 0, 0], [2.5, 97.5]) == pytest.approx([0.4, 0.6], abs=1e-3)
     assert (stretched[:, 0, 1] == draws[:, 0, 1]).all()
+
+
+def test_a_fit_runs_on_one_thread_and_leaves_the_limit_as_it_was(monkeypatch):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    seen, fit = [], model.fit_regression
+    monkeypatch.setattr(model, "fit_regression", lambda *a: seen.append(threads()) or fit(*a))
+    with threadpool_limits(2):
+        answer(cohort(60))
+        assert (seen, threads()) == ([{1}, {1}], {2})

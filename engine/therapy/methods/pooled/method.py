@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tandem.engine.common.model_cache import ModelCache
+from tandem.engine.common.threads import one_thread
 from tandem.engine.conditions.aspects import Band
 from tandem.engine.records.decision_points import DecisionPoints
 from tandem.engine.text.messages import Message
@@ -45,6 +46,7 @@ class Pooled:
         moves = self.relevance().mean()
         return moves / moves.sum() if moves.sum() else None
 
+    @one_thread()
     def model(self, aspect: str, band: Band | None = None) -> PooledModel | None:
         """With a band, the model that gives the chance of an outcome in it."""
         training, band = self._training, band if self._is_number(aspect) else None
@@ -83,6 +85,7 @@ class Pooled:
         model = self._models[aspect, band]
         return model if model.converged else None
 
+    @one_thread()
     def estimate(
         self, aspect: str, questions: DecisionPoints, band: Band | None = None
     ) -> Estimates:
@@ -103,6 +106,7 @@ class Pooled:
             return replace(found, high=1 - (1 - found.high) * kept)
         return replace(found, low=found.low * kept)
 
+    @one_thread()
     def over_time(self, event: str, question: DecisionPoints, days: np.ndarray) -> np.ndarray:
         """One patient's plausible chances, by draw, day and option. The event must have a model."""
         return cast(EventModel, self.model(event)).over_time(question, self._normals[event], days)
@@ -111,6 +115,7 @@ class Pooled:
         """The chance of an outcome in the band."""
         return self.estimate(aspect, questions, band)
 
+    @one_thread()
     def draws(
         self, questions: DecisionPoints, band_of: Mapping[str, Band | None] | None = None
     ) -> dict[str, np.ndarray]:
