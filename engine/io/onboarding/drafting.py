@@ -122,7 +122,11 @@ def new_source(
         content["reference"] = ranked[reference]
     if randomised:
         content["randomised"] = True
-    options = {key: {"label": name} for name, key in ranked.items()}
+    # A bare code would make sentences such as "1 fits more closely than 0".
+    options = {
+        key: {"label": f"{roles[OPTION]} {name}" if name.isdigit() else name}
+        for name, key in ranked.items()
+    }
     codes = {name: ranked.get(same, OTHER) for name, same in treatments.items() if same != name}
     sections: dict[str, dict[str, Any]] = {"attributes": {}, "aspects": {}}
     for section, variables in (("attributes", attributes), ("aspects", aspects)):

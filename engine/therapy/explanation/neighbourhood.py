@@ -100,8 +100,12 @@ class Neighbourhood:
         reached = ticks[followed >= wording.SMALLEST_GROUP]
         if len(reached) < 2:
             return None
-        values = np.interp(days[days <= reached[-1]], reached, times.incidence(reached)).tolist()
-        return Curve(values, values, values, head_counts(followed))
+        # Fewer than five events are all drawn alike, and head counts are rounded down to fives.
+        group = wording.SMALLEST_GROUP
+        step, chances = group / times.is_known.sum(), times.incidence(reached)
+        chances = np.where((chances > 0) & (chances < step), step / 2, chances.round(2))
+        values = np.interp(days[days <= reached[-1]], reached, chances).tolist()
+        return Curve(values, values, values, head_counts(followed // group * group))
 
     def prototype(self) -> list[characteristics.Characteristic]:
         """The patient beside the typical neighbour, in what matters most."""
