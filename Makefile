@@ -19,6 +19,7 @@ lint: $(READY)
 
 figures: $(READY)
 	$(BIN)/pip install --quiet -r requirements.txt -e ".[benchmarks]"
+	$(BIN)/pip install --quiet --no-deps lifelines==0.30.3
 	$(BIN)/python -m benchmarks
 
 $(READY): requirements.txt pyproject.toml

@@ -19,7 +19,7 @@ Attributes = Annotated[
 def fit(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="A condition in the store.")],
-    aspect: Annotated[str, typer.Option(help="A yes-or-no aspect.")],
+    aspect: Annotated[str, typer.Option(help="A yes-or-no aspect, or an event.")],
     out: Annotated[Path, typer.Option(metavar="CARD", help="The JSON file to write.")],
     site: Annotated[str | None, typer.Option(help="Only this site's patients.")] = None,
     attributes: Attributes = None,

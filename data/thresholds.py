@@ -29,7 +29,7 @@ CONDITION = Condition.model_validate(
 
 
 @dataclass(frozen=True)
-class Sample:
+class SimulatedPatients:
     visits: pd.DataFrame
     truth: dict[str, np.ndarray]  # per aspect, a row per patient and a column per option
 
@@ -65,7 +65,7 @@ class ThresholdClinic:
 
     def sample(
         self, patients: int, prefix: str = "P", courses: int = 1, frailty: float = 0
-    ) -> Sample:
+    ) -> SimulatedPatients:
         """`frailty` is the spread, in log odds, of what a patient's courses share unrecorded.
 
         The truth is the average over it.
@@ -102,4 +102,4 @@ class ThresholdClinic:
         if courses > 1:
             days = random.integers(1000, size=patients)[person] + DAYS_PER_COURSE * turn
             table["date"] = pd.Timestamp("2010-01-01") + pd.to_timedelta(days, unit="D")
-        return Sample(as_visits(table, CONDITION), {"harm": truth})
+        return SimulatedPatients(as_visits(table, CONDITION), {"harm": truth})

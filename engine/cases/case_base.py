@@ -70,9 +70,9 @@ class CaseBase:
         parts = {
             key: part[kept]
             for key, part in vars(self).items()
-            if key not in ("condition", "choices")
+            if key not in ("condition", "choices", "times")
         }
-        return replace(self, **parts)
+        return replace(self, **parts, times={key: times[kept] for key, times in self.times.items()})
 
 
 def attribute_values(condition: Condition, rows: pd.DataFrame) -> np.ndarray:

@@ -83,7 +83,7 @@ def test_an_unknown_result_is_told_apart_by_time(began, status):
     ],
 )
 def test_a_stop_counts_as_the_aspect_declares(values, expected):
-    np.testing.assert_array_equal(courses((0, START[1] | values)).outcomes.iloc[0], expected)
+    np.testing.assert_array_equal(courses((0, START[1] | values)).outcomes.iloc[0, :3], expected)
 
 
 def test_an_early_switch_is_a_stop():
@@ -94,7 +94,7 @@ def test_an_early_switch_is_a_stop():
 def test_an_early_failure_is_no_evidence_before_a_success_could_be_known():
     found = courses((0, START[1] | {"stop_date": 10}), began=30)
     assert found.outcomes["effectiveness"][0] == 0
-    assert found.evidence("effectiveness").isna().all()
+    assert found.evidence("effectiveness", PSORIASIS.aspects["effectiveness"]).isna().all()
 
 
 def test_history_holds_only_what_was_known_that_day():
@@ -141,7 +141,7 @@ def test_stops_wait_for_the_successes_of_their_time_in_an_old_export():
             row["effectiveness"] = "good"
         rows.append(row)
     found = find_courses(visits(rows, PSORIASIS), PSORIASIS, TODAY)
-    evidence = found.evidence("effectiveness")
+    evidence = found.evidence("effectiveness", PSORIASIS.aspects["effectiveness"])
     assert evidence[found.starts["date"].dt.date > ago(510)].isna().all()
     assert evidence.mean() == pytest.approx(0.75, abs=0.01)
 
@@ -196,13 +196,13 @@ def test_while_results_lag_stops_count_in_the_same_share(one_in):
 
 
 def test_what_is_held_back_is_counted_and_explained():
-    assert with_backlog().not_counted is None
+    assert with_backlog().notes == ""
     before = with_backlog().unknown_outcomes["effectiveness"].sum()
     training = with_backlog(
         *(stopped(f"W{n}", 100 + 3 * n + 1) for n in range(6)),
         *(stopped(f"E{n}", 40 + n) for n in range(5)),
     )
-    assert str(training.not_counted) == (
+    assert training.notes == (
         "Results not counted yet: 5 patients began too recently for a good result to be known; "
         "6 patients stopped early and wait for the results of those who went on."
     )

@@ -38,7 +38,7 @@ main()
 SAVING = """
 from datetime import date
 from pathlib import Path
-from tandem.engine.records.snapshot import Clinic
+from tandem.engine.records.snapshot import condition_cache
 from tandem.engine.records.visit import Visit
 from tandem.engine.store.audit import Event
 from tandem.engine.store.database import FileStore

@@ -20,7 +20,7 @@ SAMPLED_ROWS, SAMPLED_VALUES = 30_000, 3_000_000
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampledCourses:
     rows: np.ndarray
     linear: np.ndarray
     history: np.ndarray
@@ -36,7 +36,7 @@ class Sample:
         given: np.ndarray,
         patients: np.ndarray,
         outcomes: np.ndarray,
-    ) -> "Sample":
+    ) -> "SampledCourses":
         """All courses of some patients, chosen by chance and always alike."""
         share = min(SAMPLED_ROWS, SAMPLED_VALUES / max(linear.shape[1], 1)) / len(patients)
         is_chosen = np.random.default_rng(0).random(patients.max() + 1) < share
@@ -54,7 +54,7 @@ class Searched:
 
 class Groundwork:
     def __init__(
-        self, condition: Condition, layout: Arrays, tree: Tree, reach: Reach, sample: Sample
+        self, condition: Condition, layout: Arrays, tree: Tree, reach: Reach, sample: SampledCourses
     ) -> None:
         self._condition, self._layout, self._sample = condition, layout, sample
         design = PatientDesign(condition, layout)

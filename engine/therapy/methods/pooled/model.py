@@ -21,7 +21,7 @@ from tandem.engine.therapy.methods.pooled import predictive
 from tandem.engine.therapy.methods.pooled.adjustment import relative_spreads
 from tandem.engine.therapy.methods.pooled.columns import Columns
 from tandem.engine.therapy.methods.pooled.design import PatientDesign, learn_design
-from tandem.engine.therapy.methods.pooled.groundwork import Groundwork, Sample, Searched
+from tandem.engine.therapy.methods.pooled.groundwork import Groundwork, SampledCourses, Searched
 from tandem.engine.therapy.methods.pooled.history import HistoryDesign
 from tandem.engine.therapy.methods.pooled.likelihood import Response, quadratic
 from tandem.engine.therapy.methods.pooled.links import CurvedLink, Link
@@ -182,7 +182,9 @@ class PooledModel:
             self._history.columns(starts, given[None])[0],
             self._history.weights(starts),
         )
-        sample = Sample.of(linear, history, given, pd.factorize(starts.rows[PATIENT])[0], outcomes)
+        sample = SampledCourses.of(
+            linear, history, given, pd.factorize(starts.rows[PATIENT])[0], outcomes
+        )
         groundwork = Groundwork(self._condition, layout, self._tree, self._reach, sample)
 
         def design(rows: np.ndarray | slice) -> np.ndarray:
