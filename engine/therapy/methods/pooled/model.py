@@ -33,6 +33,8 @@ QUESTIONS_PER_BATCH = 1000
 # How far those with an unknown outcome may differ, in standard deviations of the outcome, and
 # the correlation of that between options.
 UNKNOWN_DIFFER_BY, UNKNOWN_ALIKE = 0.5, 0.5
+# The distance by which a line overshoots counts as this many standard deviations of doubt.
+OVERSHOOT_ERRORS = 1.5
 
 
 class PooledModel:
@@ -157,9 +159,9 @@ class PooledModel:
         doubt += self._unknown
         if self._design_effect > 1:
             doubt += quadratic(rows.mean(axis=0), self._between_patients)[:, None, None]
-        # Where a line overshoots what anyone had, the estimate stays and its interval reaches on.
+        # No estimate goes beyond what anyone had, but its interval does.
         held = link.held(parameters, *self._observed)
-        overshoot, parameters[0] = (parameters[0] - held) / 1.5, held
+        overshoot, parameters[0] = (parameters[0] - held) / OVERSHOOT_ERRORS, held
         doubt += overshoot[:, :, None] * overshoot[:, None]
         covariances[..., 0, 0] += spread[:, options, options]
         parameters = predictive.recentred(
@@ -226,7 +228,8 @@ class PooledModel:
     def _fit(
         self, terms: list[Term], designs: list[np.ndarray], given: np.ndarray, response: Response
     ) -> Arrays:
-        # A few options tell little of how alike options are, so their levels are shrunk less.
+        # A few options tell little of how alike options are, so their levels are shrunk less:
+        # the prior variance is tripled for two or three, and hardly changed from six on.
         rivals = max(len(np.unique(given)) - 1, 2)
         terms = [replace(terms[0], looseness=1 + 16 / rivals**3), *terms[1:]]
         is_curved = isinstance(response.link, CurvedLink)

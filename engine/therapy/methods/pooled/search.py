@@ -26,8 +26,11 @@ KEPT_FROM = -1.5
 PROMISE = 3.0
 # The log of how many really different cuts a number has.
 CUT_COST = 1.4
-# The prior odds of a product grow with the number found. Before any, they count as this many.
-IMAGINED_FINDS = 0.4
+# The prior odds of a product grow with the number found. Before any, they count as the first
+# of these. At the second, the odds are 1 to 2 that there is one more single factor.
+IMAGINED_FINDS, USUAL_FINDS = 0.4, 3
+# A straight line matters from this many standard errors.
+STRONG = 3
 # In the columns' units, which are two standard deviations.
 SAME_THRESHOLD = 0.25
 
@@ -246,7 +249,7 @@ class Search:
 
     def _weigh_columns(self) -> None:
         """A column that already matters is the likelier to matter in a product."""
-        matters = self.model.strengths[: len(self._values)] > 3
+        matters = self.model.strengths[: len(self._values)] > STRONG
         for product in self._kept:
             matters[[factor.column for factor in product.factors]] = True
         chances = 1 / len(self._searched) + matters / max(matters.sum(), 3)
@@ -263,8 +266,10 @@ class Search:
         """The log odds against it. Each further factor halves its odds."""
         factors = product.factors
         choices = sum(map(self._factor_cost, factors)) - lgamma(len(factors) + 1)
-        finds = 3 if self._is_straight(product) else IMAGINED_FINDS + sum(self._chances)
-        return choices + self._node_cost(product.node) + log(2 ** len(factors) * 3 / finds)
+        finds = USUAL_FINDS if self._is_straight(product) else IMAGINED_FINDS + sum(self._chances)
+        return (
+            choices + self._node_cost(product.node) + log(2 ** len(factors) * USUAL_FINDS / finds)
+        )
 
     def _is_straight(self, product: Product) -> bool:
         first, *others = product.factors
