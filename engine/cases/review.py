@@ -169,7 +169,7 @@ def record_board_decision(store: Store, records: Records, visit: Visit, option: 
 
 
 def _event(event: Aspect, times: EventTimes) -> str:
-    if times.followed(event.period_days).sum() < wording.SMALLEST_GROUP:
+    if not times.reaches(event.period_days):
         return "too few followed that long"
     chance = float(times.incidence(event.period_days))
     return f"{wording.in_100(chance)} ({times.is_known.sum()} cases)"

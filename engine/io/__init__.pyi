@@ -36,6 +36,7 @@ from .onboarding.drafting import (
 )
 from .onboarding.events import (
     EventColumns as EventColumns,
+    event_label as event_label,
     is_death as is_death,
     proposed_event_values as proposed_event_values,
     proposed_events as proposed_events,

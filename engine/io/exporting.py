@@ -8,6 +8,7 @@ from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import DATE, PATIENT, UNDATED, Condition
 from tandem.engine.conditions.visits import as_visits
 from tandem.engine.io.tables.cells import LIST_MARKS, LITERAL, code_forms
+from tandem.engine.io.tables.events import without_repeats
 from tandem.engine.io.tables.writer import as_text
 from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import stored_condition
@@ -19,7 +20,7 @@ def exported(store: Store, name: str) -> tuple[Condition, pd.DataFrame]:
     """The condition and its visits, with dates as text."""
     with store.reading() as connection:
         condition = stored_condition(connection, name).condition
-        visits = load_visits(connection, condition)
+        visits = without_repeats(load_visits(connection, condition), condition)
     store.note(Event("exported all records", name))
     dates = {key: visits[key].dt.strftime("%Y-%m-%d") for key in (DATE, *condition.later_date_keys)}
     dates[DATE] = dates[DATE].mask(

@@ -12,6 +12,9 @@ from tandem.engine.measures.calibration import rising_groups, wilson
 CENSORED, EVENT, COMPETING = 0, 1, 2
 # Periods are whole days, while a time in months or years is not.
 HALF_A_DAY = 0.5
+# Follow-up of 52 weeks serves for a year, and 180 days for six months.
+NEARLY = 0.985
+FEWEST_FOLLOWED, FEW_LEFT = 5, 0.25
 PAIRS_PER_BLOCK = 5_000_000
 
 
@@ -37,7 +40,16 @@ class EventTimes:
         return EventTimes(np.where(rows, np.nan, self.days), self.endings)
 
     def followed(self, day: np.ndarray | float) -> np.ndarray:
-        return self.days >= day - HALF_A_DAY
+        return self.days >= NEARLY * day - HALF_A_DAY
+
+    def reaches(self, day: float) -> bool:
+        """Whether enough were followed for that long, or few are left because of the event."""
+        days, followed = np.sort(self.days[self.is_known]), self.followed(day).sum()
+        if len(days) < FEWEST_FOLLOWED or followed >= FEWEST_FOLLOWED:
+            return bool(followed >= FEWEST_FOLLOWED)
+        is_all_settled = not np.isnan(self.status_at(day)[self.is_known]).any()
+        left = self._steps.at("event_free", days[-FEWEST_FOLLOWED])
+        return bool(is_all_settled or (followed and left <= FEW_LEFT))
 
     def status_at(self, day: float) -> np.ndarray:
         """1 for an event by then, 0 for none, and NaN if follow-up ended too soon to say."""
@@ -64,7 +76,9 @@ class EventTimes:
 
     def weights_at(self, day: float) -> np.ndarray:
         """Let those whose status is known stand in for the censored, who get NaN."""
-        weights = 1 / np.maximum(self.uncensored(np.fmin(self.days, day - HALF_A_DAY)), 1e-12)
+        weights = 1 / np.maximum(
+            self.uncensored(np.fmin(self.days, NEARLY * day - HALF_A_DAY)), 1e-12
+        )
         return np.where(np.isnan(self.status_at(day)), np.nan, weights)
 
     @cached_property

@@ -14,7 +14,6 @@ from tandem.engine.conditions.visits import DAY
 from tandem.engine.measures.survival import EventTimes
 from tandem.engine.records.event_times import event_times
 from tandem.engine.records.one_sided import one_sided_events, one_sided_flags
-from tandem.engine.text.wording import SMALLEST_GROUP
 
 # How many neighbouring start days show whether results from that time have come in.
 NEARBY_DAYS = 15
@@ -57,7 +56,7 @@ class Courses:
         expected, day = np.full(len(self.starts), np.nan), aspect.period_days
         for rows in self.starts.groupby(OPTION).indices.values():
             times = self.usable_times(key)[rows]
-            if times.followed(day).sum() >= SMALLEST_GROUP:
+            if times.reaches(day):
                 expected[rows] = times.expected_at(day)
         return pd.Series(expected)
 
@@ -227,8 +226,8 @@ def _follow_up(
     )
     one_sided = pd.Series(False, index=starts.index)
     if aspect.type == "flag":
-        is_due = is_open & ~settled & ~(outcome.isna() & ((ended < opens) | (today <= closes)))
-        one_sided[one_sided_flags(aspect, outcome[is_due], starts[DATE][is_due])] = True
+        is_due = is_open & ~settled & ~(outcome.isna() & (ended < opens))
+        one_sided[one_sided_flags(aspect, outcome[is_due], starts[is_due])] = True
     return outcome, known_on, pd.Series(status, starts.index, dtype="str"), matured, one_sided
 
 

@@ -18,18 +18,19 @@ from tandem.engine.conditions.schema import (
 from tandem.engine.conditions.visits import day_numbers
 from tandem.engine.measures.survival import CENSORED, COMPETING, EVENT, HALF_A_DAY, EventTimes
 
-# With fewer of the running courses seen again, the file lists treatments and not visits.
-SEEN_AGAIN, FEWEST_RUNNING = 0.5, 10
+# Stops are recorded apart from visits if fewer of the running courses are seen again, or if more
+# of the stops come that many days after the last contact. No news then means no stop.
+SEEN_AGAIN, UNSEEN_STOPS, SOON, FEWEST_RUNNING = 0.5, 0.2, 30, 10
 
 
 def recorded_times(visits: pd.DataFrame, key: str, event: EventAspect) -> EventTimes:
     """By visit: the first event noted on that row or a later one, or else the last contact."""
     start = day_numbers(visits[DATE])
     endings = event.as_numbers(visits[key])
-    days = np.fmax(
-        visits[time_key(key)].to_numpy() * UNITS[event.time_unit],
-        day_numbers(visits[date_key(key)]) - start,
-    )
+    days = visits[time_key(key)].to_numpy() * UNITS[event.time_unit]
+    by_date = day_numbers(visits[date_key(key)]) - start
+    # Every entry for a dated row writes the date, so a time that disagrees is an older one.
+    days = np.where(np.isnan(by_date) | (np.abs(days - by_date) < 1), days, by_date)
     days = np.where(
         np.isnan(days) & (endings == CENSORED), day_numbers(visits[LAST_SEEN]) - start, days
     )
@@ -65,10 +66,13 @@ def times_to_stop(
 ) -> EventTimes:
     """A stop or a switch is the event, and one for an exempt reason competes with it."""
     start, ended = day_numbers(starts[DATE]), day_numbers(ends[STOP_DATE])
-    last_visit = day_numbers(visits.groupby(PATIENT)[DATE].max().reindex(starts[PATIENT]))
-    is_running = np.isnan(ended) & ~np.isnan(start)
-    if is_running.sum() >= FEWEST_RUNNING and (last_visit > start)[is_running].mean() < SEEN_AGAIN:
-        last_visit = np.full(len(start), np.nanmax(np.fmax(start, ended)))
+    contacts = visits.filter([DATE, LAST_SEEN]).max(axis=1).groupby(visits[PATIENT]).max()
+    last_visit = day_numbers(contacts.reindex(starts[PATIENT]))
+    is_running, is_ended = np.isnan(ended) & ~np.isnan(start), ~np.isnan(ended)
+    if is_running.sum() >= FEWEST_RUNNING and is_ended.any():
+        is_seen_again = (last_visit > start)[is_running].mean() >= SEEN_AGAIN
+        if not is_seen_again or (ended > last_visit + SOON)[is_ended].mean() > UNSEEN_STOPS:
+            last_visit = np.full(len(start), np.nanmax(np.r_[last_visit, ended]))
     days = np.where(np.isnan(ended), last_visit, ended) - start
     counts = rule.covers(ends[STOP_REASON]).to_numpy()
     return EventTimes(

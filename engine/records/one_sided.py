@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tandem.engine.conditions.aspects import Aspect
+from tandem.engine.conditions.schema import DATE, OPTION
 from tandem.engine.measures.survival import EventTimes
 
 FEWEST, COHORT = 10, 30
@@ -15,32 +16,48 @@ MANY_UNKNOWN, MORE_UNKNOWN, STANDARD_ERRORS = 0.15, 0.1, 2.5
 MOSTLY_UNKNOWN, MOSTLY_EVENTS = 0.5, 0.8
 
 
-def one_sided_flags(aspect: Aspect, outcomes: pd.Series, started: pd.Series) -> pd.Index:
+def one_sided_flags(aspect: Aspect, outcomes: pd.Series, starts: pd.DataFrame) -> pd.Index:
     """Of the courses that are due, those to leave out."""
     known, unknown = outcomes.dropna(), outcomes.isna()
     if len(known) < FEWEST or not unknown.any():
         return known.index[:0]
-    is_alike = known.nunique() == 1 and known.iloc[0] in (1, aspect.ends[0])
-    if is_alike and unknown.mean() >= MANY_UNKNOWN:
-        return known.index
-    if (cut := _first_lagging_day(unknown, started)) is None:
+    if known.nunique() == 1:
+        # That all are cured is more believable than that all have died.
+        limits = {1.0: MOSTLY_UNKNOWN, aspect.ends[0]: MANY_UNKNOWN}
+        return known.index if unknown.mean() >= limits.get(known.iloc[0], 1) else known.index[:0]
+    if (cut := _first_lagging_day(unknown, starts[DATE])) is None:
         return known.index[:0]
-    is_late = started[known.index] >= cut
-    early, late = known[~is_late], known[is_late]
-    if early.empty or late.empty:
-        return late.index[:0]
-    error = np.sqrt(known.var(ddof=0) * (1 / len(early) + 1 / len(late)))
-    rise = late.mean() - early.mean()
+    rows = starts.loc[known.index, [DATE, OPTION]].assign(outcome=known)
+    late = rows[rows[DATE] >= cut]
+    return late.index if _has_shifted(aspect, rows.drop(late.index), late) else late.index[:0]
+
+
+def _has_shifted(aspect: Aspect, early: pd.DataFrame, late: pd.DataFrame) -> bool:
+    """Whether the late outcomes, or the very latest, are unlike their own options' earlier ones."""
+    usual = early.groupby(OPTION)["outcome"].agg(["sum", "size"])
+    late = late.join(usual, on=OPTION, how="inner").sort_values(
+        DATE, ascending=False, kind="stable"
+    )
+    if late.empty:
+        return False
+    chance = (late["sum"] + 0.5) / (late["size"] + 1)
+    on_option = late.groupby(OPTION)[OPTION].transform("size")
+    error = np.sqrt((chance * (1 - chance) * (1 + on_option / late["size"])).sum())
+    rise = (late["outcome"] - chance).sum()
     # Of a benefit, either state can be the one known early: "healed by then", or "alive then".
-    is_skewed = (rise if aspect.is_harm else abs(rise)) > STANDARD_ERRORS * error
-    return (
-        late.index if is_skewed or _is_one_state_at_last(late, early, started) else late.index[:0]
+    state = 1 if aspect.is_harm else late["outcome"].iloc[0]
+    run = (chance if state else 1 - chance)[(late["outcome"] == state).cummin()]
+    return bool(
+        (rise if aspect.is_harm else abs(rise)) > STANDARD_ERRORS * error or run.prod() < 0.001
     )
 
 
 def one_sided_events(times: EventTimes, started: pd.Series) -> np.ndarray:
-    """Where most who began around then have no follow-up, and most of the rest are events."""
-    counts = pd.DataFrame({"all": 1, "known": times.is_known, "events": times.is_event})
+    """Where many have no follow-up, overall or around that start day, and the rest are events."""
+    is_only_events = times.is_event.sum() == times.is_known.sum()
+    if is_only_events and (~times.is_known).sum() >= MANY_UNKNOWN * len(started):
+        return times.is_known
+    counts = pd.DataFrame({"known": times.is_known, "events": times.is_event})
     day = np.unique(started.fillna(started.min()).fillna(pd.Timestamp(0)), return_inverse=True)[1]
     by_day = counts.groupby(day).transform("mean").iloc[np.argsort(day, stable=True)]
     near = by_day.rolling(COHORT, center=True, min_periods=1).mean().groupby(np.sort(day)).mean()
@@ -59,10 +76,3 @@ def _first_lagging_day(unknown: pd.Series, started: pd.Series) -> pd.Timestamp |
     usual = shares.expanding().median().shift().min() if len(shares) > 1 else np.nan
     is_lagging = (shares > usual + MORE_UNKNOWN)[::-1].cummin()[::-1]
     return days[cohort == is_lagging.idxmax()].min() if is_lagging.any() else None
-
-
-def _is_one_state_at_last(late: pd.Series, early: pd.Series, started: pd.Series) -> bool:
-    """Whether the latest known outcomes are a run of the rarer state that chance would not give."""
-    in_order = late[started[late.index].sort_values(ascending=False).index]
-    run = (in_order == in_order.iloc[0]).cummin().sum()
-    return bool((early == in_order.iloc[0]).mean() ** run < 0.001)

@@ -66,7 +66,7 @@ class Cohort:
         rows = rows.assign(**{EVENT: np.nan, WEIGHT: np.nan})
         for _, local in rows.groupby(rows[SITE].fillna("").map(folded)):
             local_times = times[local.index.to_numpy()]
-            if local_times.followed(event.period_days).sum() >= wording.SMALLEST_GROUP:
+            if local_times.reaches(event.period_days):
                 rows.loc[local.index, EVENT] = local_times.status_at(event.period_days)
                 rows.loc[local.index, WEIGHT] = local_times.weights_at(event.period_days)
         return cls(condition, aspect, rows.dropna(subset=EVENT))

@@ -27,7 +27,9 @@ def ask(
         key=f"{key}:beside",
         width=210,
     )
-    is_good = st.checkbox(f"{header} is a good event, such as healing", key=f"{key}:good")
+    is_good = st.checkbox(
+        f"{header} is a good event, such as healing", column.named("heal\\w*"), key=f"{key}:good"
+    )
     answers: dict[str, Any] = {"beside": beside, "better": "yes" if is_good else "no"}
     if beside and others[beside].type == "number":
         unit = proposed_time_unit(others[beside])

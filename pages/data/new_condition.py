@@ -18,6 +18,7 @@ from tandem.engine.io import (
     Column,
     EventColumns,
     concern,
+    event_label,
     is_death,
     new_source,
     proposed_events,
@@ -166,7 +167,7 @@ def _aspect(
     names = TYPES | {"event": "Time to an event"}
     with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
         label = st.text_input(
-            plain(f"{column.header}: shown as"), column.label, key=f"{key}:label", width=230
+            plain(f"{column.header}: shown as"), event_label(column), key=f"{key}:label", width=230
         )
         usual = column.type if column.type in kinds else "ordinal"
         place = kinds.index("event" if event or column.type == "date" else usual)

@@ -31,6 +31,7 @@ ROLE_WORDS = {
     SITE: [r"site|centre|center|hospital|clinic"],
 }
 NO_ROLE = r"\w*name|\w*birth\w*|dob|stop|end|dx|diagnosis|onset|earlier|previous|prior"
+NO_ROLE += r"|death|died|dod|relapse|progression|recurrence|last|contact"
 IDENTIFYING = (
     r"\w*name|id|mrn|nhs|ssn|insurance|\w*phone|e?mail|address|street|zip|postcode|\w*birth\w*|dob"
     r"|initials|rownames"
@@ -40,7 +41,6 @@ HARMS += r"|adverse|side effects?|ae|stopped|failure|bleeding|complications?|tox
 GAINS = r"response|gain|improved|improvement|remission|cured|success|effectiveness|alive"
 AFTERWARDS = rf"{HARMS}|{GAINS}|second|outcome|result"
 AFTERWARDS += r"|follow ?up|fu|after|post|change|discharge|(week|month) ?\d+"
-TIME_WORDS = r"\w{0,4}time|days|weeks|months|years|surv\w*|follow ?up|fu|tte"
 # Known scales, worst first.
 SCALES = [
     "very poor",
@@ -129,9 +129,13 @@ class Column:
     def looks_like_names(self) -> bool:
         return self.texts.dropna().str.fullmatch(r"[^\W\d]{2,},? [^\W\d]{2,}.*").mean() > 0.5
 
-    def named(self, words: str) -> bool:
+    @cached_property
+    def words(self) -> list[str]:
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", self.header)
-        return bool(re.search(rf"\b({words})\b", header_form(spaced)))
+        return re.findall(r"\w+", header_form(spaced))
+
+    def named(self, words: str) -> bool:
+        return bool(re.search(rf"\b({words})\b", " ".join(self.words)))
 
 
 def columns_of(table: Table, missing: list[str]) -> dict[str, Column]:

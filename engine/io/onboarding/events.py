@@ -1,16 +1,22 @@
 """Which columns of a table seem to hold a time to an event."""
 
+import re
 from dataclasses import dataclass
 
 from tandem.engine.common.names import folded
 from tandem.engine.conditions.variables import YES
-from tandem.engine.io.onboarding.columns import HARMS, TIME_WORDS, Column
+from tandem.engine.io.onboarding.columns import HARMS, Column
 from tandem.engine.io.tables.cells import FLAG_SPELLINGS, code_forms
-from tandem.engine.io.tables.reader import header_form
 
-STATUS_WORDS = rf"{HARMS}|recur|event|\w?stat|\w*status|cens\w*|vital|os|pfs|dfs|rfs"
-DEATH_WORDS = r"dead|death|died|deceased|mortality|os|vital"
-CONTACT_WORDS = r"last|contact|seen|follow ?up|fu|cens\w*"
+ENDPOINTS = r"os|pfs|dfs|rfs|efs|dss|surv\w*|overall|vital"
+# A status of which "yes" means that the event did not happen.
+REVERSED = r"cens\w*|cnsr|alive|free|surv\w*|vital"
+STATUS_WORDS = rf"{HARMS}|{ENDPOINTS}|{REVERSED}|recur\w*|rel|event|healed|\w{{0,2}}stat|^status$"
+DEATH_WORDS = r"dead|death|died|deceased|mortality|os|vital|alive"
+TIME_WORDS = rf"\w{{0,3}}time|days?|weeks?|months?|years?|{ENDPOINTS}|follow ?up|fu|tte|aval"
+CONTACT_WORDS = r"contact|seen|follow ?up|fu|cens\w*|alive|visit"
+# Any other word makes it the time of something else, such as "pack years".
+FILLERS = r"to|in|of|the|at|or|since|until|last|date|known|follow|up|event|free|length|duration"
 MOST_STATES = 4
 
 
@@ -25,34 +31,39 @@ class EventColumns:
 def proposed_events(columns: dict[str, Column], taken: list[str]) -> dict[str, EventColumns]:
     """By the header of the status or, where there is none, of the event's date."""
     free = [column for column in columns.values() if column.header not in taken]
-    times = [column for column in free if _is_time(column)]
     days = [column for column in free if column.type == "date"]
-    contacts = [column for column in days if column.named(CONTACT_WORDS)]
+    contacts = [day for day in days if day.named(CONTACT_WORDS) and _says_only(day, CONTACT_WORDS)]
     found = {}
-    for status in free:
-        if (
-            1 <= len(status.values) <= MOST_STATES
-            and status.type != "date"
-            and status.named(STATUS_WORDS)
-        ):
-            fitting = [
-                time
-                for time in (*times, *contacts)
-                if _belongs(time, status, list(columns), len(times))
-            ]
-            if fitting:
-                best = min(fitting, key=lambda time: _distance(time, status, list(columns)))
-                found[status.header] = EventColumns(best.header, best.type == "date")
-                times = [time for time in times if time is not best]
-    for day in days:
-        if len(contacts) == 1 and day is not contacts[0] and day.named(f"{HARMS}|dod|event"):
-            found = {
-                key: pair
-                for key, pair in found.items()
-                if pair.beside != contacts[0].header or columns[key].type == "date"
-            }
-            found[day.header] = EventColumns(contacts[0].header, True)
-    return found
+    if len(contacts) == 1:
+        dated = (
+            day.header for day in days if day not in contacts and day.named(f"{HARMS}|dod|event")
+        )
+        found = dict.fromkeys(dated, EventColumns(contacts[0].header, True))
+    times = [*filter(_is_time, free), *([] if found else contacts)]
+    statuses = [
+        column
+        for column in free
+        if 1 <= len(column.values) <= MOST_STATES
+        and column.type != "date"
+        and column.named(STATUS_WORDS)
+    ]
+    pairs = [
+        (_distance(time, status, list(columns)), status, time)
+        for status in statuses
+        for time in times
+        if _belongs(time, status)
+    ]
+    for distance, status, time in sorted(pairs, key=lambda pair: pair[0]):
+        is_used = status.header in found or time.header in (pair.beside for pair in found.values())
+        if not is_used and (distance <= 1 or len(statuses) == 1 or is_death(status)):
+            found[status.header] = EventColumns(time.header, time.type == "date")
+    return {header: found[header] for header in columns if header in found}
+
+
+def event_label(column: Column) -> str:
+    """Without the words that make it a date."""
+    words = [word for word in column.words if word not in ("date", "of")]
+    return " ".join(words).capitalize() if column.type == "date" and words else column.label
 
 
 def proposed_time_unit(time: Column) -> str | None:
@@ -65,7 +76,7 @@ def proposed_time_unit(time: Column) -> str | None:
 
 def proposed_event_values(status: Column) -> list[str]:
     """None where a wrong guess would turn the curve upside down."""
-    is_ambiguous = status.type == "flag" and status.named(r"cens\w*|alive|surviv\w*|vital")
+    is_ambiguous = status.type == "flag" and status.named(REVERSED)
     if len(status.values) > 2 or is_ambiguous:
         return []
     return [
@@ -81,24 +92,21 @@ def is_death(column: Column) -> bool:
 
 
 def _is_time(column: Column) -> bool:
-    is_length = (
-        column.type == "number"
-        and len(column.values) > MOST_STATES
-        and column.as_numbers.min() >= 0
-    )
-    return is_length and column.named(TIME_WORDS) and not column.named(r"age|birth|\w*protime")
+    is_length = column.type == "number" and len(column.values) > MOST_STATES
+    return is_length and column.named(TIME_WORDS) and not column.named("protime")
 
 
-def _belongs(time: Column, status: Column, headers: list[str], times: int) -> bool:
+def _says_only(column: Column, words: str) -> bool:
+    return all(re.fullmatch(f"{words}|{FILLERS}", word) for word in column.words)
+
+
+def _belongs(time: Column, status: Column) -> bool:
+    stems = "|".join(rf"{re.escape(word[:4])}\w*" for word in status.words)
     is_complete = (time.texts.notna() | status.texts.isna()).mean() > 0.9
-    return bool(
-        is_complete
-        and (_distance(time, status, headers) <= 1 or (times == 1 and status.named(HARMS)))
-    )
+    return bool(is_complete) and _says_only(time, f"{TIME_WORDS}|{CONTACT_WORDS}|{stems}")
 
 
 def _distance(time: Column, status: Column, headers: list[str]) -> float:
     """A shared word is nearest, and then the column just before."""
-    words = [set(header_form(column.header).split()) for column in (time, status)]
     offset = headers.index(time.header) - headers.index(status.header)
-    return 0 if words[0] & words[1] else 0.5 if offset == -1 else abs(offset)
+    return 0 if {*time.words} & {*status.words} else 0.5 if offset == -1 else abs(offset)

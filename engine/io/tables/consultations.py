@@ -21,7 +21,7 @@ from tandem.engine.conditions.schema import (
 )
 from tandem.engine.conditions.visits import as_visits
 from tandem.engine.io.tables.cells import LIST_MARKS, Conventions
-from tandem.engine.io.tables.events import check_events, implied_statuses
+from tandem.engine.io.tables.events import check_events, end_dates, implied_statuses
 from tandem.engine.io.tables.headers import header_meanings
 from tandem.engine.io.tables.reader import Table, TableSource, read_table
 from tandem.engine.io.tables.sheet import Sheet, one_spelling
@@ -105,6 +105,7 @@ class _Parser(Sheet):
         self.cells.raise_faults()
         notes = self.ignored("the condition does not name them")
         notes += self.absent(expected)
+        distinct = distinct.assign(**end_dates(distinct, self.condition))
         visits, aspects = as_visits(distinct, self.condition), list(self.condition.untimed_aspects)
         for key, aspect in self.condition.untimed_aspects.items():
             worst, best = aspect.ends

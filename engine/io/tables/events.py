@@ -59,3 +59,26 @@ def check_events(sheet: Sheet, rows: pd.DataFrame, condition: Condition, today: 
         sheet.fault(
             day, lacks_status & rows[day].notna(), f"expected {key}, or a {LAST_SEEN} column"
         )
+
+
+def end_dates(rows: pd.DataFrame, condition: Condition) -> dict[str, pd.Series]:
+    """Of the dated rows, in any layout, so that a later import in another one replaces them."""
+    dates = {}
+    for key, event in condition.recorded_events.items():
+        days = (rows[time_key(key)] * UNITS[event.time_unit]).where(rows[DATE].notna()).round()
+        by_time = rows[DATE] + pd.to_timedelta(days, unit="D")
+        last_seen = rows[LAST_SEEN].where(rows[key] == NO)
+        dates[date_key(key)] = rows[date_key(key)].fillna(by_time).fillna(last_seen)
+    return dates
+
+
+def without_repeats(visits: pd.DataFrame, condition: Condition) -> pd.DataFrame:
+    """For an export, in which one column says when each event's follow-up ended."""
+    visits = visits.copy()
+    for key, event in condition.recorded_events.items():
+        time, day = time_key(key), date_key(key)
+        gap = visits[time] * UNITS[event.time_unit] - (visits[day] - visits[DATE]).dt.days
+        visits[time] = visits[time].mask(gap.abs() >= 1)
+        is_last_contact = (visits[key] == NO) & (visits[day] == visits[LAST_SEEN])
+        visits[day] = visits[day].mask(visits[time].notna() | is_last_contact)
+    return visits

@@ -166,7 +166,7 @@ class Evaluation:
             )
             for key in self.questions.times
             for name in self.methods
-            if (scored := self._followed(name, key))[0].followed(scored[2]).any()
+            if (scored := self._followed(name, key))[0].reaches(scored[2])
         ]
         return pd.DataFrame(
             rows,

@@ -69,7 +69,7 @@ class Neighbourhood:
         outcomes = training.evidence[key].iloc[self._courses].dropna().to_numpy()
         if key in training.times:
             times, day = training.times[key][self._courses], training.aspects[key].period_days
-            if times.followed(day).sum() < wording.SMALLEST_GROUP:
+            if not times.reaches(day):
                 return None
             # As many events as the group's own Kaplan-Meier estimate stands for.
             people = times.is_known.sum()
@@ -97,7 +97,7 @@ class Neighbourhood:
         times, days = training.times[key][self._courses], time_axis(training.aspects[key])[1]
         ticks = days[::STEPS_PER_TICK]
         followed = np.array([times.followed(day).sum() for day in ticks])
-        reached = ticks[followed >= wording.SMALLEST_GROUP]
+        reached = ticks[list(map(times.reaches, ticks))]
         if len(reached) < 2:
             return None
         # Fewer than five events are all drawn alike, and head counts are rounded down to fives.

@@ -12,7 +12,6 @@ from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, Condition
 from tandem.engine.records.courses import Courses, due_days, find_courses, result_window
 from tandem.engine.records.decision_points import DecisionPoints, at_starts
 from tandem.engine.text.messages import Message, joined
-from tandem.engine.text.wording import SMALLEST_GROUP
 from tandem.engine.therapy.training.characteristics import (
     Characteristic,
     characteristic_rows,
@@ -67,10 +66,9 @@ class TrainingData:
     @cached_property
     def too_short(self) -> dict[str, np.ndarray]:
         """Per event, the options whose follow-up does not reach its period."""
-        return {
-            key: self.followed(key, self.aspects[key].period_days) < SMALLEST_GROUP
-            for key in self.times
-        }
+        has_evidence = self.evidence.notna().groupby(self.courses.starts[OPTION]).any()
+        has_evidence = has_evidence.reindex(list(self.condition.options), fill_value=False)
+        return {key: ~has_evidence[key].to_numpy(bool) for key in self.times}
 
     def too_few(self, key: str, questions: DecisionPoints) -> np.ndarray:
         return self.support[key].too_few(questions) | self.too_short.get(key, False)
@@ -105,12 +103,11 @@ class TrainingData:
         return joined([self._not_counted, *self._one_sided_notes], " ")
 
     def may_be_one_sided(self, key: str) -> bool:
-        """Whether many outcomes of a long-term harm are unknown. They are mostly noes, then."""
+        """Whether many outcomes of a flag are unknown that may nearly all be of one state."""
         aspect, unknown = self.aspects[key], self.unknown_outcomes[key].sum()
-        is_long_term = aspect.type == "flag" and aspect.is_harm and aspect.period_days >= LONG_TERM
-        return is_long_term and unknown > MANY_UNKNOWN * (
-            unknown + self.support[key].patients.sum()
-        )
+        is_many = unknown > MANY_UNKNOWN * (unknown + self.support[key].patients.sum())
+        is_suspect = aspect.period_days >= LONG_TERM or self.evidence[key].min() == 1
+        return bool(aspect.type == "flag" and is_many and is_suspect)
 
     @property
     def _one_sided_notes(self) -> Iterator[Message]:

@@ -32,9 +32,9 @@ def test_the_incidence_is_aalen_and_johansens_and_both_reductions_keep_it():
     times = EventTimes(random.integers(1, 60, 400) * 2.0, random.integers(0, 3, 400))
     theirs = CumIncidenceRight(times.days, times.endings)
     assert times.incidence(theirs.times) == pytest.approx(theirs.cinc[0])
-    assert times.expected_at(71).mean() == pytest.approx(times.incidence(71))
-    assert np.nansum(times.weights_at(71) * times.status_at(71)) / 400 == pytest.approx(
-        times.incidence(71)
+    assert times.expected_at(70).mean() == pytest.approx(times.incidence(70))
+    assert np.nansum(times.weights_at(70) * times.status_at(70)) / 400 == pytest.approx(
+        times.incidence(70)
     )
 
 

@@ -46,6 +46,10 @@ class EventModel(PooledModel):
         self._times, self.day = times, day
         marks = times.days[times.is_event] if times.is_event.any() else times.days
         self._searched_day = float(np.quantile(marks, SEARCHED_AT))
+        # The newest courses have had little time, and their events are reported first.
+        self._latest_start = starts.rows[DATE][times.is_event | ~times.is_event.any()].quantile(
+            SEARCHED_AT
+        )
         super().__init__(
             condition, aspect, starts, times.expected_at(self._searched_day), **keywords
         )
@@ -57,6 +61,19 @@ class EventModel(PooledModel):
         drawn, link = self._drawn_parameters(question, normals), cast(HazardLink, self._link(None))
         return np.hstack([replace(link, day=day).outcome(drawn) for day in days])
 
+    def drivers(self, question: DecisionPoints, option: int) -> pd.Series:
+        return super().drivers(self._backdated(question), option)
+
+    def _new_posterior(self, questions: DecisionPoints) -> tuple[np.ndarray, ...]:
+        return super()._new_posterior(self._backdated(questions))
+
+    def _backdated(self, questions: DecisionPoints) -> DecisionPoints:
+        days = questions.rows[DATE]
+        rows = questions.rows.assign(
+            **{DATE: days.where(days < self._latest_start, self._latest_start.floor("D"))}
+        )
+        return replace(questions, rows=rows)
+
     def _link(self, band: Band | None) -> Link:
         return replace(cast(HazardLink, super()._link(band)), day=self.day)
 
@@ -64,7 +81,7 @@ class EventModel(PooledModel):
         design = PatientDesign(self._condition, self._learned)
         drift = _drifting(design, design.asked(questions)[0]) @ self._learned["drifts"]
         parameters = super()._parameters(questions, rows)
-        parameters[1] += drift[:, None]
+        parameters[1:] += np.outer(cast(HazardLink, self._regression.link).drift, drift)[..., None]
         return parameters
 
     def _learn(self, starts: DecisionPoints, outcomes: np.ndarray) -> Arrays:
@@ -76,7 +93,7 @@ class EventModel(PooledModel):
         values = exposures_and_events(link, self._times, given)
         may_drift = ~np.isin(layout["sources"], (DATE, SITE)) & (self._reach is not Reach.NOTHING)
         drifts = _drifts(columns, may_drift, given, values, link)
-        values[:, 0] *= np.exp(np.outer(columns @ drifts, link.trends[:, 0]))
+        values[:, 0] *= np.exp(np.outer(columns @ drifts, link.trends @ link.drift))
         self._response = Response(link, values, HazardLikelihood, None)
         return super()._learn(starts, outcomes) | {"drifts": drifts}
 
@@ -105,11 +122,12 @@ def _drifts(
     sampled = np.random.default_rng(0).permutation(len(given))[:count]
     course, stretch = np.nonzero(values[sampled, 0])
     course, trends = sampled[course], link.trends[stretch]
+    drift = trends @ link.drift[:, None]
     levels = given[course, None] == np.unique(given)
     blocks = [
-        (columns[course][:, may_drift] * trends[:, :1], DRIFT_SCALE),
+        (columns[course][:, may_drift] * drift, DRIFT_SCALE),
         (columns[course], EFFECT_SCALE),
-        (levels * trends[:, :1], DRIFT_SCALE),
+        (levels * drift, DRIFT_SCALE),
         (np.hstack([levels, trends]), 2),
     ]
     design = np.hstack([block for block, _ in blocks])

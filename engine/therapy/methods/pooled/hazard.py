@@ -11,7 +11,9 @@ from tandem.engine.measures.survival import COMPETING, HALF_A_DAY, EventTimes
 from tandem.engine.therapy.methods.pooled.likelihood import LONGEST_STEP, LogisticLikelihood
 from tandem.engine.therapy.methods.pooled.links import HazardLink
 
-EVENTS_PER_STRETCH, MOST_STRETCHES = 40, 5
+# A stretch ends when this share of the events has come. The early ones are short, for the sake of
+# harms such as deaths from surgery.
+PASSED, EVENTS_PER_STRETCH = np.array([0.03, 0.1, 0.25, 0.5, 0.8]), 15
 WIDEST_VARIANCE = 4
 
 
@@ -20,10 +22,11 @@ def hazard_link(times: EventTimes, day: float) -> HazardLink:
     incidence = np.minimum(times.incidence(days - HALF_A_DAY), 1 - 0.5 / len(times.days))
     # Half an event, spread over all follow-up, keeps an unseen one possible.
     cumulative = -np.log1p(-incidence) + 0.5 * (days + 1) / (times.days + 1).sum()
-    count = int(np.clip(times.is_event.sum() // EVENTS_PER_STRETCH, 2, MOST_STRETCHES))
-    marks = times.days[times.is_event] if times.is_event.sum() >= count else times.days
-    knots = np.interp(np.quantile(marks, np.arange(1, count) / count), days, cumulative)
-    return HazardLink(False, 0.0, 1.0, 0.0, days, cumulative, knots, day)
+    is_wide = np.minimum(PASSED, 1 - PASSED) * times.is_event.sum() >= EVENTS_PER_STRETCH
+    passed = PASSED[is_wide | (PASSED == 0.5)]
+    marks = times.days[times.is_event] if times.is_event.sum() > 1 else times.days
+    knots = np.interp(np.quantile(marks, passed), days, cumulative)
+    return HazardLink(False, 0.0, 1.0, 0.0, days, cumulative, knots, passed, day)
 
 
 def exposures_and_events(link: HazardLink, times: EventTimes, given: np.ndarray) -> np.ndarray:

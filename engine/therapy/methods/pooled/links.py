@@ -154,11 +154,12 @@ class CumulativeLink(Link):
 
 @dataclass(frozen=True, eq=False)
 class HazardLink(Link):
-    """The chance of an event by `day`. Its shapes are trends of the log hazard over time."""
+    """The chance of an event by `day`. Its shapes are steps of the log hazard, at the knots."""
 
     days: np.ndarray = field(default_factory=lambda: np.zeros(1))
     cumulative: np.ndarray = field(default_factory=lambda: np.zeros(1))  # the records' own hazard
     knots: np.ndarray = field(default_factory=lambda: np.zeros(1))  # in that, between stretches
+    passed: np.ndarray = field(default_factory=lambda: np.zeros(1))  # the share of events by each
     day: float = 0.0
 
     @property
@@ -175,9 +176,14 @@ class HazardLink(Link):
 
     @property
     def trends(self) -> np.ndarray:
-        """By stretch and shape: a line and then ever smaller waves, each with a mean of zero."""
-        count, orders = self.shapes + 1, np.arange(1, self.shapes + 1)
-        return -np.cos(np.outer(np.arange(count) + 0.5, orders) * np.pi / count) / orders
+        """By stretch and shape. Steps are centred, so that the score keeps the average effect."""
+        return np.tri(self.shapes + 1, self.shapes, k=-1) - (1 - self.passed)
+
+    @property
+    def drift(self) -> np.ndarray:
+        """The steps of a steady change, by 2 from the first event to the last."""
+        edges = np.r_[0, self.passed, 1]
+        return edges[2:] - edges[:-2]
 
     def by_stretch(self, cumulative: np.ndarray) -> np.ndarray:
         low, high = np.r_[0, self.knots], np.r_[self.knots, np.inf]
@@ -198,10 +204,8 @@ class HazardLink(Link):
         return parameters[0]
 
     def arrays(self) -> Arrays:
-        return {
-            "hazard": np.array([self.days, self.cumulative]),
-            "stretches": np.r_[self.knots, self.day],
-        }
+        curve, knots = np.array([self.days, self.cumulative]), np.array([self.knots, self.passed])
+        return {"hazard": curve, "hazard_knots": knots, "hazard_day": np.array(self.day)}
 
     @cached_property
     def _spent(self) -> np.ndarray:
@@ -210,8 +214,10 @@ class HazardLink(Link):
 
 def stored_link(learned: Arrays) -> Link:
     if "hazard" in learned:
-        (days, cumulative), stretches = learned["hazard"], learned["stretches"]
-        return HazardLink(False, 0.0, 1.0, 0.0, days, cumulative, stretches[:-1], stretches[-1])
+        (days, cumulative), (knots, passed) = learned["hazard"], learned["hazard_knots"]
+        return HazardLink(
+            False, 0, 1, 0, days, cumulative, knots, passed, float(learned["hazard_day"])
+        )
     if "cuts" in learned:
         return CumulativeLink.of_cuts(learned["cuts"])
     if "curved" in learned:

@@ -96,15 +96,20 @@ class Pooled:
         found = model.estimate(questions, None if self._is_number(aspect) else band).without(thin)
         if not self._training.may_be_one_sided(aspect):
             return found
-        # The interval reaches to where all the unknown outcomes are noes.
+        # The interval reaches to where the unknown outcomes are all alike. For a harm, all no.
         unknown, known = (
             self._training.unknown_outcomes[aspect],
             self._training.support[aspect].patients,
         )
         kept = known / np.maximum(known + unknown, 1)
-        if band and band.holds(np.array(0.0)):
-            return replace(found, high=1 - (1 - found.high) * kept)
-        return replace(found, low=found.low * kept)
+        low, high = found.low * kept, 1 - (1 - found.high) * kept
+        if not self._condition.aspects[aspect].is_harm:
+            return replace(found, low=low, high=high)
+        return (
+            replace(found, high=high)
+            if band and band.holds(np.array(0.0))
+            else replace(found, low=low)
+        )
 
     @one_thread()
     def over_time(self, event: str, question: DecisionPoints, days: np.ndarray) -> np.ndarray:
