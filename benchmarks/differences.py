@@ -23,6 +23,10 @@ def measure() -> dict[str, pd.DataFrame]:
         "Thresholds, 4,000": map(problems.threshold_clinic, range(CLINICS)),
     }
     alone = {
+        # A clinic's patients share one order of the options' levels, so verdicts need many clinics.
+        "Thresholds, 4,000, 100 more": map(
+            problems.threshold_clinic, range(CLINICS, CLINICS + 100)
+        ),
         "Thresholds, 1,000": _simulations(problems.threshold_clinic, 1000, CLINICS),
         **{
             f"Registry, {size:,}": _simulations(

@@ -123,13 +123,18 @@ class Condition(Section):
         """The columns that say what happened after the choice, apart from a stop."""
         events = self.recorded_events
         of_events = [column for key in events for column in (key, time_key(key), date_key(key))]
-        return [*self.untimed_aspects, *of_events, *[LAST_SEEN] * bool(events)]
+        return [*self.untimed_aspects, *of_events, *[LAST_SEEN] * self._has_last_seen]
 
     @cached_property
     def later_date_keys(self) -> list[str]:
         """The columns of dates that follow the row's own."""
-        events = self.recorded_events
-        return [STOP_DATE, *map(date_key, events), *[LAST_SEEN] * bool(events)]
+        return [STOP_DATE, *map(date_key, self.recorded_events), *[LAST_SEEN] * self._has_last_seen]
+
+    @property
+    def _has_last_seen(self) -> bool:
+        """Drug survival can do without it, so there the file's own use of that key stands."""
+        is_taken = LAST_SEEN in (*self.attributes, *self.criteria)
+        return bool(self.recorded_events or (self.events and not is_taken))
 
     @property
     def digest(self) -> str:

@@ -66,7 +66,13 @@ def times_to_stop(
 ) -> EventTimes:
     """A stop or a switch is the event, and one for an exempt reason competes with it."""
     start, ended = day_numbers(starts[DATE]), day_numbers(ends[STOP_DATE])
-    contacts = visits.filter([DATE, LAST_SEEN]).max(axis=1).groupby(visits[PATIENT]).max()
+    contacts = (
+        visits.filter([DATE, LAST_SEEN])
+        .select_dtypes("datetime")
+        .max(axis=1)
+        .groupby(visits[PATIENT])
+        .max()
+    )
     last_visit = day_numbers(contacts.reindex(starts[PATIENT]))
     is_running, is_ended = np.isnan(ended) & ~np.isnan(start), ~np.isnan(ended)
     if is_running.sum() >= FEWEST_RUNNING and is_ended.any():

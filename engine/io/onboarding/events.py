@@ -13,7 +13,7 @@ ENDPOINTS = r"os|pfs|dfs|rfs|efs|dss|surv\w*|overall|vital"
 REVERSED = r"cens\w*|cnsr|alive|free|surv\w*|vital"
 STATUS_WORDS = rf"{HARMS}|{ENDPOINTS}|{REVERSED}|recur\w*|rel|event|healed|\w{{0,2}}stat|^status$"
 DEATH_WORDS = r"dead|death|died|deceased|mortality|os|vital|alive"
-TIME_WORDS = rf"\w{{0,3}}time|days?|weeks?|months?|years?|{ENDPOINTS}|follow ?up|fu|tte|aval"
+TIME_WORDS = rf"\w{{0,3}}time|days?|weeks?|months?|years|{ENDPOINTS}|follow ?up|fu|tte|aval"
 CONTACT_WORDS = r"contact|seen|follow ?up|fu|cens\w*|alive|visit"
 # Any other word makes it the time of something else, such as "pack years".
 FILLERS = r"to|in|of|the|at|or|since|until|last|date|known|follow|up|event|free|length|duration"

@@ -1,10 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.loading import built_in_source, parse_condition
 from tandem.engine.io.importing import import_table
-from tandem.engine.io.onboarding import columns, drafting
+from tandem.engine.io.onboarding import columns, drafting, events
 from tandem.engine.io.onboarding.completeness import completeness
 from tandem.engine.io.tables.cells import Conventions
 from tandem.engine.io.tables.consultations import parse_records
@@ -175,3 +176,23 @@ def test_only_the_unknown_part_of_a_cell_is_asked_about():
     )
     row = parse_records(table, condition, Conventions(), TODAY).visits.iloc[0]
     assert (row["option"], row["medication"]) == ("ada+mtx", "NSAID; something else")
+
+
+@pytest.mark.parametrize(
+    ("headers", "expected"),
+    [
+        (["futime", "death", "txtime"], {"death": ("futime", ["1"])}),
+        (["er_status", "followup_months", "death"], {"death": ("followup_months", ["1"])}),
+        (["pfs_time", "os_time", "os_status"], {"os_status": ("os_time", ["1"])}),
+        (["relapse_free", "months"], {"relapse_free": ("months", [])}),
+        (["pack_years", "smoking_status", "operation_time", "bleeding"], {}),
+    ],
+)
+def test_a_time_is_proposed_with_its_status(headers, expected):
+    is_time = {name: any(word in name for word in ("time", "months", "years")) for name in headers}
+    rows = pd.DataFrame({name: np.arange(20) % (20 if is_time[name] else 2) for name in headers})
+    found = columns.columns_of(table_of(rows), [])
+    assert expected == {
+        name: (event.beside, events.proposed_event_values(found[name]))
+        for name, event in events.proposed_events(found, []).items()
+    }

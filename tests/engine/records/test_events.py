@@ -141,3 +141,54 @@ def test_events_without_any_last_contact_are_no_evidence():
     assert evidence(rows, "relapse", condition).count() == 400
     rows.loc[rows["relapse"] == "no", ["relapse", "relapse_time"]] = None
     assert evidence(rows, "relapse", condition).count() == 0
+
+
+def test_the_open_window_does_not_hide_a_one_sided_cohort():
+    rows = cohort(1500).assign(date=[ago(700 - day // 4) for day in range(1500)])
+    is_short = pd.to_datetime(rows["date"]) > pd.Timestamp(ago(365))
+    found = evidence(rows.assign(attack=rows["attack"].mask(is_short & (rows["attack"] == "no"))))
+    assert (found[is_short].count(), found.count() > 1200) == (0, True)
+
+
+def test_a_better_new_drug_is_not_taken_for_a_one_sided_cohort():
+    rows = cohort(900).assign(date=[ago(3000 - 2 * day) for day in range(900)])
+    is_new, is_lost = rows.index >= 600, (rows.index >= 600) & (rows.index % 3 == 0)
+    rows["option"] = np.where(is_new, "a", "b")
+    rows["attack"] = np.where(
+        np.random.default_rng(0).random(900) < 0.2 + 0.5 * is_new, "yes", "no"
+    )
+    assert evidence(rows.assign(attack=rows["attack"].mask(is_lost))).count() == (~is_lost).sum()
+
+
+def test_stops_that_are_reported_without_visits_are_not_set_against_early_censoring():
+    source = RELAPSE.replace('"2 years" }', '"2 years", stop = { counts_as = "yes" } }')
+    rows = "".join(f"P{number},a,2020-01-0{day},\n" for number in range(10) for day in (1, 5))
+    text = f"patient,option,date,stop_date\n{rows}Q,a,2020-01-01,2020-12-31"
+    assert followed(text, source) == [(365, 0)] * 10 + [(365, 1)]
+    text = "patient,option,date,last_seen\nA,a,2020-01-01,2020-01-09"
+    assert followed(text, source) == [(8, 0)]
+
+
+def test_a_later_import_in_another_layout_replaces_the_follow_up(tmp_path):
+    (tmp_path / "c.toml").write_text(RELAPSE)
+    store, start = (
+        tandem.open(tmp_path / "s.duckdb"),
+        {"patient": "A", "option": "a", "date": "2020-01-01"},
+    )
+    for columns, expected in (
+        ({"relapse": "no", "relapse_time": 50}, (50, 0)),
+        ({"relapse": "no", "relapse_date": "2020-01-21"}, (20, 0)),
+        ({"relapse_date": None, "last_seen": "2020-01-31"}, (30, 0)),
+        ({"relapse": "yes", "relapse_time": 40}, (40, 1)),
+    ):
+        store.import_table(tmp_path / "c.toml", pd.DataFrame([start | columns]))
+        assert followed(store.export("relapse").to_csv(index=False)) == [expected]
+
+
+def test_follow_up_reaches_a_time_when_all_have_had_the_event_or_it_falls_a_day_short():
+    healed, censored = (EventTimes(np.full(8, 364.0), np.full(8, ending)) for ending in (1, 0))
+    assert [healed.reaches(700), censored.reaches(365), censored.reaches(400)] == [
+        True,
+        True,
+        False,
+    ]
