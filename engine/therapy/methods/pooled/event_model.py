@@ -28,6 +28,9 @@ from tandem.engine.therapy.methods.pooled.terms import Reach
 SEARCHED_AT = 0.8
 # Prior standard deviations of an attribute's effect and of its drift, and the odds against a drift.
 EFFECT_SCALE, DRIFT_SCALE, ODDS_AGAINST_DRIFT = 0.6, 0.5, 4
+# Doubt in the log hazard that the fit cannot see, as drifts are taken as known and censoring hides
+# thresholds from the search: shared by all options, and each one's own. Set in simulations.
+SHARED_DOUBT, OWN_DOUBT = 0.1, 0.04
 SAMPLED_VALUES, NEWTON_STEPS = 300_000, 8
 
 
@@ -53,6 +56,7 @@ class EventModel(PooledModel):
         super().__init__(
             condition, aspect, starts, times.expected_at(self._searched_day), **keywords
         )
+        self._unknown = self._unknown + SHARED_DOUBT**2 + OWN_DOUBT**2 * np.eye(len(self._unknown))
 
     def over_time(
         self, question: DecisionPoints, normals: np.ndarray, days: np.ndarray
