@@ -11,12 +11,16 @@ from tests.support.helpers import (
 
 def test_a_board_enters_a_case_records_it_and_starts_the_adjuvant_case_from_it(terminal, app):
     for source, rows in demo.demo_visits(TODAY).items():
-        condition = parse_condition(source)
-        assert source == built_in_source(condition.name)
+        # The built-in condition, without the demo's survival.
+        condition = parse_condition(built_in_source(parse_condition(source).name))
         terminal(
             "import",
             condition.name,
-            terminal.file(as_import_file(condition, rows[-90:].query("date < @TODAY"))),
+            terminal.file(
+                as_import_file(
+                    condition, rows.loc[rows["date"].dt.date < TODAY, condition.column_keys][-90:]
+                )
+            ),
         )
     screen = app("cases")
     screen.choose("Records", "cancer: primary")

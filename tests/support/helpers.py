@@ -184,3 +184,9 @@ class Terminal:
 
     def load(self, content, *options):
         return self("import", "asthma.toml", self.file(content), *options)
+
+
+def damage(path, start=12_288):
+    content = bytearray(path.read_bytes())
+    content[start : start + 64] = bytes(byte ^ 255 for byte in content[start : start + 64])
+    path.write_bytes(content)

@@ -8,7 +8,7 @@ import pytest
 from tandem.engine.store import files
 from tandem.engine.store.conditions import stored_conditions
 from tandem.engine.store.database import FileStore
-from tests.support.helpers import ago, cohort, stored_visits
+from tests.support.helpers import ago, cohort, damage, stored_visits
 
 SECRET = "Zebedee-Quixote"
 
@@ -27,12 +27,6 @@ def files_holding(terminal, text=SECRET):
     return [
         path.name for path in terminal.folder.glob("store*") if text.encode() in path.read_bytes()
     ]
-
-
-def damage(path, start=12_288):
-    content = bytearray(path.read_bytes())
-    content[start : start + 64] = bytes(byte ^ 255 for byte in content[start : start + 64])
-    path.write_bytes(content)
 
 
 def test_erasure_clears_the_copy_that_a_restore_set_aside(backed_up):

@@ -31,6 +31,7 @@ EFFECT_SCALE, DRIFT_SCALE, ODDS_AGAINST_DRIFT = 0.6, 0.5, 4
 # Doubt in the log hazard that the fit cannot see, as drifts are taken as known and censoring hides
 # thresholds from the search: shared by all options, and each one's own. Set in simulations.
 SHARED_DOUBT, OWN_DOUBT = 0.1, 0.04
+SKEWED, FEW_VALUES = 1.5, 8
 SAMPLED_VALUES, NEWTON_STEPS = 300_000, 8
 
 
@@ -53,8 +54,13 @@ class EventModel(PooledModel):
         self._latest_start = starts.rows[DATE][times.is_event | ~times.is_event.any()].quantile(
             SEARCHED_AT
         )
+        self._typical = _typical_of_skewed(condition, starts.rows)
         super().__init__(
-            condition, aspect, starts, times.expected_at(self._searched_day), **keywords
+            condition,
+            aspect,
+            self._compressed(starts),
+            times.expected_at(self._searched_day),
+            **keywords,
         )
         self._unknown = self._unknown + SHARED_DOUBT**2 + OWN_DOUBT**2 * np.eye(len(self._unknown))
 
@@ -66,17 +72,25 @@ class EventModel(PooledModel):
         return np.hstack([replace(link, day=day).outcome(drawn) for day in days])
 
     def drivers(self, question: DecisionPoints, option: int) -> pd.Series:
-        return super().drivers(self._backdated(question), option)
+        return super().drivers(self._prepared(question), option)
 
     def _new_posterior(self, questions: DecisionPoints) -> tuple[np.ndarray, ...]:
-        return super()._new_posterior(self._backdated(questions))
+        return super()._new_posterior(self._prepared(questions))
 
-    def _backdated(self, questions: DecisionPoints) -> DecisionPoints:
+    def _prepared(self, questions: DecisionPoints) -> DecisionPoints:
         days = questions.rows[DATE]
         rows = questions.rows.assign(
             **{DATE: days.where(days < self._latest_start, self._latest_start.floor("D"))}
         )
-        return replace(questions, rows=rows)
+        return self._compressed(replace(questions, rows=rows))
+
+    def _compressed(self, points: DecisionPoints) -> DecisionPoints:
+        """A hazard follows a count or a concentration more nearly on a logarithmic scale."""
+        numbers = {
+            key: np.arcsinh(2 * points.rows[key] / typical)
+            for key, typical in self._typical.items()
+        }
+        return replace(points, rows=points.rows.assign(**numbers))
 
     def _link(self, band: Band | None) -> Link:
         return replace(cast(HazardLink, super()._link(band)), day=self.day)
@@ -104,6 +118,17 @@ class EventModel(PooledModel):
     def _candidates(self, groundwork: Groundwork, outcomes: np.ndarray) -> list[Searched]:
         searched = groundwork.search(Response.bounded(outcomes, 0, 1))
         return [replace(searched, response=self._response)]
+
+
+def _typical_of_skewed(condition: Condition, rows: pd.DataFrame) -> dict[str, float]:
+    numbers = (
+        rows[key] for key, attribute in condition.predictors.items() if attribute.type == "number"
+    )
+    return {
+        values.name: values[values > 0].median()
+        for values in numbers
+        if values.nunique() > FEW_VALUES and values.min() >= 0 and values.skew() > SKEWED
+    }
 
 
 def _drifting(design: PatientDesign, linear: np.ndarray) -> np.ndarray:
