@@ -1,20 +1,24 @@
 """All methods, by patient folds, on two real trials and on simulated psoriasis clinics."""
 
+import tomllib
 from datetime import date
 
 import pandas as pd
+import tomli_w
 
 from tandem.data.psoriasis.simulate import simulate
 from tandem.engine.common.model_cache import ModelCache
 from tandem.engine.common.parallel import Workers
-from tandem.engine.conditions.loading import built_in_source, parse_condition
+from tandem.engine.conditions.loading import BUILT_IN_FOLDER, parse_condition
 from tandem.engine.conditions.schema import Condition
 from tandem.engine.records.snapshot import Records
 from tandem.engine.therapy.evaluation.report import Evaluation, evaluate
 from tandem.engine.therapy.methods.registry import DEFAULT, METHODS
 from tests.support.trials import TRIALS, read_trial
 
-PSORIASIS = parse_condition(built_in_source("psoriasis"))
+_CONTENT = tomllib.loads((BUILT_IN_FOLDER / "psoriasis" / "condition.toml").read_text("utf-8"))
+del _CONTENT["aspects"]["treatment_stop"]  # it has no weight, and the simulator no truth for it
+PSORIASIS = parse_condition(tomli_w.dumps(_CONTENT))
 PAPERS_PATIENTS, CLINICS = 239, 12
 SHOWN = ["rmse", "map_at_3", "overlap", "coverage", "rmse_common", "k"]
 

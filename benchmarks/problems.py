@@ -7,10 +7,11 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from benchmarks.comparison import PSORIASIS
 from tandem.data import thresholds
 from tandem.data.psoriasis.outcomes import OPTIONS, true_outcomes
 from tandem.data.psoriasis.simulate import simulate
-from tandem.engine.conditions.loading import built_in_source, parse_condition, read_source
+from tandem.engine.conditions.loading import parse_condition, read_source
 from tandem.engine.conditions.schema import OPTION, PATIENT, Condition
 from tandem.engine.conditions.visits import as_visits
 from tandem.engine.io.tables.cells import Conventions
@@ -89,7 +90,7 @@ def simulated_registry(seed: int, patients: int) -> Problem:
 
 def psoriasis_clinic(seed: int, patients: int) -> Problem:
     """New patients are asked at their first visit."""
-    condition, today = parse_condition(built_in_source("psoriasis")), date.today()
+    condition, today = PSORIASIS, date.today()
     new = simulate(300, 1000 + seed, today)
     order = OPTIONS.get_indexer(list(condition.options))
     truth = true_outcomes(new.starts.drop_duplicates(PATIENT))

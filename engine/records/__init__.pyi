@@ -12,11 +12,11 @@ from .editing import (
 from .follow_up import (
     STATUS_WORDS as STATUS_WORDS,
     Course as Course,
-    OutcomeDraft as OutcomeDraft,
     awaited as awaited,
     courses_of as courses_of,
     treatment_alerts as treatment_alerts,
 )
+from .outcome_draft import OutcomeDraft as OutcomeDraft
 from .safety import NEEDS_REASON as NEEDS_REASON, Mark as Mark
 from .snapshot import Records as Records, condition_cache as condition_cache
 from .timeline import (

@@ -12,7 +12,8 @@ from tandem.data.psoriasis.simulate import simulate
 from tandem.engine.goals.tables import assessment_condition
 from tandem.engine.records.carry_forward import carried_forward
 from tandem.engine.records.courses import Status
-from tandem.engine.records.follow_up import OutcomeDraft, awaited, courses_of, treatment_alerts
+from tandem.engine.records.follow_up import awaited, courses_of, treatment_alerts
+from tandem.engine.records.outcome_draft import OutcomeDraft
 from tandem.engine.records.visit import Visit
 from tandem.engine.store.database import FileStore
 from tandem.engine.therapy.consultation.decisions import decisions_of, record_decision

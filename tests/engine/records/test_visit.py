@@ -10,7 +10,8 @@ from tandem.data.psoriasis.simulate import simulate
 from tandem.engine.common.errors import InputError
 from tandem.engine.records.courses import Status
 from tandem.engine.records.editing import ConflictError, corrections
-from tandem.engine.records.follow_up import OutcomeDraft, awaited, courses_of, treatment_alerts
+from tandem.engine.records.follow_up import awaited, courses_of, treatment_alerts
+from tandem.engine.records.outcome_draft import OutcomeDraft
 from tandem.engine.records.visit import Visit, score_total
 from tandem.engine.text import wording
 from tandem.engine.therapy.consultation.decisions import (
