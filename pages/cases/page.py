@@ -88,7 +88,7 @@ def render() -> None:
 
 def _settings() -> tuple[CaseMethod, Selection]:
     usual = Selection()
-    with st.popover("CaseMethod"):
+    with st.popover("Method"):
         method = markup.method_radio("cases", METHODS)
         phik = st.slider(
             "Select from a ϕK of",

@@ -79,7 +79,7 @@ def _youden(found: HearingEvaluation, source: str) -> None:
     same = pd.DataFrame(
         {weighting: found.same_category(source, weighting) for weighting in get_args(Weighting)}
     )
-    markup.table(same.rename(lambda tree: TREES[tree].title).reset_index(names="DecisionTree"))
+    markup.table(same.rename(lambda tree: TREES[tree].title).reset_index(names="Tree"))
 
 
 def _confusions(found: HearingEvaluation, source: str, method: HearingMethod) -> None:

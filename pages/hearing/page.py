@@ -85,7 +85,7 @@ def _settings(workspace: HearingWorkspace) -> None:
     def choose(name: str, value: str) -> None:
         workspace.settings = replace(workspace.settings, **{name: value})  # type: ignore[arg-type]
 
-    with st.popover("HearingMethod"):
+    with st.popover("Method"):
         for name, (label, labels) in CHOICES.items():
             st.radio(
                 label,

@@ -61,7 +61,7 @@ class BackgroundChecks:
 def _yield_to_the_app() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the app ends it
     if hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(2)
 
 
 def _check(records: Records) -> SelfCheck:
