@@ -16,10 +16,10 @@ def follow(cache: RecordCache[Records], records: Records, draw: Callable[[Record
     @st.fragment(run_every=POLL_SECONDS if is_due else None)
     def part() -> None:
         nonlocal is_due, records
+        draw(records)  # first, as starting a check can take a moment
         if is_due and not _checks().is_running(records):
             _checks().store_result(cache.store, cache.records())
             is_due, records = False, cache.records()
-        draw(records)
 
     part()
 
