@@ -43,6 +43,11 @@ def checked(method: Function) -> Function:
     return cast(Function, call)
 
 
+def results_on(next_row: bool | None) -> Literal["own-row", "next-row"] | None:
+    """None leaves it to the condition."""
+    return None if next_row is None else "next-row" if next_row else "own-row"
+
+
 def print_note(note: str) -> None:
     print(note, file=sys.stderr)
 

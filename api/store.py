@@ -1,6 +1,6 @@
 """A store, with a method for each command."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from io import StringIO
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import Literal
 
 import pandas as pd
 
-from tandem.api.base import DateOrder, Decimal, Rows, checked, print_note
+from tandem.api.base import DateOrder, Decimal, Rows, checked, print_note, results_on
 from tandem.api.cases import CaseMethods
 from tandem.api.goals import GoalMethods
 from tandem.api.hearing import HearingMethods
@@ -17,7 +17,17 @@ from tandem.api.therapy import TherapyMethods
 from tandem.engine import goals, hearing, io, risk
 from tandem.engine.common import InputError, StoreError, listing
 from tandem.engine.conditions import parse_condition
-from tandem.engine.store import GOALS, HEARING, RISK, audit, backups, erasure, store_path
+from tandem.engine.store import (
+    GOALS,
+    HEARING,
+    RISK,
+    audit,
+    backups,
+    erasure,
+    store_path,
+    undo_import,
+    undoable,
+)
 
 
 class ClinicStore(TherapyMethods, CaseMethods, RiskMethods, HearingMethods, GoalMethods):
@@ -29,21 +39,47 @@ class ClinicStore(TherapyMethods, CaseMethods, RiskMethods, HearingMethods, Goal
         condition: str | Path,
         table: Rows,
         *,
+        replace: bool | None = None,
+        dictionary: Rows | None = None,
+        sheet: str | None = None,
+        visit: str | None = None,
         decimal: Decimal = None,
         date_order: DateOrder = None,
-        outcomes_on_next_row: bool = False,
+        outcomes_on_next_row: bool | None = None,
+        missing: Sequence[str | int | float] = (),
+        real: Sequence[str | int | float] = (),
+        limits: Literal["limit", "half", "unknown"] | None = None,
+        ids: Literal["per-site", "shared", "rows"] | None = None,
+        leading_zeros: Literal["ignore", "keep"] | None = None,
     ) -> str:
-        """Stores all of a table or none of it. `condition` is a .toml file or a known name."""
-        source = io.condition_source(self._store, str(condition))
-        parsed, conventions = (
-            parse_condition(source),
-            io.Conventions(decimal, date_order, outcomes_on_next_row),
+        """Stores all of a table or none of it. `condition` is a .toml file or a known name.
+
+        With `replace=True` the table is the whole sheet, and with False it only adds and updates.
+        """
+        given = io.given_condition(self._store, str(condition))
+        parsed = parse_condition(given.source)
+        conventions = io.Conventions(decimal, date_order, results_on(outcomes_on_next_row), limits)
+        codes = tuple(map(str, missing)), tuple(map(str, real))
+        source, rows = io.read_with_answers(
+            self._store,
+            given.source,
+            io.read_table(table, io.header_meanings(parsed), sheet=sheet, dictionary=dictionary),
+            io.Answers(conventions, *codes, ids, leading_zeros, visit),
+            date.today(),
         )
-        report = io.import_table(
-            self._store, source, io.read_records(table, parsed, conventions, date.today())
-        )
-        self._note(*report.notes)
+        report = io.import_table(self._store, source, rows, replace=replace, file=given.file)
+        self._note(given.note, *report.notes)
         return f"{parsed.name}: {report.summary}"
+
+    @checked
+    def undo(self, name: str, *, confirm: Callable[[str], bool] = bool) -> str:
+        """Takes back the condition's last import. `confirm` is asked with a line about it."""
+        last = undoable(self._store, name)
+        if not confirm(str(last)):
+            raise InputError(f"{last}\nNothing was taken back, as it was not confirmed (--yes).")
+        summary, notes = undo_import(self._store, name, last)
+        self._note(*notes)
+        return f"{name}: took back {last.file or 'the last import'}. {summary}"
 
     @checked
     def export(

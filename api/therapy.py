@@ -6,7 +6,7 @@ from typing import Literal
 import pandas as pd
 from pydantic import PositiveInt
 
-from tandem.api.base import DateOrder, Decimal, Rows, StoreBase, checked
+from tandem.api.base import DateOrder, Decimal, Rows, StoreBase, checked, results_on
 from tandem.engine import io, therapy
 from tandem.engine.text import RULES_NOTE
 
@@ -25,14 +25,14 @@ class TherapyMethods(StoreBase):
         file_only: bool = False,
         decimal: Decimal = None,
         date_order: DateOrder = None,
-        outcomes_on_next_row: bool = False,
+        outcomes_on_next_row: bool | None = None,
     ) -> pd.DataFrame:
         """A row per patient and option. Each patient's latest row is the question."""
         therapy.checked_method(method)
         records = self._cache(name).records()
         condition, conventions = (
             records.condition,
-            io.Conventions(decimal, date_order, outcomes_on_next_row),
+            io.Conventions(decimal, date_order, results_on(outcomes_on_next_row)),
         )
         chosen = therapy.checked_weights(condition, weights or {})
         therapy.checked_versus(condition, versus)

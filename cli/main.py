@@ -55,6 +55,7 @@ for command in (
     therapy.recommend,
     therapy.evaluate,
     cases.cases,
+    records.undo,
     records.export,
     records.backup,
     records.restore,

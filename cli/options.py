@@ -13,8 +13,11 @@ DateOrder = Annotated[
     typer.Option(help="How to read 03/04/2021, where FILE leaves it open."),
 ]
 NextRow = Annotated[
-    bool,
-    typer.Option("--outcomes-on-next-row", help="FILE has a treatment's result on the next visit."),
+    bool | None,
+    typer.Option(
+        "--outcomes-on-next-row/--outcomes-on-own-row",
+        help="Where FILE has a treatment's result. Default: as at the last import.",
+    ),
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, help="How many cores to use.")]
 FileOnly = Annotated[

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -18,13 +18,45 @@ Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
 def import_table(
     context: typer.Context,
     condition: Annotated[str, typer.Argument(help="A .toml file, or a stored or built-in name.")],
-    file: Annotated[Path, typer.Argument(help="CSV, Excel or Parquet, a row per consultation.")],
+    file: Annotated[Path, typer.Argument(help="CSV, Excel, Parquet, SPSS, Stata or SAS.")],
+    replace: Annotated[
+        bool | None,
+        typer.Option("--replace/--add", help="FILE is the whole sheet, or only adds and updates."),
+    ] = None,
+    dictionary: Annotated[
+        Path | None, typer.Option(help="REDCap's data dictionary, or a SAS catalogue of formats.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
+    visit: Annotated[
+        str | None, typer.Option(help="The header of visit numbers, in place of dates.")
+    ] = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
-    outcomes_on_next_row: NextRow = False,
+    outcomes_on_next_row: NextRow = None,
+    missing: Annotated[
+        list[str] | None, typer.Option(help='VALUE or COLUMN=VALUE means "not known".')
+    ] = None,
+    real: Annotated[
+        list[str] | None, typer.Option(help="A far-out VALUE or COLUMN=VALUE is a measurement.")
+    ] = None,
+    limits: Annotated[
+        Literal["limit", "half", "unknown"] | None, typer.Option(help="What <5 counts as.")
+    ] = None,
+    ids: Annotated[
+        Literal["per-site", "shared", "rows"] | None,
+        typer.Option(help="Each site has its own ids, sites share them, or rows are numbered."),
+    ] = None,
+    leading_zeros: Annotated[
+        Literal["ignore", "keep"] | None, typer.Option(help="Whether 417 and 00417 are one id.")
+    ] = None,
 ) -> None:
     """Store a table of consultations: all of it, or nothing."""
     print(context.obj.import_table(table=file, **options_of(context, "file")))
+
+
+def undo(context: typer.Context, name: str, yes: Yes = False) -> None:
+    """Take back the last import of the condition NAME."""
+    print(context.obj.undo(name, confirm=lambda last: yes or _confirmed(f"{last}\nTake it back?")))
 
 
 def export(

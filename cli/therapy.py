@@ -30,7 +30,7 @@ def recommend(
     form: Format = "table",
     decimal: Decimal = None,
     date_order: DateOrder = None,
-    outcomes_on_next_row: NextRow = False,
+    outcomes_on_next_row: NextRow = None,
     file_only: FileOnly = False,
 ) -> None:
     """Rank the options for each patient in FILE. Nothing from FILE is stored."""

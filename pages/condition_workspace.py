@@ -102,7 +102,9 @@ def choose_for_staff(remark: str) -> ConditionWorkspace:
 
 def choose_workspace(tool: Tool) -> ConditionWorkspace:
     stored = stored_by_name()
-    titles = {name: condition.title for name, condition in stored.items() if tool.serves(condition)}
+    titles = {
+        name: title for name, title in distinct_titles(stored).items() if tool.serves(stored[name])
+    }
     titles |= {f"{DEMO}:{name}": f"Demo: {DEMOS[name].title} (simulated)" for name in tool.demos}
     choice = choose_records(tool.name, titles)
     name, demos = choice.removeprefix(f"{DEMO}:"), {} if choice in stored else DEMOS
@@ -111,6 +113,15 @@ def choose_workspace(tool: Tool) -> ConditionWorkspace:
     if follows and (earlier := follows.condition) in (demos or stored):
         workspace.predecessor = workspace_on(ConditionWorkspace, earlier, demos.get(earlier)).cache
     return workspace
+
+
+def distinct_titles(conditions: dict[str, Condition]) -> dict[str, str]:
+    """An older store can hold two with one title, and a select box goes by what it shows."""
+    titles = [condition.title for condition in conditions.values()]
+    return {
+        name: condition.title + f" ({name})" * (titles.count(condition.title) > 1)
+        for name, condition in conditions.items()
+    }
 
 
 def stored_by_name() -> dict[str, Condition]:

@@ -1,1 +1,1 @@
-INSERT INTO audit VALUES ($now, $account, $action, $condition, $patient);
+INSERT INTO audit VALUES ($now, $account, $action, $condition, $patient, $file);

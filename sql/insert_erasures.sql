@@ -1,7 +1,7 @@
 -- Adds the rows of the registered frame `incoming` that are not stored yet, with their events.
 INSERT INTO erasures BY NAME FROM incoming ANTI JOIN erasures USING (digest, stand_in);
 
-INSERT INTO audit
+INSERT INTO audit (happened_at, account, action, condition, patient)
 SELECT erased_at, account, 'erased a patient', condition, stand_in
 FROM erasures
 ANTI JOIN audit

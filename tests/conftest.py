@@ -8,7 +8,7 @@ from tandem.data.psoriasis import demo
 from tandem.engine.records.demo import DemoStore
 from tandem.engine.records.snapshot import condition_cache
 from tests.support.browser import CHROMIUM, TANDEM, chromium, serving
-from tests.support.helpers import ASTHMA, TODAY, Terminal
+from tests.support.helpers import ASTHMA, ROOT, TODAY, Terminal
 from tests.support.screen import Screen
 from tests.support.trials import DATA
 
@@ -68,3 +68,8 @@ def app(browser, tmp_path):
     with serving([*TANDEM, "serve", "--port"], tmp_path) as address:
         yield lambda page="consultation", **options: Screen(browser, f"{address}/{page}", **options)
     assert "Traceback" not in (tmp_path / "server.log").read_text()
+
+
+@pytest.fixture(scope="session")
+def inputs():
+    return ROOT / "tests" / "inputs"

@@ -1,5 +1,6 @@
 """Names and patients' ids, which match whatever their letter case."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 
@@ -13,6 +14,11 @@ MAX_ID_LENGTH = 80
 def folded(text: str) -> str:
     """The form in which names are compared: letter case and spacing do not count."""
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def without_zeros(patient: str) -> str:
+    """An id of digits as a spreadsheet leaves it, which takes 00417 and 417.0 for 417."""
+    return found[1] if (found := re.fullmatch(r"0*(\d+)(?:\.0+)?", patient)) else patient
 
 
 class Ids:

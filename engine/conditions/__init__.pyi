@@ -1,8 +1,16 @@
 from .durations import duration_problem as duration_problem, whole_days as whole_days
-from .loading import describe_problem as describe_problem, parse_condition as parse_condition
+from .editing import Changes as Changes, Place as Place, value_at as value_at
+from .loading import (
+    describe_problem as describe_problem,
+    parse_condition as parse_condition,
+    whole_content as whole_content,
+)
+from .reading import Reading as Reading
 from .rules import CATEGORY_LABELS as CATEGORY_LABELS, SOURCE_LABELS as SOURCE_LABELS
 from .schema import (
     DATE as DATE,
+    EVERY_OPTION as EVERY_OPTION,
+    FIXED_COLUMNS as FIXED_COLUMNS,
     OPTION as OPTION,
     OTHER as OTHER,
     PATIENT as PATIENT,

@@ -35,6 +35,13 @@ class Band:
 class Derivation(Section):
     attribute: str
     measure: Literal["value", "rise", "fall", "percent_rise", "percent_fall"]
+    # For a flag that follows from a number: yes where the measure lies within these.
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def has_bounds(self) -> bool:
+        return self.at_least is not None or self.at_most is not None
 
 
 class StopRule(Section):
@@ -61,8 +68,8 @@ class Aspect(Variable):
 
     @model_validator(mode="after")
     def _check_sources(self) -> Self:
-        if self.derived and (self.type != "number" or not self.window):
-            raise ValueError("a derived aspect is a number and needs a window")
+        if self.derived and (self.type == "event" or not self.window):
+            raise ValueError("a derived aspect needs a window, and is no event")
         if self.stop and not self.admits(self.stop.counts_as):
             raise ValueError(f"stop.counts_as is {self.stop.counts_as!r}, not one of its values")
         return self

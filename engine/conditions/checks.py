@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from tandem.engine.common.errors import unknown_name
 from tandem.engine.common.names import folded
+from tandem.engine.conditions.aspects import Aspect, Derivation
 from tandem.engine.conditions.durations import duration_problem, whole_days
 from tandem.engine.conditions.rules import Bounds, Rule, Test, tested_states
 from tandem.engine.conditions.schema import EVERY_OPTION, OTHER, Condition
@@ -52,12 +53,13 @@ def _key_problems(condition: Condition) -> Iterator[str]:
     reasons = condition.stop_reasons
     if len({folded(reason) for reason in reasons}) < max(len(reasons), 2):
         yield "stop_reasons needs at least two reasons, each listed once"
-    option_keys = [*condition.options, *condition.groups]
+    option_keys = [*condition.options, *condition.history_only, *condition.groups]
     from_stops = condition.events.keys() - condition.recorded_events.keys()
     for keys in ([*condition.column_keys, *from_stops, *condition.facts], option_keys):
         for key in _repeated(keys):
             yield f"the key {key!r} is used twice or is reserved; rename it"
-    for label in _repeated(option.label for option in condition.options.values()):
+    labels = [option.label for option in condition.options.values()]
+    for label in _repeated([*labels, *condition.history_only.values()]):
         yield f"options: two options have the label {label!r}"
     for header in _repeated(condition.columns.values()):
         yield f"columns: the header {header!r} is given to more than one key"
@@ -68,12 +70,11 @@ def _key_problems(condition: Condition) -> Iterator[str]:
 
 
 def _aspect_problems(condition: Condition) -> Iterator[str]:
-    numbers = [key for key, item in condition.attributes.items() if item.type == "number"]
     if condition.aspects and not any(aspect.weight for aspect in condition.aspects.values()):
         yield "at least one aspect needs a weight above 0"
     for key, aspect in condition.aspects.items():
         if aspect.derived:
-            yield from _unknown(f"aspects.{key}", "number", [aspect.derived.attribute], numbers)
+            yield from _derivation_problems(f"aspects.{key}", aspect, aspect.derived, condition)
         if aspect.stop:
             reasons = (*aspect.stop.only, *aspect.stop.unless)
             yield from _unknown(f"aspects.{key}", "reason", reasons, condition.stop_reasons)
@@ -81,6 +82,19 @@ def _aspect_problems(condition: Condition) -> Iterator[str]:
         if event.ended_by:
             others = [name for name in condition.recorded_events if name != key]
             yield from _unknown(f"aspects.{key}.ended_by", "event", [event.ended_by], others)
+
+
+def _derivation_problems(
+    place: str, aspect: Aspect, rule: Derivation, condition: Condition
+) -> Iterator[str]:
+    yield from _unknown(place, "attribute", [rule.attribute], condition.attributes)
+    if not (attribute := condition.attributes.get(rule.attribute)):
+        return
+    if attribute.type == "number":
+        if aspect.type != ("flag" if rule.has_bounds else "number"):
+            yield f"{place}: a number gives a number or, with at_least or at_most, a flag"
+    elif rule.measure != "value" or rule.has_bounds or {*attribute.states} != {*aspect.states}:
+        yield f'{place}: this needs measure = "value" and the values of {rule.attribute}'
 
 
 def _rule_problems(place: str, rule: Rule, condition: Condition) -> Iterator[str]:

@@ -48,6 +48,17 @@ def parse_condition(source: str) -> Condition:
     return _with_review_marks(condition, base.get("options"))
 
 
+def built_in_content(source: str) -> dict[str, Any]:
+    """Of the built-in condition that a file extends, if any."""
+    return _base_of(parse_toml(source, "The condition file"))
+
+
+@lru_cache(maxsize=64)
+def whole_content(source: str) -> dict[str, Any]:
+    """The file's tables over the built-in's. Callers must not change the result."""
+    return merged(built_in_content(source), parse_toml(source, "The condition file"))
+
+
 def _base_of(content: dict[str, Any]) -> dict[str, Any]:
     if "extends" not in content:
         return {}

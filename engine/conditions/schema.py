@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, StringConstraints
 from tandem.engine.common.names import folded
 from tandem.engine.conditions.aspects import Aspect, EventAspect, of_its_kind
 from tandem.engine.conditions.base import Section, Text
+from tandem.engine.conditions.reading import Reading
 from tandem.engine.conditions.rules import Rule
 from tandem.engine.conditions.variables import Attribute, Variable
 
@@ -84,8 +85,10 @@ class Condition(Section):
     missing: tuple[str, ...] = ()
     columns: dict[str, Text] = {}
     codes: dict[str, dict[str, str]] = {}
+    reading: Reading = Reading()
     stop_reasons: tuple[Text, ...] = ("did not work", "side effects", "no longer needed", OTHER)
     options: dict[OptionKey, Option] = {}
+    history_only: dict[OptionKey, Text] = {}  # treatments that have a name and no rank
     attributes: dict[Key, Attribute] = {}
     aspects: dict[Key, Annotated[SerializeAsAny[Aspect], BeforeValidator(of_its_kind)]] = {}
     facts: dict[Key, Fact] = {}
@@ -211,6 +214,8 @@ class Condition(Section):
         if option in self.options:
             return self.options[option].label
         return " + ".join(
-            self.options[part].label if part in self.options else "Other treatment"
+            self.options[part].label
+            if part in self.options
+            else self.history_only.get(part, "Other treatment")
             for part in option.split("+")
         )

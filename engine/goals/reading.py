@@ -28,8 +28,9 @@ from tandem.engine.goals.tables import (
 from tandem.engine.io.tables import numbers
 from tandem.engine.io.tables.cells import Conventions
 from tandem.engine.io.tables.headers import Form, header_meanings, recognised
-from tandem.engine.io.tables.reader import NoRowsError, Table, TableSource, header_form, read_table
+from tandem.engine.io.tables.reader import TableSource, read_table
 from tandem.engine.io.tables.sheet import Sheet
+from tandem.engine.io.tables.table import NoRowsError, Table, header_form
 
 PREREQUISITES = "prerequisites"
 NO_NEED: list[tuple] = [(None, None)]

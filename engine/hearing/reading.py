@@ -25,8 +25,9 @@ from tandem.engine.hearing.measurements import (
 from tandem.engine.hearing.scheme import CAFPAS, EXPERT, IN_STUDY, MODEL, TICKS
 from tandem.engine.io.tables.cells import Conventions
 from tandem.engine.io.tables.headers import Form, header_meanings
-from tandem.engine.io.tables.reader import Table, TableSource, read_table
+from tandem.engine.io.tables.reader import TableSource, read_table
 from tandem.engine.io.tables.sheet import Sheet
+from tandem.engine.io.tables.table import Table
 
 # A regression overshoots the scale from 0 to 1 a little. A percentage is far beyond that.
 CAFPA = Variable(label="CAFPA", type="number", range=(-0.5, 1.5))

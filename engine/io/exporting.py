@@ -9,6 +9,9 @@ from tandem.engine.conditions.schema import DATE, PATIENT, UNDATED, Condition
 from tandem.engine.conditions.visits import as_visits
 from tandem.engine.io.tables.cells import LIST_MARKS, LITERAL, code_forms
 from tandem.engine.io.tables.events import without_repeats
+from tandem.engine.io.tables.headers import OWN_ROW
+from tandem.engine.io.tables.numbers import unmistakable
+from tandem.engine.io.tables.sheet import ID_PROBLEMS
 from tandem.engine.io.tables.writer import as_text
 from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import stored_condition
@@ -35,25 +38,42 @@ def as_import_table(condition: Condition, visits: pd.DataFrame) -> pd.DataFrame:
     for key, texts in as_text(visits).items():
         if (clashes := _clashes(condition, key, texts)).any():
             table[key] = visits[key].astype(object).mask(clashes, LITERAL + texts)
-    return table.rename(columns=condition.columns)
+    return table.rename(columns=_headers(condition))
 
 
 def as_import_file(condition: Condition, visits: pd.DataFrame) -> str:
     cells = as_text(visits)
     for key, texts in cells.items():
+        if condition.reading.decimal == "," and visits[key].dtype == float:
+            texts = texts.map(unmistakable, na_action="ignore").astype("str")
         cells[key] = texts.mask(_clashes(condition, key, texts), LITERAL + texts)
-    headers = as_text(pd.DataFrame({"header": [condition.columns.get(key, key) for key in cells]}))
+    names = _headers(condition) if len(visits) else condition.columns
+    headers = as_text(pd.DataFrame({"header": [names.get(key, key) for key in cells]}))
     return cells.to_csv(index=False, header=list(headers["header"]), lineterminator="\r\n")
+
+
+def _headers(condition: Condition) -> dict[str, str]:
+    if condition.reading.results in (None, "own-row"):
+        return condition.columns
+    own = {key: condition.columns.get(key, key) + OWN_ROW for key in condition.untimed_aspects}
+    return condition.columns | own
 
 
 def _clashes(condition: Condition, key: str, texts: pd.Series) -> pd.Series:
     missing = condition.missing if key != PATIENT else ()
-    reserved = set(map(folded, [*condition.codes.get(key, {}), *missing]))
+    meanings = dict.fromkeys(missing, "") | condition.codes.get(key, {})
+    changed = [code for code, meant in meanings.items() if folded(code) != folded(meant)]
+    reserved = {form for code in changed for form in code_forms(code)}
     forms = {
         text: [*code_forms(text), *map(folded, re.split(LIST_MARKS, text))]
         for text in texts.dropna().unique()
     }
-    return texts.isin([text for text in forms if reserved.intersection(forms[text])])
+    clashes = texts.isin([text for text in forms if reserved.intersection(forms[text])])
+    if key == PATIENT and condition.reading.ids == "per-site":
+        return texts.notna()
+    if key == PATIENT:
+        return clashes | texts.str.fullmatch("|".join(ID_PROBLEMS.values()), case=False)
+    return clashes
 
 
 def template(condition: Condition) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 from tandem.engine.common.errors import listing
 from tandem.engine.common.names import Ids
 from tandem.engine.conditions.schema import DATE, PATIENT
+from tandem.engine.io.identities import stored_spellings
 from tandem.engine.io.tables.cells import Conventions
 from tandem.engine.io.tables.consultations import read_questions
 from tandem.engine.io.tables.reader import TableSource
@@ -56,6 +57,12 @@ def questions_from(
     asked, stored = read_questions(source, records.condition, conventions), records.visits
     if file_only:
         return asked.visits, asked.notes
+    ids = asked.visits[PATIENT]
+    if records.condition.reading.leading_zeros == "ignore":
+        spelled = dict(
+            zip(stored_spellings(ids, stored[PATIENT], records.condition), ids, strict=True)
+        )
+        stored = stored.assign(**{PATIENT: stored[PATIENT].replace(spelled)})
     if (results := asked.earlier_results) is not None and len(results):
         results = on_visits_before(results, stored, records.condition)
         results[PATIENT] = records.ids.respelled(results[PATIENT])

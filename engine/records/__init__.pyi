@@ -17,6 +17,7 @@ from .follow_up import (
     treatment_alerts as treatment_alerts,
 )
 from .outcome_draft import OutcomeDraft as OutcomeDraft
+from .rule_preview import rule_preview as rule_preview
 from .safety import NEEDS_REASON as NEEDS_REASON, Mark as Mark
 from .snapshot import Records as Records, condition_cache as condition_cache
 from .timeline import (

@@ -66,7 +66,7 @@ class Courses:
 
 def find_courses(visits: pd.DataFrame, condition: Condition, today: date) -> Courses:
     treated = visits[visits[OPTION].notna()]
-    is_start = _is_start(treated)
+    is_start = is_course_start(treated)
     course = is_start.cumsum() - 1
     starts = treated[is_start].reset_index(drop=True)
     stops = treated[[STOP_DATE, STOP_REASON]].groupby(course).first().reset_index(drop=True)
@@ -100,15 +100,6 @@ def find_courses(visits: pd.DataFrame, condition: Condition, today: date) -> Cou
         *_own_outcomes(later, condition),
         course[later.index],
     )
-
-
-def unused_outcomes(visits: pd.DataFrame, condition: Condition) -> int:
-    """How many courses have an outcome on a later row that their first row lacks."""
-    treated = visits[visits[OPTION].notna()]
-    is_start = _is_start(treated)
-    known = treated[list(condition.untimed_aspects)].notna()
-    anywhere = known.groupby(is_start.cumsum()).any().to_numpy(dtype=bool)
-    return int((anywhere & ~known[is_start].to_numpy(dtype=bool)).any(axis=1).sum())
 
 
 def result_window(start: pd.Series, aspect: Aspect) -> tuple[pd.Series, pd.Series, pd.Series]:
@@ -160,7 +151,7 @@ def _own_outcomes(visits: pd.DataFrame, condition: Condition) -> tuple[pd.DataFr
     return pd.DataFrame(outcomes, index=visits.index), pd.DataFrame(opens).astype(DAY)
 
 
-def _is_start(treated: pd.DataFrame) -> pd.Series:
+def is_course_start(treated: pd.DataFrame) -> pd.Series:
     before = treated[[PATIENT, OPTION, DATE, STOP_DATE]].shift()
     changed = (treated[PATIENT] != before[PATIENT]) | (treated[OPTION] != before[OPTION])
     run = changed.cumsum()
@@ -271,10 +262,7 @@ def _measured(
     later = visits[[DATE]].assign(course=during, after=visits[rule.attribute]).dropna()
     start = starts[[DATE, rule.attribute]].iloc[later["course"].astype(int)].set_axis(later.index)
     before, after = start[rule.attribute], later["after"]
-    change = {"value": after, "rise": after - before, "fall": before - after}
-    value = change[rule.measure.removeprefix("percent_")]
-    if rule.measure.startswith("percent_"):
-        value = 100 * value / before.abs().where(before != 0)
+    value = _derived_values(aspect, rule, before, after)
     off_days = (later[DATE] - result_window(start[DATE], aspect)[1]).dt.days.abs()
     on_it = ~(later[DATE] > last_days.iloc[later["course"].astype(int)].set_axis(later.index))
     candidates = later.assign(value=value, off_days=off_days)[
@@ -282,3 +270,20 @@ def _measured(
     ]
     nearest = candidates.sort_values(["off_days", DATE]).drop_duplicates("course")
     return nearest.set_index(nearest["course"].astype(int))[["value", DATE]].reindex(starts.index)
+
+
+def _derived_values(
+    aspect: Aspect, rule: Derivation, before: pd.Series, after: pd.Series
+) -> pd.Series:
+    if aspect.type != "number" and not rule.has_bounds:
+        return pd.Series(aspect.as_outcomes(after), after.index)
+    change = {"value": after, "rise": after - before, "fall": before - after}
+    value = change[rule.measure.removeprefix("percent_")]
+    if rule.measure.startswith("percent_"):
+        value = 100 * value / before.abs().where(before != 0)
+    if not rule.has_bounds:
+        return value
+    low = -np.inf if rule.at_least is None else rule.at_least
+    high = np.inf if rule.at_most is None else rule.at_most
+    # A fall from 1.2 to 0.3 is 75% exactly, though not in floating point.
+    return value.round(9).between(low, high).astype(float).where(value.notna())

@@ -29,7 +29,7 @@ class DemoStore(Store):
     def model_cache(self, source: StoredCondition) -> ModelCache:
         return self._shared.model_cache(source)
 
-    def writing(self, event: Event) -> AbstractContextManager[Connection]:
+    def writing(self, event: Event | Callable[[], Event]) -> AbstractContextManager[Connection]:
         self._written = self._written or self._filled()
         return self._written.writing(event)
 

@@ -104,11 +104,7 @@ def findings_for(
 
 def apply_rules(condition: Condition, questions: DecisionPoints) -> list[dict[str, list[Finding]]]:
     """For each question, each option's findings."""
-    rows = questions.rows.copy()
-    for key, attribute in condition.attributes.items():
-        if attribute.only_if:
-            moot = rows[key].isna() & ~applies(condition, key, questions.rows)
-            rows[key] = rows[key].mask(moot, attribute.absent)
+    rows = _as_rules_see_them(questions.rows, condition)
     records = rows.to_dict("records") if condition.rules else []
     found = [
         {
@@ -136,6 +132,25 @@ def apply_rules(condition: Condition, questions: DecisionPoints) -> list[dict[st
                     found[row][option].append(finding)
                 touched -= options  # absolute comes first, and wins
     return found
+
+
+def rule_truth(condition: Condition, name: str, questions: DecisionPoints) -> pd.DataFrame:
+    """A row per question, and a column per option that the rule names."""
+    rule, rows = condition.rules[name], _as_rules_see_them(questions.rows, condition)
+    truth = pd.DataFrame(_truth(rule, rows, questions, condition), columns=list(condition.options))
+    named = condition.options_touched(
+        [n for *_, names in rule.targets() for n in names], rule.spares
+    )
+    return truth[[key for key in condition.options if key in named]]
+
+
+def _as_rules_see_them(given: pd.DataFrame, condition: Condition) -> pd.DataFrame:
+    rows = given.copy()
+    for key, attribute in condition.attributes.items():
+        if attribute.only_if:
+            moot = rows[key].isna() & ~applies(condition, key, given)
+            rows[key] = rows[key].mask(moot, attribute.absent)
+    return rows
 
 
 def _truth(

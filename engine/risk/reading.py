@@ -28,7 +28,9 @@ def read_patients(
         columns = {
             key: header for key, header in condition.columns.items() if key in form.column_keys
         }
-        form = Form(form.fixed, variables, columns, condition.codes, condition.missing)
+        form = Form(
+            form.fixed, variables, columns, condition.codes, condition.missing, condition.reading
+        )
     sheet = Sheet(read_table(source, header_meanings(form)), form, conventions, [PATIENT])
     rows = sheet.patients_and_days([DATE])
     rows = rows.join(

@@ -1,7 +1,18 @@
 from . import audit as audit, backups as backups, erasure as erasure
 from .audit import Event as Event, local_account as local_account
-from .conditions import stored_conditions as stored_conditions
+from .conditions import (
+    Version as Version,
+    stored_conditions as stored_conditions,
+    versions as versions,
+)
 from .database import FileStore as FileStore, Store as Store, store_path as store_path
+from .deletion import delete_condition as delete_condition
+from .imports import (
+    PastImport as PastImport,
+    last_import as last_import,
+    undo_import as undo_import,
+    undoable as undoable,
+)
 from .removal import (
     Removal as Removal,
     move_visit as move_visit,

@@ -1,6 +1,7 @@
 """Who viewed, changed, exported or erased what. Every write must name its event."""
 
 import getpass
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -14,13 +15,16 @@ class Event:
     action: str  # fixed words, never a patient's values
     condition: str | None = None
     patient: str | None = None
+    file: str | None = None
 
 
 def local_account() -> str:
     return f"{getpass.getuser()} (local)"
 
 
-def record(connection: Connection, account: str, event: Event) -> None:
+def record(connection: Connection, account: str, event: Event | Callable[[], Event]) -> None:
+    """A function gives the event of a write whose counts are known only at its end."""
+    event = event if isinstance(event, Event) else event()
     run(connection, "insert_audit", now=now(), account=account, **vars(event))
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 
 from tandem.engine.common.errors import InputError, listing, unknown_name
+from tandem.engine.common.names import folded
 from tandem.engine.conditions.aspects import Aspect
 from tandem.engine.conditions.checks import duration_problems
 from tandem.engine.conditions.durations import duration_problem
@@ -11,7 +13,7 @@ from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.conditions.schema import FIXED_COLUMNS, OPTION, OTHER, Condition
 from tandem.engine.conditions.variables import Variable, list_items
 from tandem.engine.store.revisions import TOOLS
-from tandem.engine.store.sql import Connection, run
+from tandem.engine.store.sql import Connection, now, run
 from tandem.engine.store.views import make_views
 
 
@@ -24,6 +26,19 @@ class StoredCondition:
     @property
     def condition(self) -> Condition:
         return parse_condition(self.source)
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+    source: str
+    saved_at: datetime | None  # None from before versions were kept
+    account: str
+    is_file: bool
+
+
+def versions(connection: Connection, name: str) -> list[Version]:
+    return [Version(*row) for row in run(connection, "select_versions", condition=name).fetchall()]
 
 
 def stored_conditions(connection: Connection) -> dict[str, StoredCondition]:
@@ -40,19 +55,36 @@ def stored_condition(connection: Connection, name: str) -> StoredCondition:
     return stored[name]
 
 
-def save_condition(connection: Connection, source: str) -> None:
+def save_condition(
+    connection: Connection, source: str, account: str = "", file: str | None = None
+) -> None:
+    """`file` is the text that the user gave, where `source` is that with more added."""
     new = parse_condition(source)
     if new.name in TOOLS:
         raise InputError(f"The name {new.name!r} is that of one of Tandem's tools. Choose another.")
-    old = stored_conditions(connection).get(new.name)
+    stored = stored_conditions(connection)
+    old = stored.pop(new.name, None)
     known = set(duration_problems(old.condition)) if old else set()
     if problems := [problem for problem in duration_problems(new) if problem not in known]:
         raise InputError(listing("The condition file has problems:", problems))
+    if not old or folded(old.condition.title) != folded(new.title):
+        for name, other in stored.items():
+            if folded(other.condition.title) == folded(new.title):
+                raise InputError(
+                    f"The condition {name!r} has the title {new.title!r}. Choose another."
+                )
     if old and old.source != source and (harms := list(_harms(connection, old.condition, new))):
-        heading = f"This condition file does not fit the values stored for {new.name!r}:"
-        advice = "Undo the change, use a new key, or give the condition a new name."
+        heading = f"This change does not fit the values stored for {new.name!r}:"
+        advice = "Undo the change, or add a new column, option or condition instead."
         raise InputError(f"{listing(heading, harms)}\n{advice}")
     run(connection, "upsert_condition", condition=new.name, source=source)
+    earlier = versions(connection, new.name)
+    texts = [(source, False)] * (not old or old.source != source)
+    if file and file != next((v.source for v in reversed(earlier) if v.is_file), None):
+        texts = [(file, True), *[(source, False)] * (source != file)]
+    for text, is_file in texts:
+        details = {"source": text, "now": now(), "account": account, "is_file": is_file}
+        run(connection, "insert_version", condition=new.name, **details)
     if not old or old.source != source:
         make_views(connection)
 
@@ -64,7 +96,9 @@ def _harms(connection: Connection, old: Condition, new: Condition) -> Iterator[s
     for key, lowest, highest, texts in contents:
         if key == OPTION:
             used = {part for text in texts for part in old.parts_of(text)} - {OTHER}
-            yield from (f"the option {part!r} is gone" for part in sorted(used - {*new.options}))
+            used |= old.history_only.keys() & {part for text in texts for part in text.split("+")}
+            gone = sorted(used - {*new.options, *new.history_only})
+            yield from (f"the option {part!r} is gone" for part in gone)
         elif key in after and key in before:
             values = texts or [lowest, highest]
             yield from (f"{key}: {harm}" for harm in _changes(before[key], after[key], values))

@@ -1,14 +1,16 @@
 """Consultations in the store: between the wide frame of visits and one row per value."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
 
 from tandem.engine.common.errors import InputError, listing
 from tandem.engine.common.names import Ids, folded
-from tandem.engine.conditions.schema import DATE, PATIENT, Condition
+from tandem.engine.conditions.schema import DATE, PATIENT, SITE, Condition
 from tandem.engine.conditions.visits import DAY, as_visits, day_of
 from tandem.engine.store import views
 from tandem.engine.store.origins import PROTECTED, Origin, kept_out
@@ -16,14 +18,20 @@ from tandem.engine.store.revisions import renew
 from tandem.engine.store.sql import Connection, changed_rows, now, run
 
 VALUES_PER_BATCH = 3_000_000
+# Columns beside a condition's own, whose keys cannot start with @.
+ID, IMPORTED_AT, HAS_APP_ENTRIES = "@id", "@imported_at", "@has_app_entries"
 
 
 @dataclass
 class Saved:
     new_consultations: int = 0
     written_values: int = 0
-    replaced: dict[str, int] = field(default_factory=dict)  # by field
+    replaced: Counter[str] = field(default_factory=Counter)  # by field
+    cleared: int = 0
     kept_out: list[str] = field(default_factory=list)
+
+    def __add__(self, other: "Saved") -> "Saved":
+        return Saved(**{name: value + vars(other)[name] for name, value in vars(self).items()})
 
 
 def load_visits(
@@ -38,13 +46,14 @@ def save_visits(
     visits: pd.DataFrame,
     origin: Origin,
     clear: frozenset[str] = frozenset(),
+    moment: datetime | None = None,
 ) -> Saved:
     """Adds or updates consultations. An empty cell wipes a value only in the fields `clear`."""
     visits = _with_stored_ids(visits, consultation_days(connection, condition))
     connection.register("incoming", visits[[PATIENT, DATE]])
     saved = Saved(changed_rows(connection, "insert_consultations", condition=condition.name))
     ids = consultation_ids(connection, condition, visits)
-    moment = now()
+    moment = moment or now()
     by_hand = (
         run(connection, "select_entries_by_origin", condition=condition.name, origin=PROTECTED).df()
         if origin == "import"
@@ -56,7 +65,9 @@ def save_visits(
             "incoming", _importable(entries, by_hand, saved) if len(by_hand) else entries
         )
         run(connection, "stage_entries")
-        saved.replaced.update(run(connection, "select_replaced_fields").fetchall())
+        for key, changed, cleared in run(connection, "select_replaced_fields").fetchall():
+            saved.replaced += Counter({key: changed})
+            saved.cleared += cleared
         run(connection, "insert_corrections", now=moment)
         run(connection, "delete_replaced_entries")
         saved.written_values += changed_rows(
@@ -106,6 +117,17 @@ def consultation_days(
     return rows.astype({PATIENT: "str", DATE: DAY}).set_index("id")
 
 
+def stored_sites(connection: Connection, condition: Condition) -> list[str]:
+    contents = run(connection, "select_field_contents", condition=condition.name).fetchall()
+    return next((texts for key, *_, texts in contents if key == SITE), [])
+
+
+def provenance(connection: Connection, condition: Condition) -> pd.DataFrame:
+    """By patient and date: the consultation's id, and where its values came from."""
+    rows = run(connection, "select_provenance", condition=condition.name).df()
+    return rows.astype({PATIENT: "str", DATE: DAY})
+
+
 def _batches(condition: Condition, rows: int) -> Iterator[list[str]]:
     """The fields, a few at a time, so that memory stays bounded for a large table."""
     fields = [key for key in condition.column_keys if key not in (PATIENT, DATE)]
@@ -117,6 +139,7 @@ def _with_stored_ids(visits: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame
     """Spells known patients as the store does, and refuses rows that it could not place."""
     visits = visits.assign(**{PATIENT: Ids(stored[PATIENT].unique()).respelled(visits[PATIENT])})
     only_dated = set(stored[PATIENT]) - set(stored.loc[stored[DATE].isna(), PATIENT])
+    only_dated -= set(visits.loc[visits[DATE].notna(), PATIENT]) if visits[DATE].hasnans else set()
     unplaced = sorted(only_dated.intersection(visits.loc[visits[DATE].isna(), PATIENT]))
     if unplaced:
         heading = "These patients have dated consultations in the store, so their rows need a date:"
@@ -144,10 +167,12 @@ def _importable(entries: pd.DataFrame, stored: pd.DataFrame, saved: Saved) -> pd
     old, new = (
         both[f"text{end}"].astype(object).fillna(both[f"number{end}"]) for end in ("", "_new")
     )
-    clashes = both.assign(old=old.map(str), new=new.map(str))[kept_out(both["origin"], old != new)]
+    clashes = both.assign(old=old.map(str), new=new.map(str, na_action="ignore"))[
+        kept_out(both["origin"], old != new)
+    ]
     saved.kept_out += [
         f"{row.patient}, {day_of(row.date) or 'undated'}, {row.field}: "
-        f"kept {row.old!r}, the file has {row.new!r}"
+        f"kept {row.old!r}, the file has {repr(row.new) if pd.notna(row.new) else 'nothing'}"
         for row in clashes.itertuples()
     ]
     return entries.drop(clashes["index"])

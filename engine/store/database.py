@@ -28,12 +28,13 @@ def store_path(chosen: Path | None = None) -> Path:
 
 class Store(ABC):
     is_simulated = False
+    account: Callable[[], str] = staticmethod(str)
 
     @abstractmethod
     def reading(self) -> AbstractContextManager[Connection]: ...
 
     @abstractmethod
-    def writing(self, event: Event) -> AbstractContextManager[Connection]:
+    def writing(self, event: Event | Callable[[], Event]) -> AbstractContextManager[Connection]:
         """One transaction, with its line in the audit trail: all of it is stored, or none."""
 
     @abstractmethod
@@ -67,7 +68,7 @@ class FileStore(Store):
                 yield migrated
 
     @contextmanager
-    def writing(self, event: Event) -> Iterator[Connection]:
+    def writing(self, event: Event | Callable[[], Event]) -> Iterator[Connection]:
         with (
             files.turn_at(self.path),
             self.open_for_writing() as connection,
@@ -151,7 +152,7 @@ class MemoryStore(Store):
             yield connection
 
     @contextmanager
-    def writing(self, event: Event) -> Iterator[Connection]:
+    def writing(self, event: Event | Callable[[], Event]) -> Iterator[Connection]:
         with self.reading() as connection, _transaction(connection):
             yield connection
 

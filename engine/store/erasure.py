@@ -23,17 +23,24 @@ from tandem.engine.store.erasure_list import Erasure, add_erasures, id_digest, s
 from tandem.engine.store.files import quoted
 from tandem.engine.store.models import discard_models
 from tandem.engine.store.revisions import renew
-from tandem.engine.store.sql import Connection, now, run
+from tandem.engine.store.sql import Connection, now, run, table_columns
 
 WITHOUT_PATIENTS = {
     "cards",
+    "condition_versions",
     "conditions",
     "curriculum",
     "erasures",
+    "imports",
     "migrations",
     "tool_revisions",
     "verdicts",
 }
+# A shorter id, such as 1, says nothing in a file's name.
+NAMES_AN_ERASED_ID = (
+    "EXISTS (FROM erased AS gone WHERE length(gone.patient) > 2 "
+    "AND contains(lower(file), lower(gone.patient)))"
+)
 
 
 @dataclass(frozen=True)
@@ -107,7 +114,7 @@ def copy_without(connection: Connection, target: Path, erasures: Collection[Eras
         "erased", pd.DataFrame(erased, columns=["condition", "patient", "stand_in"], dtype="str")
     )
     files.copy_database(connection, target, schema_only=True)
-    tables = _tables(connection)
+    tables = table_columns(connection)
     for table in tables:
         connection.execute(f'INSERT INTO "@target".{quoted(table)} {_remaining(table, tables)}')
     return len({stand_in for *_, stand_in in erased})
@@ -141,25 +148,28 @@ def _places_of(patient: str, connection: Connection) -> set[str]:
 def _patients(connection: Connection) -> set[tuple[str, str]]:
     return {
         pair
-        for table, columns in _tables(connection).items()
-        if {"condition", "patient"} <= columns
+        for table, columns in table_columns(connection).items()
+        for name in ({"patient", "former_id"} & columns if "condition" in columns else ())
         for pair in connection.execute(
-            f"SELECT DISTINCT condition, patient FROM {quoted(table)} WHERE patient IS NOT NULL"
+            f"SELECT DISTINCT condition, {name} FROM {quoted(table)} WHERE {name} IS NOT NULL"
         ).fetchall()
     }
 
 
-def _tables(connection: Connection) -> dict[str, set[str]]:
-    return {table: set(columns) for table, columns in run(connection, "select_columns").fetchall()}
+def _is_erased(column: str) -> str:
+    return f"(condition, {column}) IN (SELECT condition, patient FROM erased)"
 
 
 def _remaining(table: str, tables: dict[str, set[str]]) -> str:
     rows, columns = f"SELECT * FROM {quoted(table)}", tables[table]
     if table == "audit":
+        file = f", if({NAMES_AN_ERASED_ID}, NULL, file) AS file" * ("file" in columns)
         return (
-            "SELECT audit.* REPLACE (coalesce(stand_in, audit.patient) AS patient) "
+            f"SELECT audit.* REPLACE (coalesce(stand_in, audit.patient) AS patient{file}) "
             "FROM audit LEFT JOIN erased USING (condition, patient) ORDER BY audit.rowid"
         )
+    if "former_id" in columns:
+        return f"{rows} WHERE NOT ({_is_erased('patient')} OR {_is_erased('former_id')})"
     if {"condition", "patient"} <= columns:
         return f"{rows} ANTI JOIN erased USING (condition, patient) ORDER BY rowid"
     if "consultation" in columns:
@@ -168,6 +178,11 @@ def _remaining(table: str, tables: dict[str, set[str]]) -> str:
             for name in ("consultations", "removed_consultations")
             if name in tables
         )
+        if "earlier_keys" in tables:  # a dropped consultation is known only there
+            theirs += (
+                " UNION SELECT id FROM earlier_keys ANTI JOIN consultations USING (id) "
+                f"WHERE {_is_erased('patient')} OR {_is_erased('former_id')}"
+            )
         return f"{rows} WHERE NOT coalesce(consultation IN ({theirs}), false)"
     if table in WITHOUT_PATIENTS:
         return rows

@@ -1,5 +1,7 @@
 """Moving and removing a consultation, and keeping an import from undoing that or an erasure."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 
@@ -7,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tandem.engine.common.errors import InputError, listing
-from tandem.engine.common.names import folded
+from tandem.engine.common.names import folded, without_zeros
 from tandem.engine.conditions.schema import DATE, PATIENT, STOP_DATE, Condition
 from tandem.engine.conditions.visits import day_of, is_on
 from tandem.engine.store.audit import Event
@@ -85,15 +87,13 @@ def importable(
     }
     allowed, erased, withdrawn = np.ones(len(rows), dtype=bool), [], []
     touched = {patient for patient, _ in removed}
-    patients = [
-        patient
-        for patient in (rows[PATIENT].unique() if removed or erased_at else [])
-        if folded(patient) in touched or id_digest(name, patient) in erased_at
-    ]
+    ids = rows[PATIENT].unique() if removed or erased_at else []
+    moments = _erased_at(connection, name, ids, erased_at) if erased_at else {}
+    patients = [patient for patient in ids if folded(patient) in touched or patient in moments]
     for place in np.flatnonzero(rows[PATIENT].isin(patients)):
         patient, stamp = rows[[PATIENT, DATE]].iloc[place]
         day = day_of(stamp)
-        if (moment := erased_at.get(id_digest(name, patient))) and not stamp > moment:
+        if (moment := moments.get(patient)) and not stamp > moment:
             allowed[place] = False
             erased.append(patient)
         elif removal := removed.get((folded(patient), day)):
@@ -107,6 +107,29 @@ def importable(
     return allowed, [
         listing(heading, list(dict.fromkeys(lines))) for heading, lines in headings.items() if lines
     ]
+
+
+def moved_from(connection: Connection, name: str, rows: pd.DataFrame) -> set[int]:
+    """The consultations that `rows` still have under the date from before a move in the app."""
+    moved = [removal for removal in _removals(connection, name) if removal.moved_to]
+    rows = rows[rows[DATE].isin([pd.Timestamp(removal.day) for removal in moved])]
+    present = {(folded(patient), day_of(day)) for patient, day in rows[[PATIENT, DATE]].to_numpy()}
+    return {removal.id for removal in moved if (folded(removal.patient), removal.day) in present}
+
+
+def _erased_at(
+    connection: Connection, name: str, ids: Iterable[str], by_digest: dict[str, datetime]
+) -> dict[str, datetime]:
+    """An erased id counts also after a spreadsheet has taken its leading zeros."""
+    stored = [row[0] for row in run(connection, "select_patients", condition=name).fetchall()]
+    widths = {0, *(len(patient) for patient in stored if re.fullmatch(r"0\d+", patient))}
+    known, moments = set(stored), {}
+    for patient in ids:
+        is_number = patient not in known and (bare := without_zeros(patient)).isdigit()
+        for form in {patient, *(bare.zfill(width) for width in widths if is_number)}:
+            if moment := by_digest.get(id_digest(name, form)):
+                moments[patient] = moment
+    return moments
 
 
 def _removals(connection: Connection, name: str, patient: str | None = None) -> list[Removal]:

@@ -17,6 +17,10 @@ def changed_rows(connection: Connection, statement: str, /, **parameters: object
     return int(run(connection, statement, **parameters).fetchall()[0][0])
 
 
+def table_columns(connection: Connection) -> dict[str, set[str]]:
+    return {table: set(columns) for table, columns in run(connection, "select_columns").fetchall()}
+
+
 def now() -> datetime:
     """Times are stored in UTC, without a zone."""
     return datetime.now(UTC).replace(tzinfo=None)

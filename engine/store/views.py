@@ -34,6 +34,11 @@ def make_views(connection: Connection) -> None:
             connection.execute(f"CREATE OR REPLACE VIEW {_view(kind, name)} AS {query}")
 
 
+def drop_views(connection: Connection, name: str) -> None:
+    for kind in KINDS:
+        connection.execute(f"DROP VIEW {_view(kind, name)}")
+
+
 def _view(kind: str, name: str) -> str:
     # SQL names ignore letter case, and those of conditions do not.
     spelled = "".join(f"^{letter}" if letter != letter.lower() else letter for letter in name)

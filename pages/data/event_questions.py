@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from tandem.engine.io import Column, proposed_event_values, proposed_time_unit
+from tandem.pages.data.upload_state import kept
 from tandem.pages.markup import plain
 
 UNITS = ["days", "weeks", "months", "years"]
@@ -24,11 +25,13 @@ def ask(
         f"{header}: {'date of the last contact' if is_date else 'its time or date'}",
         fitting,
         fitting.index(proposed) if proposed in fitting else None,
-        key=f"{key}:beside",
+        **kept(f"{key}:beside"),
         width=210,
     )
     is_good = st.checkbox(
-        f"{header} is a good event, such as healing", column.named("heal\\w*"), key=f"{key}:good"
+        f"{header} is a good event, such as healing",
+        column.named("heal\\w*"),
+        **kept(f"{key}:good"),
     )
     answers: dict[str, Any] = {"beside": beside, "better": "yes" if is_good else "no"}
     if beside and others[beside].type == "number":
@@ -37,7 +40,7 @@ def ask(
             plain(f"{beside}: unit"),
             UNITS,
             UNITS.index(unit) if unit else None,
-            key=f"{key}:{beside}:unit",
+            **kept(f"{key}:{beside}:unit"),
             width=150,
         )
     if not is_date:
@@ -51,7 +54,7 @@ def _codes(key: str, status: Column) -> dict[str, str]:
             plain(f"{status.header}: {label}"),
             among,
             default,
-            key=f"{key}:{label}",
+            **kept(f"{key}:{label}"),
             select_all=False,
             width=230,
         )

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from tandem.engine.common import InputError
 from tandem.engine.conditions import parse_condition
 from tandem.engine.io import (
     as_import_file,
@@ -14,8 +15,11 @@ from tandem.engine.io import (
 from tandem.engine.store import Event, audit
 from tandem.pages import refresh
 from tandem.pages.access import note_once, user_store
-from tandem.pages.condition_workspace import ConditionWorkspace, stored_by_name
-from tandem.pages.data import tool_files, upload
+from tandem.pages.condition_workspace import ConditionWorkspace, distinct_titles, stored_by_name
+from tandem.pages.data import tool_files, undo, upload
+from tandem.pages.data.page_words import in_page_words
+from tandem.pages.data.upload_state import kept
+from tandem.pages.editor import page as editor
 from tandem.pages.markup import download
 from tandem.pages.records_choice import workspace_on
 
@@ -26,14 +30,25 @@ def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         view = st.segmented_control(
             "View",
-            ["Import", "Stored records", "Hearing", "Goals", "Audit trail"],
+            ["Import", "Stored records", "Conditions", "Hearing", "Goals", "Audit trail"],
             default="Import",
             required=True,
             label_visibility="collapsed",
+            **kept("data:view"),
         )
         st.caption("For staff. Files stay on the machine that runs Tandem.")
+    undo.report()
+    try:
+        _draw(view)
+    except InputError as error:
+        st.error(in_page_words(error))
+
+
+def _draw(view: str) -> None:
     if view == "Stored records":
         _stored_records()
+    elif view == "Conditions":
+        editor.render()
     elif view == "Hearing":
         tool_files.hearing()
     elif view == "Goals":
@@ -54,7 +69,9 @@ def _stored_records() -> None:
         name = st.selectbox(
             "Condition",
             list(sources),
-            format_func=lambda stored: parse_condition(sources[stored]).title,
+            format_func=distinct_titles(
+                {name: parse_condition(text) for name, text in sources.items()}
+            ).__getitem__,
             width=380,
         )
         condition = parse_condition(sources[name])
@@ -65,6 +82,8 @@ def _stored_records() -> None:
             download(
                 "Download the export", as_import_file(*exported(user_store(), name)), f"{name}.csv"
             )
+        if is_stored:
+            undo.offer(name)
     if not is_stored:
         st.info("No records are stored for this condition.")
         if st.button("Start it with no records"):

@@ -27,7 +27,8 @@ from tandem.engine.io import (
 )
 from tandem.pages import markup
 from tandem.pages.access import user_store
-from tandem.pages.data.upload import FILE_TYPES, number_and_date_conventions
+from tandem.pages.data.storing import number_and_date_conventions
+from tandem.pages.data.upload_state import FILE_TYPES
 from tandem.pages.markup import download, plain
 
 

@@ -1,189 +1,139 @@
 """From an uploaded file to stored records. Nothing is stored before the last button."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from datetime import date
-from typing import Any, TypeVar
+from io import BytesIO
 
 import streamlit as st
 
-from tandem.engine.conditions import DATE, parse_condition
+from tandem.engine.conditions import parse_condition
 from tandem.engine.io import (
     HEADER_SEARCH_ROWS,
-    Consultations,
-    Conventions,
     Report,
     Table,
-    columns_of,
-    import_table,
     known_sources,
     matching_condition,
     missing_words,
-    only_columns,
-    parse_records,
-    parse_table,
+    read_table,
+    sheet_titles,
 )
 from tandem.pages import markup
 from tandem.pages.access import user_store
 from tandem.pages.condition_workspace import THERAPY
-from tandem.pages.data import existing_condition, new_condition
+from tandem.pages.data import existing_condition, new_condition, storing, undo
+from tandem.pages.data.page_words import in_page_words
+from tandem.pages.data.upload_state import FILE_TYPES, Upload, choose, kept
 from tandem.pages.markup import download, plain
 
 NEW = "@new"
-FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xls", "parquet"]
-T = TypeVar("T")
-
-
-@dataclass
-class Upload:
-    """One session's file, and what was worked out from it. No other session can reach it."""
-
-    id: str
-    table: Table
-    stored: tuple[str, Report] | None = None
-    _results: dict[str, tuple[object, Any]] = field(default_factory=dict)
-
-    def once(self, name: str, inputs: object, work: Callable[[], T]) -> T:
-        if name not in self._results or self._results[name][0] != inputs:
-            self._results[name] = inputs, work()
-        return self._results[name][1]
 
 
 def render() -> None:
-    file = st.file_uploader(
-        "A table with one row per consultation",
-        type=FILE_TYPES,
-    )
-    if file is None:
-        st.session_state.pop("upload", None)
-        st.caption(
-            "It needs a column for the patient, one for the treatment, and at least one outcome. "
-            "An empty template is under Stored records."
-        )
-        return
-    header_row = st.number_input(
-        "Row of the header",
-        1,
-        HEADER_SEARCH_ROWS,
-        None,
-        placeholder="Find it",
-        width=170,
-        key=f"{file.file_id}:header",
-    )
     upload: Upload | None = st.session_state.get("upload")
-    if upload is None or upload.id != f"{file.file_id}:{header_row}":
-        table = parse_table(file.getvalue(), file.name, header_row=header_row)
-        upload = st.session_state["upload"] = Upload(f"{file.file_id}:{header_row}", table)
-    if upload.stored:
-        _done(upload, *upload.stored)
-        return
-    with st.expander(
-        f"{len(upload.table.cells):,} rows under the header in row {upload.table.header_row}"
-    ):
-        st.dataframe(upload.table.first_rows(), hide_index=True)
+    if upload is None or upload.stored:
+        key = f"file:{upload and upload.id}"
+        st.file_uploader(
+            "A table of consultations", FILE_TYPES, key=key, on_change=_take, args=[key]
+        )
+    if upload is None:
+        st.caption(
+            "Excel, CSV, a REDCap export, SPSS, Stata or SAS. It needs a column for the treatment "
+            "and at least one outcome. An empty template is under Stored records."
+        )
+    elif upload.stored:
+        _done(*upload.stored)
+    else:
+        _ask(upload)
+
+
+def _take(key: str) -> None:
+    if file := st.session_state[key]:
+        st.session_state["upload"] = Upload(_copy(file))
+
+
+def _take_dictionary(upload: Upload, key: str) -> None:
+    upload.dictionary = (file := st.session_state[key]) and _copy(file)
+
+
+def _copy(file: BytesIO) -> BytesIO:
+    """Streamlit forgets an uploaded file as soon as its widget leaves the screen."""
+    content = BytesIO(file.getvalue())
+    content.name = file.name
+    return content
+
+
+def _ask(upload: Upload) -> None:
+    table, key = _table(upload)
+    with st.expander(f"{len(table.cells):,} rows under the header"):
+        st.dataframe(table.first_rows(), hide_index=True)
     sources = known_sources(user_store())
     conditions = {name: parse_condition(source) for name, source in sources.items()}
     titles = {NEW: "A new condition"} | {
         name: f"{condition.title} ({name})" for name, condition in conditions.items()
     }
     with st.grid(2):
-        place = list(titles).index(matching_condition(upload.table.headers, conditions) or NEW)
-        name = st.selectbox(
-            "These records are for", list(titles), place, titles.__getitem__, key=f"{upload.id}:for"
-        )
-        proposed = "; ".join(upload.once("missing", None, lambda: missing_words(upload.table)))
-        typed = st.text_input(
-            "Words that mean “not known”, with ; between", proposed, key=f"{upload.id}:missing"
-        )
+        match = matching_condition(table.headers, conditions) or NEW
+        name = choose("These records are for", titles, match, f"{key}:for")
+        proposed = "; ".join(upload.once("missing", key, lambda: missing_words(table)))
+        label = "Words that mean not known, with ; between"
+        typed = st.text_input(label, proposed, **kept(f"{key}:missing"))
     missing = [word.strip() for word in typed.split(";") if word.strip()]
-    columns = upload.once("columns", missing, lambda: columns_of(upload.table, missing))
-    key = f"{upload.id}:{name}"
+    key = f"{key}:{name}"
     if name == NEW:
-        answer = new_condition.ask(key, columns, missing, list(sources))
+        draft = new_condition.ask(upload, key, table, missing, list(sources))
     else:
-        answer = existing_condition.ask(key, columns, missing, sources[name])
-    if answer:
-        _check_and_store(upload, *answer)
+        draft = existing_condition.ask(upload, key, table, missing, sources[name])
+    if draft:
+        storing.check_and_store(upload, key, draft)
 
 
-def _check_and_store(upload: Upload, source: str, used: dict[str, str]) -> None:
-    """`used` gives the key or role of each header that is read."""
-    st.subheader("Check and store", anchor=False)
-    conventions = _conventions(upload, is_dated=DATE in used.values())
-    if conventions is None:
-        return
-    condition = parse_condition(source)
-
-    def rehearsal() -> tuple[Consultations, Report]:
-        rows = parse_records(only_columns(upload.table, used), condition, conventions, date.today())
-        return rows, import_table(user_store(), source, rows, rehearse=True)
-
-    with st.spinner("Checking every row…"):
-        rows, report = upload.once("rehearsal", (source, used, conventions), rehearsal)
-    ignored = [header for header in upload.table.headers if header and header not in used]
-    st.info(plain(f"To be stored: {report.summary}"))
-    for note in [*([f"Ignored: {', '.join(ignored)}"] if ignored else []), *report.notes]:
-        st.warning(markup.plain_lines(note))
-    with st.container(horizontal=True):
-        if st.button("Store these records", type="primary"):
-            upload.stored = source, import_table(user_store(), source, rows)
-            st.rerun()
-        download("Condition file", source, f"{condition.name}.toml")
-
-
-def _conventions(upload: Upload, is_dated: bool) -> Conventions | None:
-    rows = {
-        False: "On the row of the visit that chose the treatment",
-        True: "On the next visit’s row",
-    }
-    next_row = is_dated and st.radio(
-        "Where does the file put a treatment’s result?",
-        list(rows),
-        index=None,
-        format_func=rows.__getitem__,
-        key=f"{upload.id}:row",
-    )
-    if next_row is None:
-        return None
-    return replace(number_and_date_conventions(upload.id, is_dated), outcomes_on_next_row=next_row)
-
-
-def number_and_date_conventions(key: str, is_dated: bool = True) -> Conventions:
-    marks: dict[Any, str] = {None: "As the file shows", ".": "Point: 1.5", ",": "Comma: 1,5"}
-    orders: dict[Any, str] = {
-        None: "As the file shows",
-        "day-first": "Day first",
-        "month-first": "Month first",
-    }
-    with st.container(horizontal=True):
-        decimal = st.selectbox(
-            "Decimal mark",
-            list(marks),
-            format_func=marks.__getitem__,
-            width=220,
-            key=f"{key}:mark",
+def _table(upload: Upload) -> tuple[Table, str]:
+    """The table, and a key that changes with the way it is read."""
+    file = upload.file
+    titles = upload.once("sheets", None, lambda: sheet_titles(file.getvalue(), file.name))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader(plain(file.name), anchor=False, width="content")
+        sheets = {None: "Find it"} | {title: title for title in titles}
+        sheet = (
+            choose("Sheet", sheets, None, f"{upload.id}:sheet", width=200) if titles[1:] else None
         )
-        order = st.selectbox(
-            "Date order",
-            list(orders),
-            format_func=orders.__getitem__,
-            width=220,
-            key=f"{key}:order",
-            disabled=not is_dated,
+        row = st.number_input(
+            "Row of the header",
+            1,
+            HEADER_SEARCH_ROWS,
+            None,
+            placeholder="Find it",
+            width=170,
+            **kept(f"{upload.id}:header"),
         )
-    return Conventions(decimal, order)
+        with st.popover(plain(upload.dictionary.name) if upload.dictionary else "Add a dictionary"):
+            key = f"{upload.id}:dictionary"
+            st.file_uploader(
+                "REDCap’s data dictionary, or a SAS catalogue of formats",
+                ["csv", "xlsx", "sas7bcat"],
+                key=key,
+                on_change=_take_dictionary,
+                args=[upload, key],
+            )
+        st.button("Use another file", on_click=st.session_state.pop, args=["upload", None])
+    way = f"{upload.id}:{sheet}:{row}:{upload.dictionary and hash(upload.dictionary.getvalue())}"
+    with st.spinner("Reading the file…"):
+        table = upload.once(
+            "table", way, lambda: read_table(file, (), row, sheet, upload.dictionary)
+        )
+    return table, way
 
 
-def _done(upload: Upload, source: str, report: Report) -> None:
+def _done(source: str, report: Report) -> None:
     condition = parse_condition(source)
     name, address, destination = condition.name, "consultation", "the consultation"
     if not THERAPY.serves(condition):
         address, destination = ("cases", "similar cases") if condition.options else ("risk", "risk")
     st.success(plain(f"Stored: {report.summary}"))
-    st.text("\n".join(report.notes))
+    for note in report.notes:
+        st.caption(in_page_words(note))
     with st.container(horizontal=True):
         if st.button(f"Go to {destination}", type="primary"):
             st.session_state["records:therapy"] = st.session_state["records:cases"] = name
             del st.session_state["upload"]
             markup.go_to(address)
         download("Condition file", source, f"{name}.toml")
+        undo.offer(name)

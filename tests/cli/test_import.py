@@ -108,7 +108,7 @@ def test_a_built_in_condition_goes_by_its_name(terminal):
 
 def test_an_outcome_on_a_later_row_of_a_course_is_pointed_out(terminal):
     ran = terminal.load(f"patient,date,option,gain\nx,{DAY},a,\nx,{ago(400)},a,9\n")
-    assert "outcome on a later row only: 1" in ran.err
+    assert "Gain: 1, as they are on a later row of a course" in ran.err
 
 
 def test_a_result_on_the_next_row_reaches_a_visit_stored_earlier(terminal):

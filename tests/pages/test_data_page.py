@@ -17,6 +17,8 @@ def test_from_a_spreadsheet_to_a_ranking_with_no_condition_file(app, trial_data,
         ("stopped", "96 weeks"),
     ):
         screen.type(f"{outcome}: period", period)
+    screen.sees("Still needed: your word on what was known")
+    screen.confirm_attributes()
     screen.sees("To be stored: 1,497 consultations")
     assert not (tmp_path / "store.duckdb").exists()
     with screen.page.expect_download() as download:
@@ -41,7 +43,7 @@ def test_a_registrys_export_maps_onto_psoriasis(app, tmp_path):
     screen.choose("These records are for", "psoriasis")
     screen.choose("Schwanger", "Pregnant")
     screen.choose("Tar", "history only")
-    screen.page.get_by_text("On the next visit’s row").click()
+    screen.tick("On the next visit’s row")
     screen.tap("Store these records")
     screen.tap("Go to the consultation")
     screen.find("A1")
@@ -49,7 +51,7 @@ def test_a_registrys_export_maps_onto_psoriasis(app, tmp_path):
     stored = stored_visits(tmp_path / "store.duckdb", "psoriasis")
     assert stored[["option", "effectiveness"]].fillna("").values.tolist() == [
         ["mtx", "bad"],
-        ["other", ""],
+        ["tar", ""],
     ]
 
 

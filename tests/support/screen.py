@@ -62,9 +62,25 @@ class Screen:
 
     def upload(self, path):
         self.tap("Data")
+        self.tap("Import")
         self.page.locator("input[type=file]").set_input_files(path)
         self.sees("Which column is which?")
+        # A box that is filled in the very moment of its first drawing keeps its default.
+        self.page.get_by_role("textbox", name="Words that mean not known").wait_for()
         self.settle()
+
+    def tick(self, label):
+        self.page.get_by_text(label).locator("visible=true").first.click()
+        self.settle()
+
+    def confirm_attributes(self):
+        self.tick("was known before the treatment was chosen")
+
+    def pick(self, label, *texts):
+        """In a box that takes several."""
+        for text in texts:
+            self.choose(label, text)
+        self.escape()
 
     def find(self, patient):
         self.type("Find a patient", patient)

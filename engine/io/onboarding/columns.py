@@ -1,7 +1,8 @@
 """What a table's columns look like. These are proposals for a person to confirm."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 
 import pandas as pd
@@ -11,36 +12,38 @@ from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, SITE
 from tandem.engine.io.tables import dates, numbers
 from tandem.engine.io.tables.cells import FLAG_SPELLINGS, code_forms
-from tandem.engine.io.tables.reader import Table, header_form
+from tandem.engine.io.tables.table import Definition, Table, header_form
 
 MOST_LEVELS = 40
-MISSING_WORDS = {"na", "n/a", "nan", "null", "unknown", "not known", "missing", "?"}
+MOST_STAGES = 12
+MISSING_WORDS = {
+    *("na", "n/a", "n.a.", "nan", "null", "unknown", "not known", "missing", "not done"),
+    *("not recorded", "unknown / not reported", "unbekannt", "k.a.", "?", ".", "-", "--", "–"),
+    *("#n/a", "#nv", "#null!", "#div/0!", "#value!", "#wert!", "#num!", "#ref!"),
+}
+VISIT = "visit"  # a role beside the fixed columns: visit numbers in place of dates
 # Per role, patterns from the surest to the weakest.
 ROLE_WORDS = {
     PATIENT: [
-        r"(patient|pat|subject)\W*(id|no|nr|number)|mrn|pid",
+        r"(patient|pat|subject|record|participant|study)\W*(id|no|nr|number)|mrn|pid",
         r"^id$",
         r"patient|subject",
         "id",
+        "rownames",
     ],
     DATE: [r"visit|consultation|^date$|^datum$", r".+"],
     OPTION: [
         r"^(option|treatment|therapy|drug|therapie)$",
         r"treatment|therapy|drug|regimen|arm|tx|trt|rx",
     ],
-    SITE: [r"site|centre|center|hospital|clinic"],
+    SITE: [r"site|centre|center|hospital|clinic|data access group"],
+    VISIT: [r"^(visit|week|month|day|time|timepoint|wave|occasion|period)( ?(no|nr|num|number))?$"],
 }
 NO_ROLE = r"\w*name|\w*birth\w*|dob|stop|end|dx|diagnosis|onset|earlier|previous|prior"
 NO_ROLE += r"|death|died|dod|relapse|progression|recurrence|last|contact"
-IDENTIFYING = (
-    r"\w*name|id|mrn|nhs|ssn|insurance|\w*phone|e?mail|address|street|zip|postcode|\w*birth\w*|dob"
-    r"|initials|rownames"
-)
 HARMS = r"dead|death|died|mortality|relapse|progression|recurrence"
 HARMS += r"|adverse|side effects?|ae|stopped|failure|bleeding|complications?|toxicity"
 GAINS = r"response|gain|improved|improvement|remission|cured|success|effectiveness|alive"
-AFTERWARDS = rf"{HARMS}|{GAINS}|second|outcome|result"
-AFTERWARDS += r"|follow ?up|fu|after|post|change|discharge|(week|month) ?\d+"
 # Known scales, worst first.
 SCALES = [
     "very poor",
@@ -59,49 +62,95 @@ SCALES = [
 class Column:
     header: str
     texts: pd.Series  # NaN where empty or declared unknown
+    definition: Definition = field(default_factory=Definition)
+    epoch: date | None = None
 
     @property
     def label(self) -> str:
-        text = " ".join(self.header.replace("_", " ").split())
+        text = " ".join((self.definition.label or self.header).replace("_", " ").split())
         return text[:1].upper() + text[1:]
 
     @cached_property
     def values(self) -> list[str]:
         """The distinct ones, in one spelling each."""
         commonest_last = self.texts.value_counts().sort_index().sort_values(kind="stable").index
-        return sorted({folded(text): text for text in commonest_last}.values(), key=folded)
+        best_last = sorted(
+            commonest_last, key=lambda text: text[:1].isupper() and text[1:2].islower()
+        )
+        return sorted({folded(text): text for text in best_last}.values(), key=folded)
 
     @cached_property
     def as_numbers(self) -> pd.Series:
-        return numbers.readings(self.texts, "%").bfill(axis=1).iloc[:, 0]
+        distinct = pd.Series(self.texts.dropna().unique(), dtype="str")
+        bare = distinct.str.replace(numbers.LIMIT_SIGN, "", regex=True)
+        sizes = numbers.readings(bare, "%").bfill(axis=1).iloc[:, 0]
+        return self.texts.map(sizes.set_axis(distinct)).astype(float)
+
+    @property
+    def has_limits(self) -> bool:
+        return bool(self.texts.str.contains(numbers.LIMIT_SIGN).any())
 
     @cached_property
     def type(self) -> str:
         """A type of the condition file, or "date", "text" or "empty"."""
         if not self.values:
             return "empty"
+        if self.definition.type in ("number", "flag", "date", "text"):
+            return self.definition.type
         # A lone F is more likely a sex than "false".
         if [*map(folded, self.values)] != ["f"] and all(
             FLAG_SPELLINGS.keys() & code_forms(value) for value in self.values[:MOST_LEVELS]
         ):
             return "flag"
-        # A mostly numeric column is a number, so that its stray words are reported.
-        if self.as_numbers.count() >= 0.8 * self.texts.count():
-            return "number"
-        if dates.readings(pd.Series(self.values[:200])).notna().any(axis=1).mean() >= 0.8:
+        if self.definition.choices:
+            return "category" if len(self.levels) > 1 else "text"
+        if self._are_stages:
+            return "ordinal"
+        sample = pd.Series(self.values[:: 1 + len(self.values) // 50])
+        epoch = self.epoch if self.named("date|datum") else None
+        if dates.readings(sample, epoch).notna().any(axis=1).mean() >= 0.8:
             return "date"
+        # A mostly numeric column is a number, so that its stray words are reported.
+        are_bands = self.has_limits and len(self.values) <= 4 and self.texts.count() > 10
+        if self.as_numbers.count() >= 0.8 * self.texts.count() and not are_bands:
+            return "number"
         if not 2 <= len(self.values) <= MOST_LEVELS:
             return "text"
-        return "ordinal" if {*map(folded, self.values)} <= {*SCALES} else "category"
+        return "ordinal" if self._is_known_scale else "category"
+
+    @property
+    def _is_known_scale(self) -> bool:
+        return {*map(folded, self.values)} <= {*SCALES}
+
+    @property
+    def _are_stages(self) -> bool:
+        """Such as 1, 2, 3, 4 and 4a."""
+        stages = [
+            re.fullmatch(r"\d([a-dA-D]\d?)?", value) for value in self.values[: MOST_STAGES + 1]
+        ]
+        return 1 < len(stages) <= MOST_STAGES and all(stages) and any(s and s[1] for s in stages)
 
     @property
     def levels(self) -> list[str]:
-        if self.type == "ordinal":
+        if self.definition.choices and self.definition.type != "flag":
+            listed = {folded(label): label for label in self.definition.choices.values()}
+            listed |= {folded(value): value for value in self.values}
+            return list(listed.values())
+        if self._is_known_scale:
             return sorted(self.values, key=lambda value: SCALES.index(folded(value)))
         if len(self.values) > MOST_LEVELS:
             return []
-        sizes = self.as_numbers.groupby(self.texts).first()
-        return list(sizes[self.values].sort_values(kind="stable").index)
+        if self._are_stages:
+            return self.values
+        sizes = self.texts.str.extract(r"(-?\d+(?:\.\d+)?)")[0].astype(float)
+        sizes += 1e-9 * self.texts.str.startswith((">", "≥")) - 1e-9 * self.texts.str.startswith(
+            ("<", "≤")
+        )
+        return list(sizes.groupby(self.texts).first()[self.values].sort_values(kind="stable").index)
+
+    @property
+    def has_known_order(self) -> bool:
+        return self.type == "ordinal" and self._is_known_scale
 
     @property
     def extent(self) -> str:
@@ -135,7 +184,8 @@ class Column:
         return re.findall(r"\w+", header_form(spaced))
 
     def named(self, words: str) -> bool:
-        return bool(re.search(rf"\b({words})\b", " ".join(self.words)))
+        names = " ".join(self.words), " ".join(re.findall(r"\w+", folded(self.definition.label)))
+        return any(re.search(rf"\b({words})\b", name) for name in names)
 
 
 def columns_of(table: Table, missing: list[str]) -> dict[str, Column]:
@@ -145,15 +195,24 @@ def columns_of(table: Table, missing: list[str]) -> dict[str, Column]:
     unknown = {"", *map(folded, missing)}
     columns = {}
     for place, header in enumerate(table.headers):
-        texts = table.cells[place]
+        texts, said = table.labelled(place), table.definition(place)
         gaps = [text for text in texts.unique() if folded(text) in unknown]
-        if header:
-            columns[header] = Column(header, texts.mask(texts.isin(gaps)))
+        choices = {code: text for code, text in said.choices.items() if folded(text) not in unknown}
+        if header and not said.is_bookkeeping:
+            said = replace(said, choices=choices)
+            columns[header] = Column(header, texts.mask(texts.isin(gaps)), said, table.epoch)
     return columns
 
 
 def missing_words(table: Table) -> list[str]:
-    found = {text for _, texts in table.cells.items() for text in texts.unique() if len(text) < 10}
+    found = {
+        text
+        for place, header in enumerate(table.headers)
+        for text in (*table.labelled(place).unique(), *table.definition(place).choices.values())
+        if header and len(text) < 25
+    }
+    if "+" in found:  # beside it, a dash means "negative"
+        found -= {"-", "--", "–"}
     return sorted(
         {folded(text): text for text in sorted(found) if folded(text) in MISSING_WORDS}.values()
     )
@@ -175,7 +234,35 @@ def proposed_roles(columns: dict[str, Column]) -> dict[str, str | None]:
         )
         best = next(filter(None, fitting), [])
         roles[role] = best[0] if len(best) == 1 else None
+    first = next(iter(columns.values()))
+    if first.definition.type == "text" or (first.definition.is_unnamed and not roles[PATIENT]):
+        roles[PATIENT] = first.header
     return roles
+
+
+def proposed_visit(columns: dict[str, Column], roles: dict[str, str | None]) -> str | None:
+    """A column that tells apart the rows of each patient, in a table without dates."""
+    if (
+        roles[DATE]
+        or not roles[PATIENT]
+        or not (ids := columns[roles[PATIENT] or ""].texts).duplicated().any()
+    ):
+        return None
+    fitting = (
+        column.header
+        for column in columns.values()
+        if column.named(ROLE_WORDS[VISIT][0]) and column.texts.notna().all()
+        if not pd.concat([ids, column.texts], axis=1).duplicated().any()
+    )
+    return next(fitting, None)
+
+
+def is_measured_at_visits(column: Column, patient: Column, option: Column | None) -> bool:
+    """Whether it changes from visit to visit while the treatment stays the same."""
+    chosen = [] if option is None else [option.texts.groupby(patient.texts).ffill()]
+    by_course = column.texts.groupby([patient.texts, *chosen])
+    is_repeated = by_course.count() > 1
+    return bool(is_repeated.mean() > 0.5 and (by_course.nunique()[is_repeated] > 1).mean() > 0.2)
 
 
 def proposed_outcomes(columns: dict[str, Column]) -> list[str]:
@@ -183,39 +270,6 @@ def proposed_outcomes(columns: dict[str, Column]) -> list[str]:
     return [
         column.header
         for column in columns.values()
-        if column.named(f"{HARMS}|{GAINS}|outcome") and column.type in usable
+        if column.named(f"{HARMS}|{GAINS}|outcome") and not column.definition.is_baseline
+        if column.type in usable or (column.type == "category" and len(column.values) == 2)
     ]
-
-
-def concern(
-    column: Column, outcomes: list[Column], patients: int, is_of_event: bool = False
-) -> str:
-    """Why a column should probably not be an attribute. Empty if nothing speaks against it."""
-    is_one_each = len(column.values) >= max(10, 0.8 * patients)
-    is_code = column.texts.dropna().str.fullmatch(r"\d[\d -]{4,}|.*[^\W\d].*").all()
-    if column.named(IDENTIFYING) or (is_one_each and is_code and column.type != "date"):
-        return "Looks like an identifier"
-    if (
-        is_of_event
-        or column.named(rf"{AFTERWARDS}|recur|(?!protime)\w{{0,4}}time|surv\w*")
-        or any(_mirrors(column, outcome) for outcome in outcomes)
-    ):
-        return "Looks like it is known only after the treatment"
-    return {"date": "A date", "text": "Free text, or one value only", "empty": "Empty"}.get(
-        column.type, ""
-    )
-
-
-def _mirrors(column: Column, outcome: Column) -> bool:
-    """Whether it nearly repeats an outcome, or is known exactly when the outcome is."""
-    gaps = outcome.texts.isna()
-    if gaps.sum() >= 10 and gaps.equals(column.texts.isna()):
-        return True
-    pair = pd.DataFrame({place: _comparable(side) for place, side in enumerate((column, outcome))})
-    return bool(abs(pair.corr(min_periods=20).iloc[0, 1]) > 0.95)
-
-
-def _comparable(column: Column) -> pd.Series:
-    if len(column.values) == 2:
-        return (column.texts == column.values[0]).astype(float).where(column.texts.notna())
-    return column.as_numbers

@@ -16,7 +16,10 @@ DEATH_WORDS = r"dead|death|died|deceased|mortality|os|vital|alive"
 TIME_WORDS = rf"\w{{0,3}}time|days?|weeks?|months?|years|{ENDPOINTS}|follow ?up|fu|tte|aval"
 CONTACT_WORDS = r"contact|seen|follow ?up|fu|cens\w*|alive|visit"
 # Any other word makes it the time of something else, such as "pack years".
-FILLERS = r"to|in|of|the|at|or|since|until|last|date|known|follow|up|event|free|length|duration"
+FILLERS = (
+    r"interval|disease|specific|to|in|of|the|at|or|since|until|last|date|known|follow|up|event|free"
+)
+FILLERS += r"|length|duration"
 MOST_STATES = 4
 
 
@@ -109,4 +112,6 @@ def _belongs(time: Column, status: Column) -> bool:
 def _distance(time: Column, status: Column, headers: list[str]) -> float:
     """A shared word is nearest, and then the column just before."""
     offset = headers.index(time.header) - headers.index(status.header)
+    if is_death(status) and time.named(r"^(overall )?surv\w*( in)?( \w+)?$"):
+        return -1
     return 0 if {*time.words} & {*status.words} else 0.5 if offset == -1 else abs(offset)

@@ -4,27 +4,31 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from tandem.engine.common.errors import SCREENFUL, InputError, listing
 from tandem.engine.common.names import folded
+from tandem.engine.conditions.reading import DateOrder, DecimalMark, Limits, Reading, Results
 from tandem.engine.conditions.variables import EMPTY_LIST, NO, YES, Variable, list_value
 from tandem.engine.io.tables import dates, numbers
-from tandem.engine.io.tables.reader import Table
+from tandem.engine.io.tables.table import Table
 
 # In front of a cell, as in a spreadsheet: take the rest as it is written.
 LITERAL = "'"
 LIST_MARKS = "[;,|+]"
 ADVICE = (
-    "Correct the cells, or declare the file's own spellings: as not known "
-    "(`missing` in the condition file) or as another value (`codes`)."
+    "Correct the cells, or declare the file's own spellings: as not known (--missing), or as "
+    "another value (`codes` in the condition file)."
+)
+SWAPPED = (
+    "a spreadsheet seems to have swapped day and month in the dates up to the 12th, as it left all "
+    "later ones as text; correct them, and write the whole column in one way"
 )
 FLAG_SPELLINGS = {
-    **dict.fromkeys(["yes", "y", "true", "t", "1", "1.0", "ja", "wahr", "oui"], YES),
-    **dict.fromkeys(["no", "n", "false", "f", "0", "0.0", "nein", "falsch", "non"], NO),
+    **dict.fromkeys(["yes", "y", "true", "t", "1", "ja", "j", "wahr", "oui", "checked"], YES),
+    **dict.fromkeys(["no", "n", "false", "f", "0", "nein", "falsch", "non", "unchecked"], NO),
 }
 
 
@@ -32,17 +36,18 @@ FLAG_SPELLINGS = {
 class Conventions:
     """The user's word on what a file leaves ambiguous."""
 
-    decimal: Literal[".", ","] | None = None
-    date_order: Literal["day-first", "month-first"] | None = None
-    outcomes_on_next_row: bool = False
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    results: Results | None = None
+    limits: Limits | None = None
 
 
 class Cells:
     """Reads columns of one table by position. Call `raise_faults` before using the values."""
 
-    def __init__(self, table: Table, conventions: Conventions) -> None:
-        self._table = table
-        self._conventions = conventions
+    def __init__(self, table: Table, conventions: Conventions, usual: Reading) -> None:
+        self._table, self._conventions, self._usual = table, conventions, usual
+        self.shown: dict[str, str] = {}  # the conventions that the file's own values settle
         self._faults: list[tuple[int, int, str]] = []
         self._fault_count = 0
         self._faulty: dict[int, pd.Index] = {}
@@ -55,9 +60,9 @@ class Cells:
         Where a cell can hold several items between `marks`, codes apply to each of them too.
         """
         texts = self._table.cells[column]
-        meanings = dict.fromkeys(map(folded, missing), "") | {
-            folded(code): meaning for code, meaning in codes.items()
-        }
+        declared = dict.fromkeys(missing, "") | dict(codes)
+        meanings = {code_forms(code)[1]: meaning for code, meaning in declared.items()}
+        meanings |= {folded(code): meaning for code, meaning in declared.items()}
 
         def meant(text: str) -> str | None:
             if text.startswith(LITERAL):
@@ -89,30 +94,30 @@ class Cells:
             texts, state_meaning(variable), expected.get(variable.type, f"one of {levels}")
         )
 
-    def numbers(self, columns: list[tuple[pd.Series, Variable]]) -> list[pd.Series]:
-        """All number columns together, because one's decimal mark can settle another's."""
-        read = [
-            _readings(
-                texts,
-                _exact
-                if texts.name in self._table.number_columns
-                else partial(numbers.readings, unit=variable.unit),
-            )
-            for texts, variable in columns
-        ]
+    def numbers(self, columns: list[tuple[pd.Series, Variable, list[float]]]) -> list[pd.Series]:
+        """All number columns together, because one's decimal mark can settle another's.
+
+        Each comes with the numbers that stand for "not known" in it, however they are written.
+        """
+        read = [self._number_readings(texts, variable) for texts, variable, _ in columns]
         in_file = set().union(*map(_shown_conventions, read))
+        self._note_shown("decimal", in_file)
         results = []
-        for (texts, variable), both in zip(columns, read, strict=True):
+        for (texts, variable, unknown), both in zip(columns, read, strict=True):
             marks = _shown_conventions(both) or in_file
             if not marks and self._table.decimal_point_likely:
                 marks = set() if texts.str.contains(",").any() else {"."}
             values = self._settle(
                 texts,
                 both,
-                {self._conventions.decimal} if self._conventions.decimal else marks,
+                _agreed(self._conventions.decimal, self._usual.decimal, marks),
                 "a number",
                 "the mark could be for decimals or thousands; name the decimal mark (--decimal)",
             )
+            if unknown:
+                is_literal = self._table.cells[texts.name].str.startswith(LITERAL)
+                values = values.mask(values.isin(unknown) & ~is_literal)
+            values = self._beyond_limits(texts, values)
             if variable.range:
                 low, high = variable.range
                 expected = f"expected {low:g} to {high:g} {variable.unit}".strip()
@@ -120,20 +125,47 @@ class Cells:
             results.append(values)
         return results
 
-    def dates(self, columns: list[pd.Series]) -> list[pd.Series]:
-        read = [_readings(texts, dates.readings) for texts in columns]
-        in_file = set().union(*map(_shown_conventions, read))
-        stated = self._conventions.date_order
-        return [
-            self._settle(
-                texts,
-                both,
-                {stated} if stated else _shown_conventions(both) or in_file,
-                "a date such as 2024-03-31",
-                "day and month could be either way round; name the date order (--date-order)",
+    def _number_readings(self, texts: pd.Series, variable: Variable) -> pd.DataFrame:
+        if texts.name in self._table.number_columns:
+            return _readings(texts, _exact)
+
+        def read(distinct: pd.Series) -> pd.DataFrame:
+            bare = distinct.str.replace(numbers.LIMIT_SIGN, "", regex=True)
+            return numbers.readings(bare, variable.unit)
+
+        return _readings(texts, read)
+
+    def _beyond_limits(self, texts: pd.Series, values: pd.Series) -> pd.Series:
+        is_beyond = texts.str.contains(numbers.LIMIT_SIGN) & values.notna()
+        rule = self._conventions.limits or self._usual.limits
+        if rule is None:
+            self.fault(
+                texts.name, is_beyond, "say what a value beyond a limit counts as (--limits)"
             )
-            for texts, both in zip(columns, read, strict=True)
-        ]
+        elif rule == "half":
+            return values.mask(texts.str.startswith(("<", "≤")), values / 2)
+        return values.mask(is_beyond) if rule == "unknown" else values
+
+    def dates(self, columns: list[pd.Series]) -> list[pd.Series]:
+        table, stated = self._table, self._conventions.date_order
+        read = [_readings(texts, partial(dates.readings, epoch=table.epoch)) for texts in columns]
+        in_file = set().union(*map(_shown_conventions, read))
+        self._note_shown("date_order", in_file)
+        results = []
+        for texts, both in zip(columns, read, strict=True):
+            if table.has_typed_dates:
+                self.fault(texts.name, dates.swapped_by_a_spreadsheet(texts, both), SWAPPED)
+            if stated:
+                is_against = both[stated].isna() & both.notna().any(axis=1)
+                self.fault(texts.name, is_against, f"this is not {stated} (--date-order)")
+            orders = _agreed(stated, self._usual.date_order, _shown_conventions(both) or in_file)
+            doubt = "day and month could be either way round; name the date order (--date-order)"
+            results.append(self._settle(texts, both, orders, "a date such as 2024-03-31", doubt))
+        return results
+
+    def _note_shown(self, name: str, conventions: set[str]) -> None:
+        if len(conventions) == 1:
+            self.shown[name] = next(iter(conventions))
 
     def _settle(
         self, texts: pd.Series, both: pd.DataFrame, shown: set[str], expected: str, doubt: str
@@ -158,7 +190,7 @@ class Cells:
             value = self._table.cells.at[row, column]
             found = repr(value[:60]) if value else "empty"
             cause = message if isinstance(message, str) else message[row]
-            place = f"row {row}, column {self._table.headers[column]!r}"
+            place = f"{self._table.row_name(row)}, column {self._table.headers[column]!r}"
             self._faults.append((row, column, f"{place}: {found}; {cause}"))
 
     def faulty_rows(self, column: int) -> pd.Index:
@@ -169,6 +201,11 @@ class Cells:
             lines = [line for *_, line in sorted(self._faults)]
             message = listing(f"{self._table.name} has problems:", lines, self._fault_count)
             raise InputError(f"{message}\n{advice}".strip())
+
+
+def _agreed(stated: str | None, usual: str | None, shown: set[str]) -> set[str]:
+    """A file that contradicts the condition's earlier ones leaves two, and so is asked about."""
+    return {stated} if stated else shown | {usual} if usual else shown
 
 
 def _readings(texts: pd.Series, read: Callable[[pd.Series], pd.DataFrame]) -> pd.DataFrame:
@@ -204,7 +241,7 @@ def state_meaning(variable: Variable) -> Callable[[str], str | None]:
 
 def code_forms(text: str) -> tuple[str, str]:
     """Spreadsheets and data frames write the code 2 as 2.0 in a column with gaps."""
-    return folded(text), re.sub(r"^(-?\d+)[.,]0$", r"\1", folded(text))
+    return folded(text), re.sub(r"^(-?\d+)[.,]0+$", r"\1", folded(text).replace("−", "-"))
 
 
 def _look_up(meanings: Mapping[str, str], text: str, default: str | None = None) -> str | None:

@@ -1,11 +1,12 @@
 """A table of consultations, checked against its condition."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 import pandas as pd
 
+from tandem.engine.common.errors import InputError, listing
 from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import (
     DATE,
@@ -20,11 +21,15 @@ from tandem.engine.conditions.schema import (
     brand_form,
 )
 from tandem.engine.conditions.visits import as_visits
-from tandem.engine.io.tables.cells import LIST_MARKS, Conventions
+from tandem.engine.io.doubts import DoubtError
+from tandem.engine.io.tables.cells import LIST_MARKS, LITERAL, Conventions
 from tandem.engine.io.tables.events import check_events, end_dates, implied_statuses
-from tandem.engine.io.tables.headers import header_meanings
-from tandem.engine.io.tables.reader import Table, TableSource, read_table
+from tandem.engine.io.tables.gathering import gathered, results_on_first_rows
+from tandem.engine.io.tables.headers import header_meanings, is_export
+from tandem.engine.io.tables.reader import TableSource, read_table
+from tandem.engine.io.tables.reshaping import shaped_for
 from tandem.engine.io.tables.sheet import Sheet, one_spelling
+from tandem.engine.io.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,11 @@ class Consultations:
     notes: list[str]
     # With results on the next row: those on a patient's first row, which belong before the file.
     earlier_results: pd.DataFrame | None = None
+    file: str | None = None
+    shown: dict[str, str] = field(default_factory=dict)  # the conventions that the file settled
+    codes: dict[str, dict[str, str]] = field(default_factory=dict)  # those that it labels itself
+    has_row_numbers: bool = False  # for ids, so that they mean other people in another file
+    are_same_people: bool = False  # the user's word on ids whose age, sex or site differs
 
 
 def read_records(
@@ -49,7 +59,7 @@ def parse_records(
     """Rows to store: things that have happened."""
     required = [PATIENT, OPTION] if condition.options else [PATIENT]
     parser = _Parser(table, condition, conventions, required)
-    parser.read_values(unread=pd.Series(False, index=table.cells.index))
+    parser.read_values(unread=pd.Series(False, index=parser.rows.index))
     for key in (DATE, *condition.later_date_keys):
         parser.fault(key, parser.rows[key] > pd.Timestamp(today), "expected a date up to today")
     check_events(parser, parser.rows, condition, today)
@@ -65,7 +75,8 @@ def read_questions(
     table = read_table(source, header_meanings(condition))
     parser = _Parser(table, condition, conventions, [PATIENT])
     days = parser.rows[DATE]
-    parser.read_values(unread=~(days < days.groupby(parser.rows[PATIENT]).transform("max")))
+    is_last = ~(days < days.groupby(parser.rows[PATIENT]).transform("max"))
+    parser.read_values(unread=is_last)
     check_events(parser, parser.rows, condition, date.max)
     return parser.finish(list(condition.attributes))
 
@@ -74,10 +85,56 @@ class _Parser(Sheet):
     def __init__(
         self, table: Table, condition: Condition, conventions: Conventions, required: list[str]
     ) -> None:
+        table, reading = shaped_for(table, condition), condition.reading
+        required = [key for key in required if key != PATIENT or reading.ids != "rows"]
         super().__init__(table, condition, conventions, required)
         self.condition = condition
-        self.outcomes_on_next_row = conventions.outcomes_on_next_row
+        self.notes: list[str] = []
+        usual = "later-rows" if table.has_events else "own-row"
+        self.results = conventions.results or reading.results or usual
+        if DATE not in self.columns or is_export(table):
+            self.results = conventions.results or "own-row"
         self.rows = self.patients_and_days([DATE, *condition.later_date_keys])
+        for key in condition.aspects.keys() & self.columns.keys():
+            if table.definition(self.columns[key]).is_baseline:
+                header = table.headers[self.columns[key]]
+                later = [name for name in table.headers if name.startswith(f"{header} at ")]
+                raise InputError(
+                    f"{table.name} has {header!r} at several visits. Say which is the outcome "
+                    f"(`columns` in the condition file): {', '.join(later)}."
+                )
+
+    def names(self, key: str) -> pd.Series:
+        if key != PATIENT:
+            return super().names(key)
+        if PATIENT not in self.columns:
+            rows = self.table.cells.index
+            return pd.Series(range(1, len(rows) + 1), rows).astype("str")
+        ids, reading = super().names(key), self.layout.reading
+        if reading.ids != "per-site":
+            return ids
+        sites = super().names(SITE)
+        sites = sites.fillna(
+            sites.groupby(ids)
+            .transform("first")
+            .where(sites.groupby(ids).transform("nunique") == 1)
+        )
+        marks = (
+            " ("
+            + sites.mask(
+                sites.map(folded, na_action="ignore").isin([*map(folded, reading.plain_sites)])
+            )
+            + ")"
+        )
+        is_bare = [
+            pd.notna(mark) and not folded(str(name)).endswith(folded(mark))
+            for name, mark in zip(ids, marks, strict=True)
+        ]
+        is_literal = self.table.cells[self.columns[PATIENT]].str.startswith(LITERAL)
+        return ids.mask(pd.Series(is_bare, ids.index) & ~is_literal, ids + marks)
+
+    def meaning(self, key: str) -> Callable[[str], str | None]:
+        return option_meaning(self.condition) if key == OPTION else super().meaning(key)
 
     def read_values(self, unread: pd.Series) -> None:
         """Reads all but the patient and the dates; `unread` rows keep no treatment or result."""
@@ -86,7 +143,7 @@ class _Parser(Sheet):
         declared = {}
         for key in self.columns.keys() - {PATIENT, DATE, *days}:
             texts = self.text(key, part_marks(self.condition, key))
-            is_earlier_result = self.outcomes_on_next_row and key in condition.untimed_aspects
+            is_earlier_result = self.results == "next-row" and key in condition.untimed_aspects
             if key in (OPTION, STOP_REASON, *condition.result_keys) and not is_earlier_result:
                 texts = texts.mask(unread)
             if key == SITE:
@@ -96,6 +153,8 @@ class _Parser(Sheet):
             else:
                 declared[key] = texts
         self.rows = pd.concat([self.rows, self.values(declared, self.condition.variables)], axis=1)
+        if self.table.parts is not None and DATE in self.columns:
+            self.rows, self.notes = gathered(self.rows, self.table.parts, condition)
         self.rows = self.rows.assign(**implied_statuses(self, self.rows, condition))
 
     def finish(self, expected: list[str]) -> Consultations:
@@ -104,7 +163,7 @@ class _Parser(Sheet):
         self._check_stops()
         self.cells.raise_faults()
         notes = self.ignored("the condition does not name them")
-        notes += self.absent(expected)
+        notes += self.absent(expected) + self.notes
         distinct = distinct.assign(**end_dates(distinct, self.condition))
         visits, aspects = as_visits(distinct, self.condition), list(self.condition.untimed_aspects)
         for key, aspect in self.condition.untimed_aspects.items():
@@ -115,21 +174,54 @@ class _Parser(Sheet):
                     f"Most values of {aspect.label!r} are worse than its worst, {worst:g}. "
                     "Check their sign."
                 )
-        if not (self.outcomes_on_next_row and aspects):
-            return Consultations(visits, notes)
-        first = visits.drop_duplicates(PATIENT)[[PATIENT, DATE, *aspects]].dropna(
-            subset=aspects, how="all"
+        first = None
+        if self.results == "later-rows":
+            visits, more = results_on_first_rows(visits, self.condition)
+            notes += more
+        elif self.results == "next-row" and aspects:
+            first = visits.drop_duplicates(PATIENT)[[PATIENT, DATE, *aspects]]
+            first = first.dropna(subset=aspects, how="all")
+            visits[aspects] = visits.groupby(PATIENT)[aspects].shift(-1)
+            notes.append("Each result is read from the row after its treatment's.")
+        return Consultations(
+            visits,
+            notes,
+            first,
+            self.table.name,
+            self.cells.shown,
+            self.labelled_codes,
+            self._has_row_numbers(),
         )
-        visits[aspects] = visits.groupby(PATIENT)[aspects].shift(-1)
-        return Consultations(visits, notes, first)
+
+    def _has_row_numbers(self) -> bool:
+        if (place := self.columns.get(PATIENT)) is None:
+            return True
+        if not (self.table.definition(place).is_unnamed or self.table.headers[place] == "rownames"):
+            return False
+        return bool((pd.to_numeric(self.table.cells[place], errors="coerce").diff()[1:] == 1).all())
 
     def _options(self, texts: pd.Series) -> pd.Series:
         names = ", ".join(self.condition.options)
         expected = f"one of {names}, {OTHER}, or a combination such as a+b"
-        return self.cells.choices(texts, option_meaning(self.condition), expected)
+        return self.cells.choices(texts, self.meaning(OPTION), expected)
 
     def _check_one_row_per_visit(self, distinct: pd.DataFrame) -> None:
         rows = distinct[distinct[PATIENT].notna()]
+        if (
+            SITE in rows
+            and rows.duplicated([PATIENT, DATE]).any()
+            and self.condition.reading.ids != "per-site"
+        ):
+            sites = rows.groupby([PATIENT, DATE], dropna=False)[SITE].nunique()
+            if twice := [patient for patient, _ in sites.index[sites > 1]]:
+                lines = listing(
+                    "These ids have a row at more than one site on the same day:", twice
+                )
+                raise DoubtError(
+                    "ids",
+                    f"{lines}\nMerge the rows, or say that each site has ids of its own "
+                    "(--ids per-site).",
+                )
         if DATE in self.columns:
             rows = rows[~rows.index.isin(self.cells.faulty_rows(self.columns[DATE]))]
             undated = rows[DATE].isna() & rows.duplicated(PATIENT, keep=False)
@@ -159,6 +251,9 @@ def part_marks(condition: Condition, key: str) -> str:
 def option_meaning(condition: Condition) -> Callable[[str], str | None]:
     options = condition.options
     known = condition.brand_owners | {OTHER: OTHER}
+    known |= {
+        folded(name): key for key, label in condition.history_only.items() for name in (key, label)
+    }
     known |= {folded(option.label): key for key, option in options.items()}
     known |= {folded(key): key for key in options}
     declared = {frozenset(folded(part) for part in key.split("+")): key for key in options}

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 
 from tandem.engine.common.errors import InputError
-from tandem.engine.conditions.schema import Condition
+from tandem.engine.conditions.reading import Reading
+from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, SITE, Condition
 from tandem.engine.conditions.variables import Variable
-from tandem.engine.io.tables.reader import Table, header_form
+from tandem.engine.io.tables.table import Table, header_form
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Form:
     columns: dict[str, str] = field(default_factory=dict)
     codes: dict[str, dict[str, str]] = field(default_factory=dict)
     missing: tuple[str, ...] = ()
+    reading: Reading = field(default_factory=Reading)
 
     @property
     def column_keys(self) -> list[str]:
@@ -24,6 +26,16 @@ class Form:
 
 
 Layout = Condition | Form
+# After an outcome's header in an export, where the clinic's own files have it on another row.
+OWN_ROW = " (own row)"
+# Where the table has no column under the key itself.
+USUAL_HEADERS = {
+    "record id": PATIENT,
+    "visit date": DATE,
+    "treatment": OPTION,
+    "redcap data access group": SITE,
+    "data access group": SITE,
+}
 
 
 def header_meanings(layout: Layout) -> dict[str, set[str]]:
@@ -36,14 +48,18 @@ def header_meanings(layout: Layout) -> dict[str, set[str]]:
     return meanings | {header_form(header): {key} for key, header in layout.columns.items()}
 
 
+def is_export(table: Table) -> bool:
+    return any(header.endswith(OWN_ROW) for header in table.headers)
+
+
 def recognised(header: str, layout: Layout) -> bool:
-    return header_form(header) in header_meanings(layout)
+    return header_form(header.removesuffix(OWN_ROW)) in header_meanings(layout)
 
 
 def match_columns(table: Table, layout: Layout, required: list[str]) -> dict[str, int]:
     """The position of each key that the table holds."""
     meanings = header_meanings(layout)
-    forms = [header_form(header) for header in table.headers]
+    forms = [header_form(header.removesuffix(OWN_ROW)) for header in table.headers]
     stated = {key: header_form(header) for key, header in layout.columns.items()}
     columns: dict[str, int] = {}
     for position, form in enumerate(forms):
@@ -63,6 +79,16 @@ def match_columns(table: Table, layout: Layout, required: list[str]) -> dict[str
                     f"{key!r}. Remove or rename one."
                 )
             columns[key] = position
+    for position, form in enumerate(forms):
+        definition = table.definition(position)
+        keys = sorted(meanings.get(header_form(definition.label), ())) if form else []
+        if definition.is_unnamed and position == 0 and form:
+            keys = [PATIENT]
+        elif form in USUAL_HEADERS:
+            keys = [USUAL_HEADERS[form]]
+        is_free = position not in columns.values()
+        if len(keys) == 1 and is_free and keys[0] in {*layout.column_keys} - stated.keys():
+            columns.setdefault(keys[0], position)
     for key in required:
         if key not in columns:
             advice = f', or add {key} = "your header" under [columns] in the condition or mapping'

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 OTHER_MARK = {".": ",", ",": "."}
+# Before a result that lies beyond what the laboratory can measure.
+LIMIT_SIGN = r"^[<>≤≥]=? *"
 
 
 def _pattern(decimal: str) -> str:
@@ -38,3 +40,8 @@ def typed_number(text: str, unit: str) -> float | str | None:
     return (
         text if np.isnan(point) and np.isnan(comma) else float(comma if np.isnan(point) else point)
     )
+
+
+def unmistakable(number: str) -> str:
+    """A fourth decimal keeps a true number from looking like thousands beside typed commas."""
+    return f"{number}0" if number[-4:-3] == "." and number[-3:].isdigit() else number

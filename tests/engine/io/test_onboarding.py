@@ -5,7 +5,7 @@ import pytest
 from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.loading import built_in_source, parse_condition
 from tandem.engine.io.importing import import_table
-from tandem.engine.io.onboarding import columns, drafting, events
+from tandem.engine.io.onboarding import columns, concerns, drafting, events, mapping
 from tandem.engine.io.onboarding.completeness import completeness
 from tandem.engine.io.tables.cells import Conventions
 from tandem.engine.io.tables.consultations import parse_records
@@ -65,11 +65,11 @@ def test_a_direction_is_proposed_only_where_the_header_says_it(header, up):
 def test_identifiers_and_later_knowledge_are_pointed_out(upload):
     _, found = upload
     said = {
-        name: columns.concern(found[name], [found["gain"]], 60)
+        name: concerns.concern(found[name], concerns.Context([found["gain"]], 60))
         for name in ("Surname", "Code", "Cells week 12", "Delta", "age", "count")
     }
     assert {name for name, text in said.items() if "identifier" in text} == {"Surname", "Code"}
-    assert {name for name, text in said.items() if "after the treatment" in text} == {
+    assert {name for name, text in said.items() if "after" in text or "outcome away" in text} == {
         "Cells week 12",
         "Delta",
     }
@@ -90,7 +90,7 @@ def test_a_drafted_file_reads_its_table_and_a_rehearsal_stores_nothing(upload, t
     rows = parse_records(table, condition, Conventions(), TODAY)
     assert (condition.name, set(rows.visits["option"]), rows.visits["mood"].count()) == (
         "our_asthma_2",
-        {"a", "b", "other"},
+        {"a", "b", "c"},
         40,
     )
     assert "New consultations: 60" in import_table(store, source, rows, rehearse=True).summary
@@ -104,12 +104,12 @@ def test_a_drafted_file_reads_its_table_and_a_rehearsal_stores_nothing(upload, t
 def test_a_clinics_export_maps_onto_psoriasis_and_keeps_its_rules():
     table = parse_table(b"Nr;Therapie;Geschlecht\n1;MTX;w\n2;Newmab;male\n3;Tar;w\n", "x")
     found = columns.columns_of(table, [])
-    assert drafting.unmatched_values(PSORIASIS, "option", found["Therapie"]) == ["Newmab", "Tar"]
-    assert drafting.unmatched_values(PSORIASIS, "sex", found["Geschlecht"]) == ["w"]
+    assert mapping.unmatched_values(PSORIASIS, "option", found["Therapie"]) == ["Newmab", "Tar"]
+    assert mapping.unmatched_values(PSORIASIS, "sex", found["Geschlecht"]) == ["w"]
     keys = {"Nr": "patient", "Therapie": "option", "Geschlecht": "sex"}
-    meanings = {"option": {"Newmab": drafting.NEW_OPTION, "Tar": "other"}, "sex": {"w": "female"}}
+    meanings = {"option": {"Newmab": mapping.NEW, "Tar": "other"}, "sex": {"w": "female"}}
     condition = parse_condition(
-        drafting.mapped_source(built_in_source("psoriasis"), PSORIASIS, [], keys, meanings)
+        mapping.mapped_source(built_in_source("psoriasis"), PSORIASIS, [], keys, meanings)
     )
     visits = parse_records(table, condition, Conventions(), TODAY).visits
     assert visits[["option", "sex"]].values.tolist() == [
@@ -167,12 +167,12 @@ def test_only_the_unknown_part_of_a_cell_is_asked_about():
     table = parse_table(b"patient,option,medication\n1,MTX + Amgevita,NSAID; ramipril\n", "x")
     found = columns.columns_of(table, [])
     asked = [
-        drafting.unmatched_values(PSORIASIS, key, found[key]) for key in ("option", "medication")
+        mapping.unmatched_values(PSORIASIS, key, found[key]) for key in ("option", "medication")
     ]
     assert asked == [["Amgevita"], ["ramipril"]]
     meanings = {"option": {"Amgevita": "ada"}, "medication": {"ramipril": "something else"}}
     condition = parse_condition(
-        drafting.mapped_source(built_in_source("psoriasis"), PSORIASIS, [], {}, meanings)
+        mapping.mapped_source(built_in_source("psoriasis"), PSORIASIS, [], {}, meanings)
     )
     row = parse_records(table, condition, Conventions(), TODAY).visits.iloc[0]
     assert (row["option"], row["medication"]) == ("ada+mtx", "NSAID; something else")

@@ -7,7 +7,7 @@ from hypothesis import given, strategies as st
 
 from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.loading import parse_condition
-from tandem.engine.io.tables import dates, numbers, reader
+from tandem.engine.io.tables import dates, numbers, reader, table as table_limits
 from tandem.engine.io.tables.cells import Conventions
 from tandem.engine.io.tables.consultations import read_records
 from tests.support.helpers import ASTHMA, CONDITION, PSORIASIS, TODAY
@@ -135,7 +135,7 @@ def test_parquet_reads_like_the_clean_file(read):
 
 def test_results_on_the_next_row_move_to_the_row_that_chose_the_treatment(read):
     table = "patient,date,option,gain\nx,2021-05-01,b,7\nx,2021-01-01,a,\ny,2021-01-01,a,3\n"
-    assert list(read(table, outcomes_on_next_row=True)["gain"].fillna(-1)) == [7, -1, -1]
+    assert list(read(table, results="next-row")["gain"].fillna(-1)) == [7, -1, -1]
 
 
 def test_the_user_can_settle_an_ambiguity(read):
@@ -190,7 +190,7 @@ def test_a_workbook_reads_as_it_looks(read):
 
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS", "MAX_COLUMNS"])
 def test_a_table_past_a_limit_is_refused(read, monkeypatch, limit):
-    monkeypatch.setattr(reader, limit, 3)
+    monkeypatch.setattr(table_limits, limit, 3)
     with pytest.raises(InputError, match="limit"):
         read(CLEAN)
 

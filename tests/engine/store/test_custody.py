@@ -249,6 +249,7 @@ def test_the_audit_trail_says_who_did_what(terminal):
         "erased a patient",
         "exported all records",
         "saved a visit",
-        "imported 5 consultations",
+        "imported 5 consultations. New consultations: 5. Stored values changed: 0. "
+        "Values added: 35.",
     ]
     assert trail["patient"][0] == trail["patient"][2] != "P00001"

@@ -75,7 +75,8 @@ def test_a_restore_keeps_the_trail_since_the_backup(backed_up):
         "restored the store from a backup",
         "exported all records",
         "backed up the store",
-        "imported 30 consultations",
+        "imported 30 consultations. New consultations: 30. Stored values changed: 0. "
+        "Values added: 210.",
     ]
 
 

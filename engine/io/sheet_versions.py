@@ -1,0 +1,108 @@
+"""Compares a file with the stored rows, for when it is a new version of an earlier sheet."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from tandem.engine.common.errors import listing
+from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, Condition
+from tandem.engine.conditions.visits import day_of
+from tandem.engine.records.editing import field_label
+from tandem.engine.store.consultations import HAS_APP_ENTRIES, ID, IMPORTED_AT
+
+KEYS = [PATIENT, DATE]
+FEWEST_VALUES = 3  # that two rows must share, before one is taken for the other under another id
+SHARE_ALIKE = 0.75
+
+
+@dataclass(frozen=True)
+class SheetChanges:
+    absent: pd.DataFrame  # every stored row that the file lacks
+    corrected: pd.DataFrame  # the `id` of such a row, with the patient and date that it has now
+    lines: list[str]  # what the file no longer has, if it is a new version
+    would_double: bool
+
+
+def sheet_changes(visits: pd.DataFrame, stored: pd.DataFrame, condition: Condition) -> SheetChanges:
+    """`stored` are visits with their provenance."""
+    fields = [key for key in condition.column_keys if key not in KEYS]
+    place = _places(stored, visits)
+    absent, new = stored[place.isna()], visits[~visits.index.isin(place)]
+    imported = stored[IMPORTED_AT].notna()
+    gone = absent[imported[absent.index]]
+    pairs = _pairs(gone, new, fields)
+    # A row with entries from the app never goes to another person on a guess.
+    is_sure = pairs["is_alike"] & ~(pairs[HAS_APP_ENTRIES] & (pairs[PATIENT] != pairs["former_id"]))
+    share = place.notna().groupby(stored[IMPORTED_AT]).transform("mean")
+    is_covered = (share >= 0.5) | (place[imported].notna().mean() >= 0.5)
+    if not is_covered.any():
+        return SheetChanges(absent, pairs[is_sure], [], would_double=False)
+    now = {
+        key: f"; now {patient}, {_day(day)}?" for key, patient, day in pairs[[ID, *KEYS]].to_numpy()
+    }
+    listed = gone[is_covered[gone.index] | gone[ID].isin(now)]
+    lines = [
+        f"{patient}, {_day(day)}{now.get(key, '')}"
+        for key, patient, day in listed.sort_values(ID, key=lambda ids: ~ids.isin(now))[
+            [ID, *KEYS]
+        ].to_numpy()
+    ]
+    again = visits.reindex(place).set_axis(stored.index)
+    is_kept = place.notna() & imported & ~stored[HAS_APP_ENTRIES]
+    for key in fields:
+        emptied = stored.loc[is_kept & stored[key].notna() & again[key].isna(), KEYS]
+        if len(emptied) and visits[key].notna().any():
+            first = f"{emptied[PATIENT].iloc[0]}, {_day(emptied[DATE].iloc[0])}"
+            more = f" and {len(emptied) - 1:,} more" * (len(emptied) > 1)
+            lines.append(f"{field_label(condition, key)} of {first}{more}")
+    return SheetChanges(absent, pairs[is_sure], lines, would_double=bool(len(pairs)))
+
+
+def no_longer_has(changes: SheetChanges) -> str:
+    heading = "This looks like a new version of an earlier file, which no longer has:"
+    return listing(heading, changes.lines)
+
+
+def _day(stamp: pd.Timestamp) -> str:
+    return str(day_of(stamp) or "undated")
+
+
+def _places(rows: pd.DataFrame, among: pd.DataFrame) -> pd.Series:
+    """The label of each row's counterpart."""
+    labels = among[KEYS].assign(label=among.index)
+    return rows[KEYS].merge(labels, how="left")["label"].set_axis(rows.index)
+
+
+def _pairs(gone: pd.DataFrame, new: pd.DataFrame, fields: list[str]) -> pd.DataFrame:
+    """Rows that have gone, each with the new row that may be its correction."""
+    old = gone[[ID, HAS_APP_ENTRIES, PATIENT]].rename(columns={PATIENT: "former_id"})
+    sides = [
+        rows[[PATIENT]].assign(
+            label=rows.index, values=pd.util.hash_pandas_object(rows[fields], index=False)
+        )
+        for rows in (gone, new)
+    ]
+    # Identical values point to one row only if they are many enough, and no other row has them.
+    unique = [
+        side[rows[fields].count(axis=1) >= FEWEST_VALUES].drop_duplicates("values", keep=False)
+        for side, rows in zip(sides, (gone, new), strict=True)
+    ]
+    found = pd.concat([pd.merge(*sides, on=PATIENT), pd.merge(*unique, on="values")])
+    before, after = (
+        rows.loc[found[label]].reset_index(drop=True)
+        for rows, label in ((gone, "label_x"), (new, "label_y"))
+    )
+    known = (before[fields].notna() & after[fields].notna()).sum(axis=1)
+    pairs = old.loc[found["label_x"]].reset_index(drop=True).join(after[KEYS])
+    pairs["share"] = (before[fields] == after[fields]).sum(axis=1) / known.clip(lower=1)
+    same_option = before[OPTION].fillna("") == after[OPTION].fillna("")
+    pairs["is_alike"] = (pairs["share"] >= SHARE_ALIKE) & same_option
+    pairs = pairs[
+        (pairs[PATIENT] == pairs["former_id"])
+        | (before[DATE] == after[DATE])
+        | after[DATE].isna()
+        | (known > 2 * FEWEST_VALUES)
+    ]
+    pairs = pairs.assign(off=(before[DATE] - after[DATE]).abs())
+    best = pairs.sort_values(["share", "off"], ascending=[False, True], kind="stable")
+    return best.drop_duplicates(ID).drop_duplicates(KEYS)

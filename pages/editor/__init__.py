@@ -1,0 +1,1 @@
+"""Editing a condition in forms."""

@@ -1,0 +1,184 @@
+"""Widgets over the content of a condition file. They collect only what the user has changed."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import streamlit as st
+
+from tandem.engine.common import InputError
+from tandem.engine.conditions import (
+    Changes,
+    Condition,
+    Place,
+    parse_condition,
+    value_at,
+    whole_content,
+)
+from tandem.engine.io import change_condition, fresh_key
+from tandem.pages.access import user_store
+from tandem.pages.markup import plain
+
+# In place of the key of an item that is being added. Its label gives it one when it is saved.
+NEW = "@new"
+
+
+@dataclass(frozen=True)
+class Form:
+    source: str  # as it was when the form was opened
+    key: str
+    place: Place = ()
+    changes: Changes = field(default_factory=dict)
+
+    @classmethod
+    def opened(cls, source: str, *place: str) -> "Form":
+        """It keeps what it first showed for as long as it stays on the screen."""
+        state = st.session_state
+        key = f"edit:{parse_condition(source).name}:{state.get('edits', 0)}:{place}"
+        if not any(str(name).startswith(f"{key}:") for name in state):
+            state[f"opened {key}"] = source
+        return cls(state.get(f"opened {key}", source), key, place)
+
+    @property
+    def condition(self) -> Condition:
+        return parse_condition(self.source)
+
+    @property
+    def is_new(self) -> bool:
+        return NEW in self.place
+
+    def at(self, *names: str) -> "Form":
+        return replace(self, place=(*self.place, *names))
+
+    def top(self, *names: str) -> "Form":
+        return replace(self, place=names)
+
+    def stored(self, *names: str) -> Any:
+        return value_at(whole_content(self.source), (*self.place, *names))
+
+    def set(self, name: str, value: Any) -> None:
+        value = None if value in ("", [], {}) else value
+        if value != self.stored(name):
+            self.changes[(*self.place, name)] = value
+
+    def text(self, name: str, label: str, **options: Any) -> str:
+        shown = str(self.stored(name) or "")
+        widget: Any = st.text_area if "height" in options else st.text_input
+        return self._take(
+            name, shown, widget(label, shown, key=self.key_of(name), **options).strip()
+        )
+
+    def number(self, name: str, label: str, default: float | None = None, **options: Any) -> Any:
+        shown = default if (stored := self.stored(name)) is None else float(stored)
+        value = st.number_input(
+            label, value=shown, step=1.0, format="%g", key=self.key_of(name), **options
+        )
+        return self._take(name, shown, value)
+
+    def tick(self, name: str, label: str, default: bool = False) -> bool:
+        shown = default if (stored := self.stored(name)) is None else stored
+        return self._take(name, shown, st.checkbox(label, shown, key=self.key_of(name)))
+
+    def lines(self, name: str, label: str, default: Iterable[str] = ()) -> list[str]:
+        shown = list(map(str, self.stored(name) or default))
+        return self._take(
+            name, shown, lines(f"{label}, one on each line", shown, self.key_of(name))
+        )
+
+    def choice(
+        self, name: str, label: str, choices: Mapping[Any, str], default: Any = None, **options: Any
+    ) -> Any:
+        shown = self.stored(name) or default
+        place = list(choices).index(shown) if shown in choices else None
+        options["placeholder"] = choices.get(None)
+        value = st.selectbox(
+            label, list(choices), place, choices.__getitem__, self.key_of(name), **options
+        )
+        return self._take(name, shown, value)
+
+    def several(self, name: str, label: str, choices: Mapping[str, str]) -> list[str]:
+        stored = self.stored(name) or []
+        shown = [stored] if isinstance(stored, str) else list(stored)
+        names = {item: item for item in shown} | dict(choices)
+        value = st.multiselect(
+            label, list(names), shown, names.__getitem__, self.key_of(name), select_all=False
+        )
+        return self._take(name, shown, value)
+
+    def spellings(self, column: str, meant: str, label: str) -> None:
+        """The file's other words for one option or level."""
+        codes = self.top("codes", column)
+        shown = [code for code, meaning in (codes.stored() or {}).items() if meaning == meant]
+        typed = lines(f"{label}, one on each line", shown, self.key_of(f"spellings of {meant}"))
+        for code in {*shown} ^ {*typed}:
+            codes.set(code, meant if code in typed else None)
+
+    def key_of(self, name: str) -> str:
+        return f"{self.key}:{self.place}:{name}"
+
+    def keyed(self, key: str) -> Changes:
+        """The changes, with the new item under its key."""
+        return {
+            tuple(key if name == NEW else name for name in place): key if value == NEW else value
+            for place, value in self.changes.items()
+        }
+
+    def new_key(self, label: str, taken: Collection[str]) -> str:
+        return fresh_key(label[:40], taken) if self.is_new else self.place[-1]
+
+    def buttons(self, key: str = "", removed: Callable[[], Changes] | None = None) -> None:
+        """`removed` gives what else must go with the item."""
+        with st.container(horizontal=True):
+            if st.button("Save", f"save {self.key}", type="primary"):
+                self.save(self.keyed(key))
+            if removed and not self.is_new:
+                with st.popover("Remove", key=f"remove {self.key}"):
+                    if st.button("Remove it", f"removed {self.key}"):
+                        self.save(removed() | {self.place: None})
+
+    def save(self, changes: Changes) -> None:
+        if not changes:
+            raise InputError("Nothing has been changed.")
+        change_condition(user_store(), self.condition.name, changes, whole_content(self.source))
+        saved("Saved.")
+
+    def _take(self, name: str, shown: Any, value: Any) -> Any:
+        if value != shown:
+            self.set(name, value)
+        return value
+
+
+def or_none(words: str, choices: Mapping[str, str]) -> dict[str | None, str]:
+    return dict([(None, words), *choices.items()])
+
+
+def saved(notice: str) -> None:
+    """Every form starts afresh."""
+    st.session_state["edits"] = st.session_state.get("edits", 0) + 1
+    st.session_state["notice"] = plain(notice)
+    st.rerun()
+
+
+def lines(label: str, shown: list[str], key: str) -> list[str]:
+    typed = st.text_area(label, "\n".join(shown), height="content", key=key)
+    return [line.strip() for line in typed.splitlines() if line.strip()]
+
+
+def pick(source: str, section: str, what: str, labels: Mapping[str, str]) -> Form | None:
+    """The form of the item that the user chooses, or of a new one."""
+    names = {NEW: f"Add {what}"} | {
+        key: label + f" ({key})" * (list(labels.values()).count(label) > 1)
+        for key, label in labels.items()
+    }
+    key = st.selectbox(
+        what.split(" ", 1)[1].capitalize(),
+        list(names),
+        None,
+        names.__getitem__,
+        f"pick:{section}:{st.session_state.get('edits', 0)}",
+        placeholder=f"Choose one of {len(labels)}, or add {what}",
+        width=620,
+    )
+    if key is None:
+        st.text(", ".join(labels.values()) if section != "rules" else "\n".join(labels.values()))
+    return None if key is None else Form.opened(source, section, key)

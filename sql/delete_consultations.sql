@@ -1,0 +1,1 @@
+DELETE FROM consultations WHERE id IN (SELECT id FROM incoming);

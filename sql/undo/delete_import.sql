@@ -1,0 +1,1 @@
+DELETE FROM imports WHERE condition = $condition AND imported_at = $moment;

@@ -1,0 +1,1 @@
+INSERT INTO entries SELECT * EXCLUDE (replaced_at) FROM restored;
