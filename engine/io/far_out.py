@@ -35,6 +35,8 @@ def _suspects(counts: pd.Series) -> list[float]:
     could_be = (values.round(2) == values) & ((values < 0) | (values > 9))
     is_code = np.zeros(len(values), dtype=bool)
     is_code[could_be] = [bool(USUAL_CODE.fullmatch(f"{value:.15g}")) for value in values[could_be]]
+    if (is_small := (values < 0) & (values > -9)).sum() > 2:  # a scale that runs below zero
+        is_code &= ~is_small
     others = counts[~is_code]
     if others.empty:
         return []

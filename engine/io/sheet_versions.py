@@ -30,7 +30,12 @@ def sheet_changes(visits: pd.DataFrame, stored: pd.DataFrame, condition: Conditi
     absent, new = stored[place.isna()], visits[~visits.index.isin(place)]
     imported = stored[IMPORTED_AT].notna()
     gone = absent[imported[absent.index]]
-    pairs = _pairs(gone, new, fields)
+    shared = [
+        key
+        for key in fields
+        if key == OPTION or (gone[key].notna().any() and new[key].notna().any())
+    ]
+    pairs = _pairs(gone, new, shared)
     # A row with entries from the app never goes to another person on a guess.
     is_sure = pairs["is_alike"] & ~(pairs[HAS_APP_ENTRIES] & (pairs[PATIENT] != pairs["former_id"]))
     share = place.notna().groupby(stored[IMPORTED_AT]).transform("mean")

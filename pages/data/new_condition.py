@@ -86,6 +86,7 @@ def ask(
         [columns[header] for header in dict.fromkeys([*times, *besides])],
         [*events, *besides],
         randomised,
+        [] if visit else list(columns),
     )
     candidates = [column for header, column in rest.items() if header not in times]
     attributes = attribute_questions.ask(upload, key, candidates, context)

@@ -28,6 +28,7 @@ def test_four_months_of_a_migraine_clinics_sheet_and_a_rule(app, inputs, tmp_pat
     assert not [key for key in stored if "months" in key or key in ("name", "dob")]
 
     screen.upload(inputs / "migraine_2.xlsx")
+    screen.choose("Erenumab", "Add as a new option")
     second = store()
     assert len(second) == 300
 
@@ -48,6 +49,7 @@ def test_four_months_of_a_migraine_clinics_sheet_and_a_rule(app, inputs, tmp_pat
     screen.choose("Aquipta", "Same as Atogepant")
     screen.pick("Combinations to rank", "Topiramate")
     screen.confirm_attributes()
+    screen.tick("Follow the file")
     stored = store()
     counts = stored["option"].value_counts()
     assert (counts["atogepant"], counts["propranolol+topiramate"]) == (16, 8)

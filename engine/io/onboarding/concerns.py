@@ -1,6 +1,6 @@
 """Why a column should probably not be a predictor. Above all, it may have come after the choice."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,13 +13,14 @@ from tandem.engine.io.tables.cells import FLAG_SPELLINGS, code_forms
 
 IDENTIFYING = (
     r"\w*name|id|mrn|nhs|ssn|insurance|\w*phone|e?mail|address|street|zip|postcode|\w*birth\w*|dob"
-    r"|initials|rownames"
+    r"|initials|rownames|pid|seq ?no|^subject$"
 )
-TIME_UNIT = r"d|days?|w|wks?|weeks?|m|mo|mths?|months?|y|yrs?|years?"
+TIME_UNIT = r"min|h|hours?|d|days?|w|wks?|weeks?|m|mo|mths?|months?|y|yrs?|years?"
 AFTERWARDS = (
     rf"{HARMS}|{GAINS}|second|outcome|result|follow ?up|fu|after|post|change|discharge|final|recur"
     rf"|bleed\w*|(week|wk|month|day|visit) ?[1-9]\d*|(?!protime)\w{{0,4}}time|surv\w*|cens\w*"
     rf"|(disease|event) free|(?<!last )(?<!past )(?<!previous )[1-9]\d* ?({TIME_UNIT})$"
+    rf"|[a-z]+[1-9]\d*({TIME_UNIT})"
 )
 BEFOREHAND = r"baseline|base|pre|prior|previous|before|history|initial|bl"
 FEWEST_ROWS = 20
@@ -38,6 +39,7 @@ class Context:
     follow_up: Collection[Column] = ()  # the lengths of time beside the events
     of_events: Collection[str] = ()  # headers that seem to belong to an event
     randomised: bool = False
+    headers: Sequence[str] = ()  # all of the table's, in order
 
 
 def concern(column: Column, context: Context) -> str:
@@ -54,6 +56,8 @@ def concern(column: Column, context: Context) -> str:
         column.type
     ):
         return unusable
+    if len(column.values) < 2:
+        return "Free text, or one value only"
     is_named_early = column.named(BEFOREHAND) or column.definition.is_baseline
     heading = Column(column.definition.section, column.texts)
     if (
@@ -68,9 +72,18 @@ def concern(column: Column, context: Context) -> str:
         return "Its values look like times within the follow-up"
     if any(_tells(column, outcome, is_named_early) for outcome in context.outcomes):
         return "Its values or its gaps give an outcome away"
+    if not is_named_early and _stands_among_results(column, context):
+        return "Stands among the results, after the patient’s details"
     if column.texts.notna().mean() < 0.1:
         return "Known for very few rows"
     return ""
+
+
+def _stands_among_results(column: Column, context: Context) -> bool:
+    """Most tables give the patient first and the results last. Some open with the results."""
+    places = {header: place for place, header in enumerate(context.headers)}
+    first = min((places.get(outcome.header, 0) for outcome in context.outcomes), default=0)
+    return first >= max(5, 0.4 * len(places)) and places[column.header] > first
 
 
 def _follows_treatment(column: Column, treatment: Column, randomised: bool) -> bool:

@@ -80,3 +80,18 @@ def test_gaps_and_limits_leave_a_column_a_number(inputs):
     found = columns_in(inputs / "lab_limits.csv")
     assert [found[name].type for name in ("crp", "weight")] == ["number", "number"]
     assert columns.missing_words(read_table(pd.DataFrame({"er": ["+", "-"]}), ())) == []
+
+
+def test_what_stands_after_the_outcome_is_doubted_unless_the_table_opens_with_it():
+    found = columns_in(
+        pd.DataFrame(np.random.default_rng(0).random((50, 8)), columns=list("abcdefyz"))
+    )
+    doubted = [
+        [
+            name
+            for name in "abcdefz"
+            if concern(found[name], Context([found["y"]], 999, headers=order))
+        ]
+        for order in (list("abcdefyz"), list("yzabcdef"))
+    ]
+    assert doubted == [["z"], []]
