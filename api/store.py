@@ -64,7 +64,7 @@ class ClinicStore(TherapyMethods, CaseMethods, RiskMethods, HearingMethods, Goal
             self._store,
             given.source,
             io.read_table(table, io.header_meanings(parsed), sheet=sheet, dictionary=dictionary),
-            io.Answers(conventions, *codes, ids, leading_zeros, visit),
+            io.ImportAnswers(conventions, *codes, ids, leading_zeros, visit),
             date.today(),
         )
         report = io.import_table(self._store, source, rows, replace=replace, file=given.file)

@@ -5,7 +5,7 @@ from .loading import (
     parse_condition as parse_condition,
     whole_content as whole_content,
 )
-from .reading import Reading as Reading
+from .reading import ReadingSettings as ReadingSettings
 from .rules import CATEGORY_LABELS as CATEGORY_LABELS, SOURCE_LABELS as SOURCE_LABELS
 from .schema import (
     DATE as DATE,

@@ -11,7 +11,7 @@ Limits = Literal["limit", "half", "unknown"]
 LeadingZeros = Literal["ignore", "keep"]
 
 
-class Reading(Section):
+class ReadingSettings(Section):
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     results: Results | None = None

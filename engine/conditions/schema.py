@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, StringConstraints
 from tandem.engine.common.names import folded
 from tandem.engine.conditions.aspects import Aspect, EventAspect, of_its_kind
 from tandem.engine.conditions.base import Section, Text
-from tandem.engine.conditions.reading import Reading
+from tandem.engine.conditions.reading import ReadingSettings
 from tandem.engine.conditions.rules import Rule
 from tandem.engine.conditions.variables import Attribute, Variable
 
@@ -85,7 +85,7 @@ class Condition(Section):
     missing: tuple[str, ...] = ()
     columns: dict[str, Text] = {}
     codes: dict[str, dict[str, str]] = {}
-    reading: Reading = Reading()
+    reading: ReadingSettings = ReadingSettings()
     stop_reasons: tuple[Text, ...] = ("did not work", "side effects", "no longer needed", OTHER)
     options: dict[OptionKey, Option] = {}
     history_only: dict[OptionKey, Text] = {}  # treatments that have a name and no rank

@@ -1,6 +1,6 @@
 from .answers import (
-    Answers as Answers,
     IdAnswer as IdAnswer,
+    ImportAnswers as ImportAnswers,
     read_with_answers as read_with_answers,
 )
 from .condition_edits import (

@@ -23,7 +23,7 @@ IdAnswer = Literal["per-site", "shared", "rows"]
 
 
 @dataclass(frozen=True)
-class Answers:
+class ImportAnswers:
     conventions: Conventions = field(default_factory=Conventions)
     # Values, or `column=value` for one column only.
     missing: tuple[str, ...] = ()
@@ -34,7 +34,7 @@ class Answers:
 
 
 def read_with_answers(
-    store: Store, source: str, table: Table, answers: Answers, today: date
+    store: Store, source: str, table: Table, answers: ImportAnswers, today: date
 ) -> tuple[str, Consultations]:
     """The condition file with the answers in it, and the table's rows."""
     source = edited(source, _changes(store, parse_condition(source), table, answers))
@@ -64,7 +64,7 @@ def read_with_answers(
     return edited(source, learnt), replace(rows, are_same_people=answers.ids == "shared")
 
 
-def _changes(store: Store, condition: Condition, table: Table, answers: Answers) -> Changes:
+def _changes(store: Store, condition: Condition, table: Table, answers: ImportAnswers) -> Changes:
     stated = vars(answers.conventions) | {
         "leading_zeros": answers.leading_zeros,
         "visit": answers.visit,

@@ -6,13 +6,13 @@ from typing import Any
 
 import streamlit as st
 
-from tandem.engine.conditions import Reading, parse_condition
+from tandem.engine.conditions import ReadingSettings, parse_condition
 from tandem.engine.io import (
-    Answers,
     Consultations,
     Conventions,
     DoubtError,
     FarOut,
+    ImportAnswers,
     Report,
     import_table,
     read_with_answers,
@@ -114,7 +114,9 @@ def _ask_about_absent_rows(key: str, added: Report, is_stored: bool) -> bool | N
     )
 
 
-def _answers(upload: Upload, key: str, draft: Draft, usual: Reading) -> Answers | None:
+def _answers(
+    upload: Upload, key: str, draft: Draft, usual: ReadingSettings
+) -> ImportAnswers | None:
     results: Any = None
     if draft.asks_where_results_are:
         results = st.radio(
@@ -145,7 +147,7 @@ def _answers(upload: Upload, key: str, draft: Draft, usual: Reading) -> Answers 
         st.info("Answer the questions above.")
         return None
     conventions = replace(conventions, results=results, limits=limits)
-    return Answers(conventions, missing, real, draft.ids or ids, zeros, draft.visit)
+    return ImportAnswers(conventions, missing, real, draft.ids or ids, zeros, draft.visit)
 
 
 def _far_out(key: str, found: list[FarOut]) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -164,7 +166,7 @@ def _far_out(key: str, found: list[FarOut]) -> tuple[tuple[str, ...], tuple[str,
     return missing, real
 
 
-def number_and_date_conventions(key: str, usual: Reading | None = None) -> Conventions:
+def number_and_date_conventions(key: str, usual: ReadingSettings | None = None) -> Conventions:
     def ask(label: str, choices: dict[str, str], earlier: str | None) -> Any:
         first = (
             f"As before ({choices[earlier].split(':')[0].lower()})"

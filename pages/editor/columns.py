@@ -9,7 +9,7 @@ from tandem.pages.data.attribute_questions import TYPES
 from tandem.pages.data.event_questions import UNITS
 from tandem.pages.data.outcome_questions import KINDS
 from tandem.pages.data.storing import LIMITS, MARKS, ORDERS, RESULTS, ZEROS
-from tandem.pages.editor.form import Form, or_none, pick
+from tandem.pages.editor.form import EditForm, or_none, pick
 from tandem.pages.markup import plain
 
 CARRY = {
@@ -78,14 +78,14 @@ def outcomes(source: str) -> None:
     _save(form, label)
 
 
-def _name_and_type(form: Form, types: dict[str, str]) -> tuple[str, str | None]:
+def _name_and_type(form: EditForm, types: dict[str, str]) -> tuple[str, str | None]:
     label = form.text("label", "Name")
     kind = form.choice("type", "Type", types)
     form.top("columns").text(form.place[-1], "Its header in the clinic’s files", placeholder=label)
     return label, kind
 
 
-def _unit_and_range(form: Form) -> None:
+def _unit_and_range(form: EditForm) -> None:
     form.text("unit", "Unit")
     stored = [end if end is None else float(end) for end in form.stored("range") or (None, None)]
     ends = [
@@ -96,7 +96,7 @@ def _unit_and_range(form: Form) -> None:
         form.set("range", [end for end in ends if end is not None])
 
 
-def _derivation(form: Form, kind: str) -> None:
+def _derivation(form: EditForm, kind: str) -> None:
     known = form.condition.attributes
     fitting = {
         key: item.label
@@ -118,7 +118,7 @@ def _derivation(form: Form, kind: str) -> None:
             rule.number("at_most", "Yes if that is at most")
 
 
-def _save(form: Form, label: str) -> None:
+def _save(form: EditForm, label: str) -> None:
     condition, own = form.condition, form.place[-1]
     form.buttons(
         form.new_key(label, [*condition.column_keys, *condition.criteria]),
@@ -128,7 +128,7 @@ def _save(form: Form, label: str) -> None:
 
 def files(source: str) -> None:
     st.caption("An import keeps its answers here, and applies them to the next file.")
-    form = Form.opened(source, "reading")
+    form = EditForm.opened(source, "reading")
     condition = form.condition
     with st.grid(3, min_column_width=260):
         form.choice("decimal", "Decimal mark", or_none("Not set", MARKS))
@@ -145,7 +145,7 @@ def files(source: str) -> None:
     form.buttons()
 
 
-def _code_changes(form: Form) -> Changes:
+def _code_changes(form: EditForm) -> Changes:
     st.markdown("**What the files’ own words mean.** An empty meaning stands for not known.")
     condition = form.condition
     stored = {

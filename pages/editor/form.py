@@ -24,14 +24,14 @@ NEW = "@new"
 
 
 @dataclass(frozen=True)
-class Form:
+class EditForm:
     source: str  # as it was when the form was opened
     key: str
     place: Place = ()
     changes: Changes = field(default_factory=dict)
 
     @classmethod
-    def opened(cls, source: str, *place: str) -> "Form":
+    def opened(cls, source: str, *place: str) -> "EditForm":
         """It keeps what it first showed for as long as it stays on the screen."""
         state = st.session_state
         key = f"edit:{parse_condition(source).name}:{state.get('edits', 0)}:{place}"
@@ -47,10 +47,10 @@ class Form:
     def is_new(self) -> bool:
         return NEW in self.place
 
-    def at(self, *names: str) -> "Form":
+    def at(self, *names: str) -> "EditForm":
         return replace(self, place=(*self.place, *names))
 
-    def top(self, *names: str) -> "Form":
+    def top(self, *names: str) -> "EditForm":
         return replace(self, place=names)
 
     def stored(self, *names: str) -> Any:
@@ -164,7 +164,7 @@ def lines(label: str, shown: list[str], key: str) -> list[str]:
     return [line.strip() for line in typed.splitlines() if line.strip()]
 
 
-def pick(source: str, section: str, what: str, labels: Mapping[str, str]) -> Form | None:
+def pick(source: str, section: str, what: str, labels: Mapping[str, str]) -> EditForm | None:
     """The form of the item that the user chooses, or of a new one."""
     names = {NEW: f"Add {what}"} | {
         key: label + f" ({key})" * (list(labels.values()).count(label) > 1)
@@ -181,4 +181,4 @@ def pick(source: str, section: str, what: str, labels: Mapping[str, str]) -> For
     )
     if key is None:
         st.text(", ".join(labels.values()) if section != "rules" else "\n".join(labels.values()))
-    return None if key is None else Form.opened(source, section, key)
+    return None if key is None else EditForm.opened(source, section, key)

@@ -14,7 +14,7 @@ from tandem.engine.io import changed_source
 from tandem.engine.records import rule_preview
 from tandem.engine.text import wording
 from tandem.pages.condition_workspace import ConditionWorkspace
-from tandem.pages.editor.form import Form, or_none, pick
+from tandem.pages.editor.form import EditForm, or_none, pick
 from tandem.pages.editor.treatments import option_labels
 from tandem.pages.markup import plain
 from tandem.pages.records_choice import workspace_on
@@ -54,7 +54,7 @@ def _names(condition: Condition) -> dict[str, str]:
     )
 
 
-def _tests(form: Form) -> None:
+def _tests(form: EditForm) -> None:
     attributes, tests = form.condition.attributes, form.at("when")
     stored = list(tests.stored() or {})
     chosen = st.multiselect(
@@ -83,7 +83,7 @@ def _tests(form: Form) -> None:
             form.changes[(*tests.place, key)] = []
 
 
-def _history(form: Form, names: dict[str, str]) -> None:
+def _history(form: EditForm, names: dict[str, str]) -> None:
     condition, history = form.condition, form.at("history")
     aspects = {key: aspect.label for key, aspect in condition.aspects.items()}
     lists = {key: item.label for key, item in condition.attributes.items() if item.type == "list"}
@@ -100,7 +100,7 @@ def _history(form: Form, names: dict[str, str]) -> None:
         form.several("spares", "It spares", names)
 
 
-def _preview(form: Form, key: str) -> None:
+def _preview(form: EditForm, key: str) -> None:
     try:
         condition = parse_condition(changed_source(form.source, form.keyed(key)))
     except InputError:

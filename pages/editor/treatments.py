@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tandem.engine.conditions import OPTION, OTHER, Changes, Condition, parse_condition
-from tandem.pages.editor.form import Form, or_none, pick
+from tandem.pages.editor.form import EditForm, or_none, pick
 from tandem.pages.markup import plain
 
 DETAILS = {
@@ -21,7 +21,7 @@ def option_labels(condition: Condition) -> dict[str, str]:
 
 
 def general(source: str) -> None:
-    form = Form.opened(source)
+    form = EditForm.opened(source)
     with st.grid(2):
         form.text("title", "Title")
         choices = or_none("None of them", option_labels(form.condition))
@@ -84,7 +84,7 @@ def _its_codes(condition: Condition, key: str) -> Changes:
 
 
 def _history_only(source: str) -> None:
-    form = Form(source, "")
+    form = EditForm(source, "")
     for key, label in form.condition.history_only.items():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(f"{label} counts as history only.")

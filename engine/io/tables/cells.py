@@ -10,7 +10,13 @@ import pandas as pd
 
 from tandem.engine.common.errors import SCREENFUL, InputError, listing
 from tandem.engine.common.names import folded
-from tandem.engine.conditions.reading import DateOrder, DecimalMark, Limits, Reading, Results
+from tandem.engine.conditions.reading import (
+    DateOrder,
+    DecimalMark,
+    Limits,
+    ReadingSettings,
+    Results,
+)
 from tandem.engine.conditions.variables import EMPTY_LIST, NO, YES, Variable, list_value
 from tandem.engine.io.tables import dates, numbers
 from tandem.engine.io.tables.table import Table
@@ -45,7 +51,7 @@ class Conventions:
 class Cells:
     """Reads columns of one table by position. Call `raise_faults` before using the values."""
 
-    def __init__(self, table: Table, conventions: Conventions, usual: Reading) -> None:
+    def __init__(self, table: Table, conventions: Conventions, usual: ReadingSettings) -> None:
         self._table, self._conventions, self._usual = table, conventions, usual
         self.shown: dict[str, str] = {}  # the conventions that the file's own values settle
         self._faults: list[tuple[int, int, str]] = []

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from tandem.engine.common.errors import InputError
-from tandem.engine.conditions.reading import Reading
+from tandem.engine.conditions.reading import ReadingSettings
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, SITE, Condition
 from tandem.engine.conditions.variables import Variable
 from tandem.engine.io.tables.table import Table, header_form
@@ -18,7 +18,7 @@ class Form:
     columns: dict[str, str] = field(default_factory=dict)
     codes: dict[str, dict[str, str]] = field(default_factory=dict)
     missing: tuple[str, ...] = ()
-    reading: Reading = field(default_factory=Reading)
+    reading: ReadingSettings = field(default_factory=ReadingSettings)
 
     @property
     def column_keys(self) -> list[str]:
