@@ -13,6 +13,7 @@ PAGES = {
     "start": ("Start", "start"),
     "consultation": ("Consultation", "consultation.page"),
     "follow-up": ("Follow-up", "follow_up"),
+    "evidence": ("Evidence", "evidence.page"),
     "evaluation": ("Evaluation", "evaluation.page"),
     "cases": ("Similar cases", "cases.page"),
     "risk": ("Risk", "risk.page"),

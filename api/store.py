@@ -10,6 +10,7 @@ import pandas as pd
 
 from tandem.api.base import DateOrder, Decimal, Rows, checked, print_note, results_on
 from tandem.api.cases import CaseMethods
+from tandem.api.evidence import EvidenceMethods
 from tandem.api.goals import GoalMethods
 from tandem.api.hearing import HearingMethods
 from tandem.api.risk import RiskMethods
@@ -30,14 +31,16 @@ from tandem.engine.store import (
 )
 
 
-class ClinicStore(TherapyMethods, CaseMethods, RiskMethods, HearingMethods, GoalMethods):
+class ClinicStore(
+    TherapyMethods, EvidenceMethods, CaseMethods, RiskMethods, HearingMethods, GoalMethods
+):
     """It holds the file only during a call, so it needs no closing and the app may keep running."""
 
     @checked
     def import_table(
         self,
         condition: str | Path,
-        table: Rows,
+        table: Rows | None = None,
         *,
         replace: bool | None = None,
         dictionary: Rows | None = None,
@@ -58,6 +61,12 @@ class ClinicStore(TherapyMethods, CaseMethods, RiskMethods, HearingMethods, Goal
         """
         given = io.given_condition(self._store, str(condition))
         parsed = parse_condition(given.source)
+        if table is None:
+            if replace:
+                raise InputError("Replacing the records needs a table to replace them with.")
+            io.start_condition(self._store, given.source, given.file)
+            self._note(given.note)
+            return f"{parsed.name}: stored the condition, and added no records."
         conventions = io.Conventions(decimal, date_order, results_on(outcomes_on_next_row), limits)
         codes = tuple(map(str, missing)), tuple(map(str, real))
         source, rows = io.read_with_answers(

@@ -40,7 +40,8 @@ class TherapyMethods(StoreBase):
         recommender = therapy.recommender_of(records, at)
         self._note(*notes, *records.condition_warnings, recommender.training.notes)
         self._note(condition.rules and f"{condition.provenance} {RULES_NOTE}".strip())
-        self._note(method == therapy.DEFAULT and therapy.cautions(records)[0])
+        if method == therapy.DEFAULT:
+            self._note(therapy.cautions(records)[0], *therapy.conflicts(recommender))
         return therapy.recommendations(recommender, visits, chosen, method, versus)
 
     @checked

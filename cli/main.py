@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import tandem
-from tandem.cli import cases, goals, hearing, records, risk, therapy
+from tandem.cli import cases, evidence, goals, hearing, records, risk, therapy
 from tandem.cli.output import note
 from tandem.engine.common import TandemError
 
@@ -47,6 +47,7 @@ def serve(
     cli.main(["run", str(Path(__file__).parents[1] / "app.py"), f"--server.port={port}"])
 
 
+app.add_typer(evidence.app, name="evidence")
 app.add_typer(risk.app, name="risk")
 app.add_typer(hearing.app, name="hearing")
 app.add_typer(goals.app, name="goals")

@@ -18,7 +18,9 @@ Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
 def import_table(
     context: typer.Context,
     condition: Annotated[str, typer.Argument(help="A .toml file, or a stored or built-in name.")],
-    file: Annotated[Path, typer.Argument(help="CSV, Excel, Parquet, SPSS, Stata or SAS.")],
+    file: Annotated[
+        Path | None, typer.Argument(help="CSV, Excel, Parquet, SPSS, Stata or SAS.")
+    ] = None,
     replace: Annotated[
         bool | None,
         typer.Option("--replace/--add", help="FILE is the whole sheet, or only adds and updates."),
@@ -50,7 +52,7 @@ def import_table(
         Literal["ignore", "keep"] | None, typer.Option(help="Whether 417 and 00417 are one id.")
     ] = None,
 ) -> None:
-    """Store a table of consultations: all of it, or nothing."""
+    """Store a table of consultations: all of it, or nothing. With no FILE, only the condition."""
     print(context.obj.import_table(table=file, **options_of(context, "file")))
 
 

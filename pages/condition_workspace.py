@@ -13,7 +13,7 @@ from tandem.engine.common import Ids
 from tandem.engine.conditions import Condition
 from tandem.engine.records import RecordCache, Records, Visit, condition_cache
 from tandem.engine.store import Event, stored_conditions
-from tandem.pages import finder, markup
+from tandem.pages import finder, markup, staged_demo
 from tandem.pages.access import is_demo_only, note_once, user_store
 from tandem.pages.consultation.session import ConsultationSession, Step
 from tandem.pages.records_choice import DEMO, Demo, choose_records, workspace_on
@@ -106,7 +106,9 @@ def choose_workspace(tool: Tool) -> ConditionWorkspace:
         name: title for name, title in distinct_titles(stored).items() if tool.serves(stored[name])
     }
     titles |= {f"{DEMO}:{name}": f"Demo: {DEMOS[name].title} (simulated)" for name in tool.demos}
-    choice = choose_records(tool.name, titles)
+    titles |= {staged_demo.STAGED: staged_demo.TITLE} if tool is THERAPY else {}
+    if (choice := choose_records(tool.name, titles)) == staged_demo.STAGED:
+        return staged_demo.choose_stage(ConditionWorkspace)
     name, demos = choice.removeprefix(f"{DEMO}:"), {} if choice in stored else DEMOS
     workspace = workspace_on(ConditionWorkspace, name, demos.get(name))
     follows = (stored[name] if choice in stored else workspace.load().condition).follows

@@ -22,6 +22,7 @@ class Demo:
     title: str
     fill: Callable[[Store, date], None]  # demos with the same one share a store
     examples: dict[str, str]
+    variant: str = ""  # tells apart demos of the same condition
 
 
 def choose_records(tool: str, titles: dict[str, str]) -> str:
@@ -60,14 +61,16 @@ def workspace_on(kind: type[WorkspaceT], name: str, demo: Demo | None = None) ->
     def make() -> WorkspaceT:
         if demo is None:
             return kind(_stored(name, kind), {})
-        family = demo.fill.__module__
+        family = demo.variant or demo.fill.__module__
         shared = _demo_store(family, date.today(), demo)
         store = in_session(f"demo:{family}", shared.for_visitor)
-        workspace = kind(_simulated(name, date.today(), kind, shared).on(store), demo.examples)
+        workspace = kind(
+            _simulated(name, family, date.today(), kind, shared).on(store), demo.examples
+        )
         workspace.open(next(iter(demo.examples)))
         return workspace
 
-    return in_session(f"workspace:{name}:{bool(demo)}", make)
+    return in_session(f"workspace:{name}:{demo and demo.variant}", make)
 
 
 @st.cache_resource(show_spinner=False)
@@ -76,7 +79,9 @@ def _stored(name: str, _kind: type[Workspace]) -> RecordCache:
 
 
 @st.cache_resource(ttl="1d", show_spinner=False)
-def _simulated(name: str, today: date, _kind: type[Workspace], _store: Store) -> RecordCache:
+def _simulated(
+    name: str, family: str, today: date, _kind: type[Workspace], _store: Store
+) -> RecordCache:
     return _kind.make_cache(_store, name)
 
 

@@ -55,6 +55,13 @@ def render() -> None:
             if st.button("See an example", key=f"example:{address}", type="primary"):
                 st.session_state[f"records:{tool.name}"] = tool.demo
                 markup.go_to(address)
-    if "data" in pages and st.button("Bring your own records", icon=":material/upload:"):
-        markup.go_to("data")
+    if "data" in pages:
+        with st.container(horizontal=True):
+            if st.button("Bring your own records", icon=":material/upload:"):
+                markup.go_to("data")
+            if st.button(
+                "No records yet? Start from published trials", icon=":material/menu_book:"
+            ):
+                st.session_state["evidence:next"] = "New condition"
+                markup.go_to("evidence")
     st.caption(f"The examples are simulated. {INTENDED_USE}")

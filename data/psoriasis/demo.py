@@ -50,7 +50,7 @@ EXAMPLES: dict[str, tuple[str, dict, dict[int, dict]]] = {
 NOTES = {name: note for name, (note, _, _) in EXAMPLES.items()}
 
 
-def demo_visits(today: date) -> pd.DataFrame:
+def demo_visits(today: date, patients: int = PATIENTS) -> pd.DataFrame:
     condition = parse_condition(SOURCE)
     examples = [
         nothing_wrong(condition)
@@ -61,9 +61,9 @@ def demo_visits(today: date) -> pd.DataFrame:
         for name, (_, person, visits) in EXAMPLES.items()
         for ago, visit in visits.items()
     ]
-    clinic = simulate(PATIENTS, SEED, today).visits
+    clinic = [simulate(patients, SEED, today).visits] if patients else []
     return as_visits(
-        pd.concat([clinic, as_visits(pd.DataFrame(examples), condition)], ignore_index=True),
+        pd.concat([*clinic, as_visits(pd.DataFrame(examples), condition)], ignore_index=True),
         condition,
     )
 

@@ -5,6 +5,7 @@ from .loading import (
     parse_condition as parse_condition,
     whole_content as whole_content,
 )
+from .measures import measures_of as measures_of
 from .reading import Reading as Reading
 from .rules import CATEGORY_LABELS as CATEGORY_LABELS, SOURCE_LABELS as SOURCE_LABELS
 from .schema import (

@@ -32,6 +32,10 @@ from .onboarding.columns import (
 )
 from .onboarding.completeness import completeness as completeness
 from .onboarding.concerns import Context as Context, concern as concern
+from .onboarding.describing import (
+    described_source as described_source,
+    outline_of_trials as outline_of_trials,
+)
 from .onboarding.drafting import (
     fresh_key as fresh_key,
     near_spellings as near_spellings,
@@ -92,5 +96,14 @@ from .tables.reshaping import (
     shaped_for as shaped_for,
 )
 from .tables.table import Table as Table
+from .tables.trials import (
+    parse_trials as parse_trials,
+    trials_table as trials_table,
+)
 from .tables.workbooks import sheet_titles as sheet_titles
 from .tables.writer import as_csv as as_csv
+from .trials import (
+    exported_trials as exported_trials,
+    import_trials as import_trials,
+    remove_trials as remove_trials,
+)

@@ -16,6 +16,7 @@ from tandem.engine.store.conditions import stored_condition
 from tandem.engine.store.consultations import load_visits
 from tandem.engine.store.database import Store
 from tandem.engine.store.sql import Connection, run
+from tandem.engine.store.trials import load_trials
 from tandem.engine.text.messages import Message
 
 
@@ -27,6 +28,7 @@ class Records(Snapshot):
     visits: pd.DataFrame = field(repr=False)
     model_cache: ModelCache
     self_check: str | None = None  # as JSON, for the therapy tool to read
+    trials: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
 
     @cached_property
     def courses(self) -> Courses:
@@ -53,7 +55,7 @@ def condition_cache(store: Store, name: str) -> RecordCache[Records]:
         stored = stored_condition(connection, name)
         visits = load_visits(connection, stored.condition)
         self_check = run(connection, "select_verdict", condition=name).fetchall()[0][0]
-        models = store.model_cache(stored)
-        return Records(stored.condition, stored.revision, today, visits, models, self_check)
+        models, trials = store.model_cache(stored), load_trials(connection, name)
+        return Records(stored.condition, stored.revision, today, visits, models, self_check, trials)
 
     return RecordCache(store, name, load)

@@ -28,3 +28,4 @@ from .revisions import (
     revision_of as revision_of,
 )
 from .sql import now as now
+from .trials import TRIAL_COLUMNS as TRIAL_COLUMNS

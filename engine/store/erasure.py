@@ -34,6 +34,7 @@ WITHOUT_PATIENTS = {
     "imports",
     "migrations",
     "tool_revisions",
+    "trials",
     "verdicts",
 }
 # A shorter id, such as 1, says nothing in a file's name.

@@ -14,7 +14,7 @@
   = What matters to you
   The weights used to rank the options: #data.priorities.join(", ").
 
-  = What you could expect, from the clinic’s records
+  #heading(data.source)
   #data.verdict
 
   #if data.options.len() > 0 {
@@ -49,6 +49,11 @@
   #if data.excluded.len() > 0 [
     = Ruled out for you
     #list(..data.excluded)
+  ]
+
+  #if data.sources.len() > 0 [
+    = Published sources
+    #small((..data.sources, data.sources_note).join(linebreak()))
   ]
 
   #v(6pt)

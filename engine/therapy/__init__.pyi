@@ -22,9 +22,18 @@ from .evaluation.self_check import (
     save_self_check as save_self_check,
     self_check_of as self_check_of,
 )
+from .evidence.plots import NetworkPlots as NetworkPlots
+from .evidence.tables import (
+    comparisons_table as comparisons_table,
+    effects_table as effects_table,
+    heterogeneity_table as heterogeneity_table,
+    studies_table as studies_table,
+)
+from .evidence.trials import TrialEvidence as TrialEvidence, evidence_of as evidence_of
 from .explanation.confounding import confounding as confounding
 from .explanation.neighbourhood import Neighbourhood as Neighbourhood
 from .explanation.other_methods import ranking_by as ranking_by
+from .explanation.sources import conflicts as conflicts, side_by_side as side_by_side
 from .explanation.time_axis import times_to_choose as times_to_choose
 from .methods.registry import (
     DEFAULT as DEFAULT,

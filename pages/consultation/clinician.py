@@ -2,12 +2,14 @@
 
 import streamlit as st
 
+from tandem.engine.text import say, wording
 from tandem.engine.therapy import (
     DEFAULT,
     METHODS,
     Choice,
     Neighbourhood,
     PatientOptions,
+    conflicts,
     confounding,
     ranking_by,
 )
@@ -77,10 +79,17 @@ def _explain(
     condition = patient_options.condition
     neighbours = Neighbourhood(patient_options.recommender, patient_options.question, choice.key)
     markup.draw("marks", choice=choice)
+    if lines := conflicts(patient_options.recommender):
+        markup.draw("remarks", lines=lines)
+    figure = choice.figures.get(aspect)
     left, right = st.columns(2, gap="medium")
     with left:
         st.subheader("What drives this estimate", anchor=False)
-        if aspect in choice.figures:
+        if figure and figure.trials:
+            st.text(f"It rests on {figure.basis}. Studies of this option: {choice.sources}.")
+        if figure and not figure.patients:
+            st.text(say("trials.some_alone"))
+        elif figure:
             scale = condition.aspects[aspect]
             unit = "points in 100" if scale.quoted_band else scale.unit
             chart = charts.bars(
@@ -100,7 +109,10 @@ def _explain(
         )
         markup.draw(
             "differences",
-            enough=bool(choice.figures),
+            enough=any(
+                shown.patients >= wording.SMALLEST_GROUP for shown in choice.figures.values()
+            ),
+            has_trials=bool(choice.sources),
             unusual=neighbours.unusual(),
             differences=neighbours.differences(),
         )

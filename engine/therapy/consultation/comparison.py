@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from tandem.engine.conditions.schema import Condition
 from tandem.engine.records.safety import Finding, Mark, mark_of, reasons
 from tandem.engine.text.curves import Curve, TimeAxis
-from tandem.engine.text.messages import say
+from tandem.engine.text.messages import joined, say
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Figure:
     levels: dict[str, int] = field(default_factory=dict)  # an ordinal's shares in 100, best first
     curve: Curve | None = None
     time_gained: str = ""  # over the option compared with
+    trials: int = 0
 
     @property
     def levels_text(self) -> str:
@@ -97,6 +98,7 @@ class Choice:
     facts: dict[str, str]
     caveats: list[str]
     standing: Standing | None
+    sources: str = ""  # the published studies behind its figures
 
     def filtered(
         self, condition: Condition, categories: Collection[str], sources: Collection[str]
@@ -127,6 +129,22 @@ class Comparison:
     lead: str = ""  # what the leading options are clearly ahead of
     versus: str | None = None
     randomised: bool = False
+    sources_note: str = ""
+
+    @property
+    def source(self) -> str:
+        """Of all the figures together: records, trials or both."""
+        figures = [figure for choice in self.choices for figure in choice.figures.values()]
+        if not any(figure.trials for figure in figures):
+            return "records"
+        return "both" if any(figure.patients for figure in figures) else "trials"
+
+    @property
+    def trials_alone_note(self) -> str:
+        """Where some figures come from trials alone, and others do not."""
+        figures = (figure for choice in self.choices for figure in choice.figures.values())
+        is_mixed = self.source == "both" and not all(figure.patients for figure in figures)
+        return say("trials.some_alone") * is_mixed
 
     @property
     def versus_label(self) -> str:
@@ -146,9 +164,16 @@ class Comparison:
         figures = ((choice.label, choice.figures.get(event)) for choice in choices)
         return [(label, figure.curve) for label, figure in figures if figure and figure.curve]
 
+    def lacks_curves(self, event: str) -> bool:
+        """Whether the event has figures, from trials alone, and so no course over time."""
+        return any(event in c.figures and not c.figures[event].curve for c in self.choices)
+
     @property
     def records_note(self) -> str:
-        return say("ranking.records", randomised=self.randomised)
+        if self.source == "records":
+            return say("ranking.records", randomised=self.randomised)
+        note = say("trials.records", source=self.source, randomised=self.randomised)
+        return joined([note, self.trials_alone_note], " ")
 
     @property
     def has_leading_group(self) -> bool:

@@ -10,6 +10,7 @@ from tandem.engine.records.decision_points import DecisionPoints
 from tandem.engine.text import wording
 from tandem.engine.text.messages import say
 from tandem.engine.therapy.consultation.comparison import Criterion, Difference, Figure
+from tandem.engine.therapy.evidence.grading import grade
 from tandem.engine.therapy.explanation.time_axis import time_axis
 from tandem.engine.therapy.ranking.differences import differences
 from tandem.engine.therapy.ranking.recommender import Recommender
@@ -30,7 +31,11 @@ def figures(
         level.label: recommender.pooled.estimate(key, question, level).value[0]
         for level in aspect.shown_levels
     }
-    result = {}
+    backing, counted = (
+        recommender.pooled.backing(key, band),
+        recommender.training.support[key].patients,
+    )
+    result, counted = {}, backing.counted(counted) if backing else counted
     for column, option in enumerate(recommender.condition.options):
         value, low, high = (float(part[0, column]) for part in (found.value, found.low, found.high))
         if np.isnan(value):
@@ -44,14 +49,31 @@ def figures(
         else:
             text = wording.with_unit(aspect.figure(value), aspect.unit)
             interval = wording.span(aspect.figure(low), aspect.figure(high))
-        patients = int(recommender.training.support[key].patients[column])
+        patients, trials = int(counted[column]), int(backing.trials[column]) if backing else 0
         unknown = int(recommender.training.unknown_outcomes[key][column])
         is_many = unknown >= MANY_UNKNOWN * (patients + unknown)
-        basis = say("evidence.basis", patients=patients, unknown=unknown * is_many)
-        result[option] = Figure(
-            value, low, high, bool(band), patients, unknown, text, interval, basis, levels=levels
-        )
+        counts_of = {"patients": patients, "unknown": unknown * is_many}
+        if recommender.training.trials:
+            room = 2 * np.sqrt(max(value * (1 - value), 0.01)) if band else aspect.width
+            width = (high - low) / room
+            certainty = _grade(recommender, key, option, width, patients, trials)
+            basis = say("trials.basis", **counts_of, trials=trials, grade=certainty)
+        else:
+            basis = say("evidence.basis", **counts_of)
+        shown = Figure(value, low, high, bool(band), patients, unknown, text, interval, basis)
+        result[option] = replace(shown, levels=levels, trials=trials)
     return result
+
+
+def _grade(
+    recommender: Recommender, key: str, option: str, width: float, patients: int, trials: int
+) -> str:
+    evidence, model = recommender.training.trials, recommender.pooled.model(key)
+    if not (trials and evidence and model):
+        return grade(width, patients, 0, 0, recommender.condition.randomised, False)
+    network, place = evidence.networks[key], list(recommender.condition.options).index(option)
+    is_disputed = option in network.disputed or bool(model.conflicts[place])
+    return grade(width, patients, trials, network.patients[option], True, is_disputed)
 
 
 def with_differences(

@@ -44,6 +44,9 @@ def handout(decision: Decision, changed: Sequence[Message] = ()) -> bytes:
         "reason": one_line(decision.reason),
         "note": "\n".join(filter(None, map(one_line, decision.note.splitlines()))),
         "priorities": [f"{criterion.label} ({criterion.weight:g})" for criterion in weighed],
+        "source": say("trials.heading", source=comparison.source),
+        "sources": [f"{choice.label}: {choice.sources}." for choice in shown if choice.sources],
+        "sources_note": comparison.sources_note,
         "verdict": joined([comparison.verdict, comparison.lead, comparison.not_personal], " "),
         "options": [_heading(choice, choice in chosen, comparison) for choice in shown],
         "rows": [

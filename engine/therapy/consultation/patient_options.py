@@ -13,11 +13,14 @@ from tandem.engine.therapy.consultation.comparison import Choice, Comparison, St
 from tandem.engine.therapy.consultation.figures import criterion, figures, with_differences
 from tandem.engine.therapy.consultation.over_time import OverTime
 from tandem.engine.therapy.consultation.verdict import verdict_words
+from tandem.engine.therapy.methods.pooled.event_model import EventModel
 from tandem.engine.therapy.ranking.certainty import Certainty, Verdict
 from tandem.engine.therapy.ranking.recommendation import Ranking, Recommendation
 from tandem.engine.therapy.ranking.recommender import Recommender
 from tandem.engine.therapy.ranking.turning_point import turning_point
 from tandem.engine.therapy.ranking.weights import Weights, scaled_criteria, weight_steps
+
+MOST_CITED = 6  # per option, so that the print-out stays one page
 
 
 class PatientOptions:
@@ -45,7 +48,8 @@ class PatientOptions:
         self._over_time = {
             key: OverTime(recommender, question, key)
             for key in condition.events
-            if self._figures[key]
+            # Trials tell the chance by one time, and not how it grows.
+            if self._figures[key] and isinstance(recommender.pooled.model(key), EventModel)
         }
         self._compared: dict[str, list[Choice]] = {}
         self._choices = [
@@ -63,6 +67,7 @@ class PatientOptions:
                 facts=option.facts,
                 caveats=[],
                 standing=None,
+                sources=self._sources(key),
             )
             for place, (key, option) in enumerate(condition.options.items())
         ]
@@ -94,13 +99,16 @@ class PatientOptions:
         ]
         cause = "all_excluded" if excluded.all() else "too_few"
         verdict = say(f"ranking.{cause if any(weights.values()) else 'no_weight'}")
+        trials = self.recommender.training.trials
         lead, turn, rank = "", "", ranking.rank[0]
         if len(places := np.argsort(rank)[: np.count_nonzero(~np.isnan(rank))]):
             sure = found.certainty(weights, ranking)
             for place, standing in self._standings(weights, ranking, sure, places).items():
                 choices[place] = replace(choices[place], standing=standing)
             ranked, kind = [choices[place] for place in places], Verdict(sure.verdicts[0])
-            verdict, lead = verdict_words(kind, ranked, sure.is_negligible[0])
+            # Trials often leave a large group, whose last members are ahead of nothing.
+            is_group_ahead = trials is None or sure.is_group_ahead(0)
+            verdict, lead = verdict_words(kind, ranked, sure.is_negligible[0], is_group_ahead)
             is_steady = kind is Verdict.CLEAR and len(ranked) > 1 and len(weights) > 1
             turn = self._turn(weights) or say("ranking.steady") * is_steady
         labels, lacking = [c.label for c in choices], [-len(c.figures) for c in choices]
@@ -114,7 +122,16 @@ class PatientOptions:
             lead=lead,
             versus=versus if len(self.comparable) > 1 else None,
             randomised=self.condition.randomised,
+            sources_note=say("trials.updated", day=trials.updated) if trials else "",
         )
+
+    def _sources(self, option: str) -> str:
+        figures = {key: row.get(option) for key, row in self._figures.items()}
+        backed = [key for key, figure in figures.items() if figure and figure.trials]
+        if not (backed and (trials := self.recommender.training.trials)):
+            return ""
+        cited = trials.citations(option, backed)
+        return say("trials.cited", citations=cited[:MOST_CITED], more=len(cited[MOST_CITED:]))
 
     def _compared_with(self, versus: str) -> list[Choice]:
         if versus not in self._compared:

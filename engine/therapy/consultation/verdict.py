@@ -6,7 +6,9 @@ from tandem.engine.therapy.consultation.comparison import Choice
 from tandem.engine.therapy.ranking.certainty import Verdict
 
 
-def verdict_words(verdict: Verdict, ranked: list[Choice], is_negligible: bool) -> tuple[str, str]:
+def verdict_words(
+    verdict: Verdict, ranked: list[Choice], is_negligible: bool, is_group_ahead: bool = True
+) -> tuple[str, str]:
     """Who leads, and what they are clearly ahead of."""
     leader, *_ = ranked
     leading = [choice.label for choice in ranked if choice.standing and choice.standing.is_leading]
@@ -26,7 +28,7 @@ def verdict_words(verdict: Verdict, ranked: list[Choice], is_negligible: bool) -
         details.append(say("verdict.rivals", options=leading[1:], is_negligible=is_negligible))
     if behind:
         is_unsure = verdict is Verdict.UNSURE
-        details.append(
-            say("verdict.ahead", leading=len(leading), options=behind, is_unsure=is_unsure)
-        )
+        key = "verdict.ahead" if is_group_ahead else "verdict.leader_ahead"
+        about = {"option": leader.label, "leading": len(leading), "is_unsure": is_unsure}
+        details.append(say(key, options=behind, **about))
     return headline, joined(details, " ")

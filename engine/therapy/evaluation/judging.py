@@ -8,6 +8,7 @@ from tandem.engine.therapy.evaluation.predictions import (
     AVERAGE,
     SAME_ORDER,
     SHRUNK_AVERAGE,
+    WITHOUT_TRIALS,
     Predictions,
 )
 from tandem.engine.therapy.evaluation.questions import Questions
@@ -23,6 +24,12 @@ def judge_prognosis(questions: Questions, found: dict[str, Predictions]) -> Erro
 
 def judge_order(questions: Questions, found: dict[str, Predictions]) -> ErrorRatio | None:
     return beside(questions, found[DEFAULT], found[SAME_ORDER])
+
+
+def judge_trials(questions: Questions, found: dict[str, Predictions]) -> ErrorRatio | None:
+    if WITHOUT_TRIALS not in found:
+        return None
+    return beside(questions, found[DEFAULT], found[WITHOUT_TRIALS])
 
 
 def reordered_share(found: dict[str, Predictions]) -> float:

@@ -15,6 +15,7 @@ from tandem.engine.measures.folds import patient_folds
 from tandem.engine.measures.ranking import ranks
 from tandem.engine.records.decision_points import DecisionPoints
 from tandem.engine.therapy.evaluation.questions import Questions
+from tandem.engine.therapy.evidence.trials import TrialEvidence
 from tandem.engine.therapy.methods.estimates import Answers, Estimates
 from tandem.engine.therapy.methods.pooled.method import Pooled
 from tandem.engine.therapy.methods.pooled.terms import Reach
@@ -29,6 +30,8 @@ ROWS_IN_MEMORY = 1_000_000
 # What the default is measured against: each option's mean over its courses, that mean as the
 # pooled model shrinks it, and the pooled model without its option × patient terms.
 AVERAGE, SHRUNK_AVERAGE, SAME_ORDER = "@average", "@shrunk average", "@same order"
+# The default as it would be with no trials stored.
+WITHOUT_TRIALS = "@without trials"
 _REACHES = {SHRUNK_AVERAGE: Reach.NOTHING, SAME_ORDER: Reach.PROGNOSIS}
 
 
@@ -62,15 +65,20 @@ class _Fold:
     is_training: np.ndarray
     questions: DecisionPoints
     given: pd.Series  # by the question's number
+    trials: TrialEvidence | None
 
     def predict(self, names: list[str]) -> dict[str, Predictions]:
         training = self.visits[self.is_training].reset_index(drop=True)
-        recommender = Recommender(self.condition, training, self.today, None, self.as_published)
+        recommender = Recommender(
+            self.condition, training, self.today, None, self.as_published, trials=self.trials
+        )
         return {name: self._predict(recommender, name) for name in names}
 
     def _predict(self, recommender: Recommender, name: str) -> Predictions:
         if name == AVERAGE:
             return self._scored(_averages(recommender.training, len(self.questions)))
+        if name == WITHOUT_TRIALS:
+            return self._scored(_or_average(recommender, self.questions))
         if name in _REACHES:
             reference = Pooled(recommender.training, ModelCache(), _REACHES[name])
             return self._scored(reference.answer(self.questions))
@@ -126,6 +134,7 @@ def cross_validate(
             fold != number,
             questions.points.take(asked),
             pd.Series(questions.given[asked], asked),
+            training.trials,
         )
         tasks += [partial(held_out.predict, batch) for batch in batches]
     results = workers.run(tasks, most=max(1, ROWS_IN_MEMORY // len(patients)))
@@ -133,6 +142,19 @@ def cross_validate(
         name: Predictions.joined([result[name] for result in results if name in result])
         for name in names
     }
+
+
+def _or_average(recommender: Recommender, questions: DecisionPoints) -> Answers:
+    """Where the records alone give no figure, all they can offer is the clinic's average."""
+    answers, means = (
+        recommender.without_trials.answer(questions),
+        recommender.training.evidence.mean(),
+    )
+    filled = {
+        key: replace(found, value=np.where(np.isnan(found.value), means[key], found.value))
+        for key, found in answers.estimates.items()
+    }
+    return replace(answers, estimates=filled)
 
 
 def _averages(training: TrainingData, questions: int) -> Answers:

@@ -19,11 +19,13 @@ from tandem.engine.therapy.evaluation.predictions import (
     AVERAGE,
     SAME_ORDER,
     SHRUNK_AVERAGE,
+    WITHOUT_TRIALS,
     Predictions,
     cross_validate,
 )
 from tandem.engine.therapy.evaluation.questions import Questions, questions_with_answers
 from tandem.engine.therapy.evaluation.self_check import SelfCheck
+from tandem.engine.therapy.evidence.trials import evidence_of
 from tandem.engine.therapy.explanation.neighbourhood import source_label
 from tandem.engine.therapy.methods.registry import DEFAULT, checked_method
 from tandem.engine.therapy.ranking.weights import is_good
@@ -235,11 +237,15 @@ def evaluate(
     # Workers, which may be other machines, get numbers in place of the patients' ids.
     numbers = pd.Series(pd.factorize(records.visits[PATIENT])[0]).astype("str").str.zfill(9)
     training = TrainingData(
-        records.condition, records.visits.assign(**{PATIENT: numbers}), records.today
+        records.condition,
+        records.visits.assign(**{PATIENT: numbers}),
+        records.today,
+        trials=evidence_of(records),
     )
     questions = questions_with_answers(training, starts_only=not as_published)
     judged = DEFAULT in methods and not as_published
     names = [*methods, AVERAGE, *([SHRUNK_AVERAGE, SAME_ORDER] if judged else [])]
+    names += [WITHOUT_TRIALS] * (judged and training.trials is not None)
     found = cross_validate(training, questions, names, as_published, workers)
     verdict = None
     if judged:
@@ -248,6 +254,7 @@ def evaluate(
             judging.judge_prognosis(questions, found),
             judging.judge_order(questions, found),
             judging.reordered_share(found),
+            judging.judge_trials(questions, found),
         )
     return Evaluation(
         records.condition, methods, as_published, questions, found, verdict, training.notes

@@ -13,6 +13,8 @@ from tandem.engine.store.revisions import renew
 from tandem.engine.store.sql import run
 from tandem.engine.text.messages import joined, say
 from tandem.engine.therapy.evaluation.sketch import changed_share, sketch_of
+from tandem.engine.therapy.evidence.trials import evidence_of
+from tandem.engine.therapy.ranking.recommender import recommender_of
 
 FEWEST_PATIENTS = 30
 # A check lapses once this share of the courses is new, gone or different.
@@ -34,9 +36,13 @@ class ErrorRatio:
     def is_a_gain(self) -> bool:
         return self.high < 1 and self.ratio <= NOTICEABLE
 
-    def text(self, is_order: bool) -> str:
+    @property
+    def gains(self) -> dict[str, float]:
         gains = {"gain": 1 - self.ratio, "low": 1 - self.high, "high": 1 - self.low}
-        return say("check.accuracy", patients=self.patients, is_order=is_order, **gains)
+        return gains | {"patients": self.patients}
+
+    def text(self, is_order: bool) -> str:
+        return say("check.accuracy", is_order=is_order, **self.gains)
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,8 @@ class SelfCheck:
     order: ErrorRatio | None
     reordered: float
     sketch: str = ""
+    trials: ErrorRatio | None = None  # beside the default without them
+    evidence: str = ""  # the digest of the trials, if any are stored
 
     @classmethod
     def of(
@@ -68,9 +76,12 @@ class SelfCheck:
         prognosis: ErrorRatio | None = None,
         order: ErrorRatio | None = None,
         reordered: float = 0,
+        trials: ErrorRatio | None = None,
     ) -> "SelfCheck":
         basis = records.today, records.condition.meaning, len(records.visits)
-        return cls(*basis, prognosis, order, reordered, sketch_of(records))
+        return cls(
+            *basis, prognosis, order, reordered, sketch_of(records), trials, _trials_digest(records)
+        )
 
     @property
     def prognosis_is_personal(self) -> bool:
@@ -96,7 +107,19 @@ class SelfCheck:
                 ("prognosis", self.prognosis_is_personal, prognosis),
                 ("order", self.order_is_personal, order),
             )
-        ]
+        ] + [self._on_trials] * bool(self.evidence)
+
+    @property
+    def _on_trials(self) -> Statement:
+        found = self.trials
+        answer = say(
+            "trials.answer",
+            too_few=not found,
+            helped=found and found.is_a_gain,
+            harmed=found and found.low > 1 and found.ratio >= 1 / NOTICEABLE,
+        )
+        detail = say("trials.accuracy", **found.gains) if found else ""
+        return Statement(say("trials.question"), answer, detail)
 
     @property
     def warning(self) -> str:
@@ -117,7 +140,12 @@ class SelfCheck:
 
     def is_current(self, records: Records) -> bool:
         is_alike = changed_share(self.sketch, sketch_of(records)) < LAPSES_AFTER
-        return is_alike and records.condition.meaning == self.condition
+        basis = records.condition.meaning, _trials_digest(records)
+        return is_alike and basis == (self.condition, self.evidence)
+
+
+def _trials_digest(records: Records) -> str:
+    return evidence.digest if (evidence := evidence_of(records)) else ""
 
 
 _JSON = TypeAdapter(SelfCheck)
@@ -147,6 +175,8 @@ def is_checked(records: Records) -> bool:
 def cautions(records: Records) -> tuple[str, str]:
     """A warning that the figures are not personal, which stands until the next check, and a note
     that they are not checked."""
+    if evidence_of(records) and recommender_of(records).training.rests_on_trials:
+        return say("trials.alone"), ""
     if (check := self_check_of(records)) and check.warning:
         return check.warning, ""
     return "", "" if is_checked(records) else say("check.unchecked")

@@ -30,8 +30,12 @@ def confounding(
     ranked, lines = comparison.ranked, []
     for other in ranked[1:]:
         if other is ranked[1] or other.key == comparison.versus:
-            value, limit = e_values(patient_options, weights, ranked[0].key, other.key)
             labels = {"leader": ranked[0].label, "other": other.label}
+            figures = [*ranked[0].figures.values(), *other.figures.values()]
+            if not any(figure.patients for figure in figures):
+                lines.append(Message("confounding.trials", **labels))
+                continue
+            value, limit = e_values(patient_options, weights, ranked[0].key, other.key)
             lines.append(Message("confounding.lead", value=value, limit=limit, **labels))
     return lines or [Message("confounding.none")]
 
@@ -42,7 +46,7 @@ def e_values(
     """Of the lead, and of its interval's lower end. None where no plausible bias is enough."""
     found, condition = patient_options.recommendation, patient_options.condition
     pair = [list(condition.options).index(key) for key in (leader, other)]
-    deviations = patient_options.recommender.training.evidence.std()
+    deviations = patient_options.recommender.training.evidence.std().fillna(0)
 
     def leads(outcomes: dict[str, np.ndarray], bias: float) -> np.ndarray:
         corrected = {

@@ -1,7 +1,7 @@
 """What every method is asked, and what it gives back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -11,6 +11,7 @@ from tandem.engine.conditions.schema import Condition
 from tandem.engine.records.decision_points import DecisionPoints
 from tandem.engine.text.messages import Message
 from tandem.engine.therapy.ranking.weights import Weights, fits, scaled_criteria
+from tandem.engine.therapy.training.backing import Backing
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Answers:
         Message | str
     ]  # per question: the method's own reason where it gives no figure
     popularity: np.ndarray | None = None  # what a method that estimates nothing ranks by
+    backing: dict[str, Backing] = field(default_factory=dict)  # by aspect, if it uses trials
 
     def fits(self, condition: Condition, weights: Weights) -> np.ndarray:
         values = {key: found.value for key, found in self.estimates.items()}

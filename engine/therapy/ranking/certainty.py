@@ -55,6 +55,12 @@ class Certainty:
             np.take_along_axis(is_needed, order.argsort(axis=1), axis=1) | ~is_beaten
         )
 
+    def is_group_ahead(self, patient: int) -> bool:
+        """Whether every leading option, and not the leader alone, clearly beats all the rest."""
+        fits, is_leading = self._fits[:, patient], self.is_leading[patient]
+        leads = fits[:, is_leading, None] - fits[:, None, self._is_ranked[patient] & ~is_leading]
+        return bool(((leads > TIE).mean(axis=0) >= CLEAR).all())
+
     @cached_property
     def is_negligible(self) -> np.ndarray:
         """By patient: whether the leading options are known to differ too little to matter."""

@@ -39,25 +39,35 @@ def evidence_gaps(
             )
         return found
     for aspect, support in training.support.items():
+        backing, is_lacking = answers.backing.get(aspect), np.isnan(answers.estimates[aspect].value)
+        is_few = support.patients < SMALLEST_GROUP
+        if backing:
+            is_thin = is_few | training.too_short.get(aspect, False) | backing.is_alone
+            for column in np.flatnonzero(is_thin & ~backing.suffices):
+                for patient in found:
+                    patient[options[column]].blocked[aspect] = backing.lacks[column]
+            if backing.is_alone:
+                continue
         remote_in = defaultdict(list)
-        for label, outside, remote in support.gaps(questions):
+        for label, outside, remote in training.gaps(aspect, questions, backing):
             for row, column in np.argwhere(outside):
                 if label not in found[row][options[column]].outside:
                     found[row][options[column]].outside.append(label)
                 if remote[row, column]:
                     remote_in[row, column].append(label)
-        for row, column in np.argwhere(support.too_few(questions)):
-            found[row][options[column]].blocked[aspect] = (
-                Message("evidence.too_few")
-                if support.patients[column] < SMALLEST_GROUP
-                else Message("evidence.nobody_alike", attributes=remote_in[row, column])
-            )
+        is_few = is_few & ~backing.suffices if backing else is_few
+        for row, column in np.argwhere(is_lacking):
+            blocked = found[row][options[column]].blocked
+            if is_few[column]:
+                blocked.setdefault(aspect, Message("evidence.too_few"))
+            elif labels := remote_in[row, column]:
+                blocked.setdefault(aspect, Message("evidence.nobody_alike", attributes=labels))
         for column in np.flatnonzero(training.too_short.get(aspect, False)):
             label, period = training.aspects[aspect].label, training.aspects[aspect].period
-            for patient in found:
+            for row in np.flatnonzero(is_lacking[:, column]):
                 reason = Message("evidence.not_followed", label=label, period=period)
-                patient[options[column]].blocked.setdefault(aspect, reason)
-        for row, column in np.argwhere(np.isnan(answers.estimates[aspect].value)):
+                found[row][options[column]].blocked.setdefault(aspect, reason)
+        for row, column in np.argwhere(is_lacking):
             found[row][options[column]].blocked.setdefault(aspect, answers.why_none[row])
     for key, fact in condition.facts.items():
         for option in (name for name in options if key not in condition.options[name].facts):

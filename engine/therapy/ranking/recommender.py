@@ -15,6 +15,7 @@ from tandem.engine.conditions.schema import Condition
 from tandem.engine.records.courses import Courses
 from tandem.engine.records.decision_points import DecisionPoints
 from tandem.engine.records.snapshot import Records
+from tandem.engine.therapy.evidence.trials import TrialEvidence, evidence_of
 from tandem.engine.therapy.explanation.neighbours import NeighbourSearch
 from tandem.engine.therapy.methods.estimates import Answers, Method
 from tandem.engine.therapy.methods.pooled.method import Pooled
@@ -36,15 +37,20 @@ class Recommender:
         as_published: bool = False,
         courses: Courses | None = None,
         at: str | None = None,
+        trials: TrialEvidence | None = None,
     ) -> None:
         self.condition, self.today = condition, today
-        self.training = TrainingData(condition, visits, today, courses, at)
+        self.training = TrainingData(condition, visits, today, courses, at, trials)
         self._model_cache, self._as_published = model_cache or ModelCache(), as_published
         self._methods: dict[str, Method] = {}
 
     @property
     def pooled(self) -> Pooled:
         return cast(Pooled, self.method(DEFAULT))
+
+    @cached_property
+    def without_trials(self) -> Pooled:
+        return Pooled(self.training, self._model_cache, with_trials=False)
 
     @cached_property
     def negligible_margins(self) -> np.ndarray:
@@ -62,7 +68,7 @@ class Recommender:
         if self._as_published:
             return answers
         supported = {
-            key: found.without(self.training.too_few(key, questions))
+            key: found.without(self.training.too_few(key, questions, answers.backing.get(key)))
             for key, found in answers.estimates.items()
         }
         return replace(answers, estimates=supported)
@@ -101,4 +107,5 @@ def _new_recommender(records: Records, at: str | None) -> Recommender:
         records.model_cache,
         courses=records.courses,
         at=at,
+        trials=evidence_of(records),
     )

@@ -64,7 +64,9 @@ def _table(found: Recommendation, weights: Weights, versus: str | None) -> pd.Da
             for key in condition.options
         ],
     }
-    for name, values in chain(_estimates(found), _comparison(found, weights, ranking, versus)):
+    for name, values in chain(
+        _estimates(found), _comparison(found, weights, ranking, versus), _sources(found)
+    ):
         # An aspect's key can be anything, and no column may overwrite another.
         free_name = next(name + "_" * n for n in count() if name + "_" * n not in columns)
         columns[free_name] = np.broadcast_to(values, ranking.fit.shape).ravel()
@@ -88,6 +90,13 @@ def _comparison(
     certainty = found.certainty(weights, ranking) if found.has_posterior else None
     yield "chance_first", certainty.chance_first if certainty else np.array(np.nan)
     yield "verdict", certainty.verdicts[:, None] if certainty else np.array("")
+
+
+def _sources(found: Recommendation) -> Columns:
+    for key, estimates in found.answers.estimates.items():
+        backing = found.answers.backing.get(key)
+        sources = backing.sources(found.answers.patients[key]) if backing else "records"
+        yield f"{key}_source", np.where(np.isnan(estimates.value), "", sources)
 
 
 def _with_interval(name: str, estimates: Estimates) -> Columns:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,9 @@ from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, Condition
 from tandem.engine.records.courses import Courses, due_days, find_courses, result_window
 from tandem.engine.records.decision_points import DecisionPoints, at_starts
 from tandem.engine.text.messages import Message, joined
+from tandem.engine.text.wording import SMALLEST_GROUP
+from tandem.engine.therapy.evidence.trials import TrialEvidence
+from tandem.engine.therapy.training.backing import TRIALS_WORTH, Backing
 from tandem.engine.therapy.training.characteristics import (
     Characteristic,
     characteristic_rows,
@@ -30,11 +33,13 @@ class TrainingData:
         today: date,
         courses: Courses | None = None,
         at: str | None = None,
+        trials: TrialEvidence | None = None,
     ) -> None:
         """`at` is a time that replaces the periods of the events."""
         if not (condition.options and condition.aspects):
             raise InputError(f"{condition.name!r} needs options and aspects to rank treatments.")
         self.condition, self.visits, self.today = condition, visits, today
+        self.trials = trials
         self.courses = courses or find_courses(visits, condition, today)
         declared = self.courses.starts[OPTION].isin(condition.options)
         self.aspects = condition.aspects | {
@@ -70,8 +75,68 @@ class TrainingData:
         has_evidence = has_evidence.reindex(list(self.condition.options), fill_value=False)
         return {key: ~has_evidence[key].to_numpy(bool) for key in self.times}
 
-    def too_few(self, key: str, questions: DecisionPoints) -> np.ndarray:
-        return self.support[key].too_few(questions) | self.too_short.get(key, False)
+    def too_few(
+        self, key: str, questions: DecisionPoints, backing: Backing | None = None
+    ) -> np.ndarray:
+        """By question and option. Trials make up for few patients, but not for unlike ones."""
+        if backing and backing.is_alone:
+            return np.tile(~backing.suffices, (len(questions), 1))
+        is_few = (self.support[key].patients < SMALLEST_GROUP) | self.too_short.get(key, False)
+        remote = np.any([remote for _, _, remote in self.gaps(key, questions, backing)], axis=0)
+        return remote | (is_few & ~backing.suffices if backing else is_few)
+
+    def gaps(
+        self, key: str, questions: DecisionPoints, backing: Backing | None
+    ) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+        """As `Support.gaps`. Where trials carry an option, the whole clinic's patients count."""
+        support = self.support[key]
+        if not (
+            backing and (is_carried := backing.suffices & (support.patients < TRIALS_WORTH)).any()
+        ):
+            yield from support.gaps(questions)
+            return
+        both = zip(support.gaps(questions), self._clinic_support[key].gaps(questions), strict=True)
+        for (label, *own), (_, *overall) in both:
+            outside, remote = np.where(is_carried, np.array(overall)[..., :1], own)
+            # The first few patients hardly move the trials' figure, so nobody need be like them.
+            yield label, outside, remote & ~(is_carried & (support.patients.sum() < TRIALS_WORTH))
+
+    @cached_property
+    def _clinic_support(self) -> dict[str, Support]:
+        """Of all patients as if on the first option: a figure from trials takes their level."""
+        starts = self.characteristics.assign(**{OPTION: next(iter(self.condition.options))})
+        return {key: Support(self.condition, starts[known]) for key, known in self.is_known.items()}
+
+    @cached_property
+    def backing(self) -> dict[str, Backing]:
+        """By aspect. Empty if no trials are stored."""
+        if self.trials is None:
+            return {}
+        return {
+            key: Backing.of(
+                self.trials.networks.get(key),
+                list(self.condition.options),
+                {"label": aspect.label, "period": aspect.period},
+                partial(self._are_enough, key),
+                (self.aspects[key].period_days or 1) / (aspect.period_days or 1),
+            )
+            for key, aspect in self.condition.aspects.items()
+        }
+
+    @property
+    def rests_on_trials(self) -> bool:
+        """Whether there are figures, and all of them come from trials alone."""
+        rest = [key for key, backing in self.backing.items() if not backing.is_alone]
+        options = list(self.condition.options)
+        return len(rest) < len(self.backing) and not any(self._are_enough(k, options) for k in rest)
+
+    def _are_enough(self, key: str, options: list[str]) -> bool:
+        starts = self.courses.starts
+        rows = (starts[OPTION].isin(options) & self.is_known[key]).to_numpy()
+        if starts.loc[rows, PATIENT].nunique() < SMALLEST_GROUP:
+            return False
+        period = self.condition.aspects[key].period_days  # the trials' level is that by then
+        return key not in self.times or self.times[key][rows].reaches(period)
 
     @cached_property
     def starts(self) -> DecisionPoints:

@@ -49,13 +49,6 @@ class Support:
             unseen & ~is_bridged & (seen.sum(axis=0) >= EXPECTED_IF_BY_CHANCE),
         )
 
-    def too_few(self, questions: DecisionPoints) -> np.ndarray:
-        """By question and option."""
-        thin = np.tile(self.patients < SMALLEST_GROUP, (len(questions), 1))
-        for _, _, remote in self.gaps(questions):
-            thin |= remote
-        return thin
-
     def gaps(self, questions: DecisionPoints) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
         """Per attribute: its label and, by question and option, outside and far outside."""
         characteristics = {

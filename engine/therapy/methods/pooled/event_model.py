@@ -12,6 +12,7 @@ from tandem.engine.conditions.aspects import Band
 from tandem.engine.conditions.schema import DATE, OPTION, SITE, Condition
 from tandem.engine.measures.survival import EventTimes
 from tandem.engine.records.decision_points import DecisionPoints
+from tandem.engine.therapy.evidence.prior import TrialPrior
 from tandem.engine.therapy.methods.pooled.design import PatientDesign, learn_design
 from tandem.engine.therapy.methods.pooled.groundwork import Groundwork, Searched
 from tandem.engine.therapy.methods.pooled.hazard import (
@@ -23,6 +24,7 @@ from tandem.engine.therapy.methods.pooled.likelihood import Response
 from tandem.engine.therapy.methods.pooled.links import HazardLink, Link
 from tandem.engine.therapy.methods.pooled.model import PooledModel
 from tandem.engine.therapy.methods.pooled.terms import Reach
+from tandem.engine.therapy.methods.pooled.transfer import Transfer
 
 # Thresholds are searched for in the outcome at the time by which this share of events has come.
 SEARCHED_AT = 0.8
@@ -48,6 +50,7 @@ class EventModel(PooledModel):
         **keywords: Any,
     ) -> None:
         self._times, self.day = times, day
+        self._period = condition.aspects[aspect].period_days
         marks = times.days[times.is_event] if times.is_event.any() else times.days
         self._searched_day = float(np.quantile(marks, SEARCHED_AT))
         # The newest courses have had little time, and their events are reported first.
@@ -114,6 +117,9 @@ class EventModel(PooledModel):
         values[:, 0] *= np.exp(np.outer(columns @ drifts, link.trends @ link.drift))
         self._response = Response(link, values, HazardLikelihood, None)
         return super()._learn(starts, outcomes) | {"drifts": drifts}
+
+    def _transfer(self, prior: TrialPrior, link: Link) -> Transfer:
+        return Transfer.of_share(prior, replace(cast(HazardLink, link), day=self._period))
 
     def _candidates(self, groundwork: Groundwork, outcomes: np.ndarray) -> list[Searched]:
         searched = groundwork.search(Response.bounded(outcomes, 0, 1))

@@ -29,6 +29,7 @@ class Response:
     likelihood: type["Likelihood"]
     # One typical patient's squared error, or None where the likelihood has no noise to learn.
     prior_misfit: float | None
+    prior_rows: float = 1  # how many patients that counts for
 
     @classmethod
     def unbounded(cls, outcomes: np.ndarray, typical_spread: float) -> "Response":

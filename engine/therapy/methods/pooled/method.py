@@ -19,18 +19,27 @@ from tandem.engine.therapy.methods.pooled.event_model import EventModel
 from tandem.engine.therapy.methods.pooled.model import PooledModel
 from tandem.engine.therapy.methods.pooled.predictive import standard_normals
 from tandem.engine.therapy.methods.pooled.terms import Reach
+from tandem.engine.therapy.methods.pooled.trial_model import TrialModel
+from tandem.engine.therapy.training.backing import TRIALS_WORTH, Backing
 from tandem.engine.therapy.training.data import TrainingData
 
 DRAWS = 1000
+Model = PooledModel | TrialModel
 
 
 class Pooled:
     def __init__(
-        self, training: TrainingData, model_cache: ModelCache, reach: Reach = Reach.ORDER
+        self,
+        training: TrainingData,
+        model_cache: ModelCache,
+        reach: Reach = Reach.ORDER,
+        with_trials: bool = True,
     ) -> None:
+        self._backing = training.backing if with_trials else {}
+        self._slot = f"{reach}" if with_trials else f"{reach} without trials"
         self._training, self._condition = training, training.condition
         self._model_cache, self._reach = model_cache, reach
-        self._models: dict[tuple[str, Band | None], PooledModel] = {}
+        self._models: dict[tuple[str, Band | None], Model] = {}
 
     def answer(self, questions: DecisionPoints) -> Answers:
         return Answers(
@@ -40,6 +49,7 @@ class Pooled:
                 for key, support in self._training.support.items()
             },
             [Message("evidence.unstable")] * len(questions),
+            backing=self._backing,
         )
 
     def attribute_weights(self) -> pd.Series | None:
@@ -47,17 +57,17 @@ class Pooled:
         return moves / moves.sum() if moves.sum() else None
 
     @one_thread()
-    def model(self, aspect: str, band: Band | None = None) -> PooledModel | None:
+    def model(self, aspect: str, band: Band | None = None) -> Model | None:
         """With a band, the model that gives the chance of an outcome in it."""
         training, band = self._training, band if self._is_number(aspect) else None
-        known = training.support[aspect].patients
-        if known.max() < SMALLEST_GROUP:
+        backing = self.backing(aspect, band)
+        prior = backing.prior if backing else None
+        if training.support[aspect].patients.max() < SMALLEST_GROUP and not prior:
             return None
+        if prior and backing and backing.is_alone and (aspect, band) not in self._models:
+            self._models[aspect, band] = TrialModel(training.aspects[aspect], prior)
         if (aspect, band) not in self._models:
-            courses, unknown = (
-                np.flatnonzero(training.is_known[aspect]),
-                training.unknown_outcomes[aspect],
-            )
+            courses = np.flatnonzero(training.is_known[aspect])
             make: Callable[..., PooledModel]
             if aspect in training.times:
                 times = training.times[aspect][courses]
@@ -68,40 +78,42 @@ class Pooled:
                 make = partial(
                     PooledModel, outcomes=band.holds(outcomes).astype(float) if band else outcomes
                 )
-            inputs = self._condition.meaning, training.start_digests[courses], recorded
+            inputs = self._condition.meaning, training.start_digests[courses], recorded, prior
             self._models[aspect, band] = make(
                 self._condition,
                 aspect,
                 training.starts.take(courses),
                 shares=bool(band) or not self._is_number(aspect),
-                unknown=unknown / np.maximum(known + unknown, 1),
+                unknown=self._unknown_shares(aspect, band),
+                prior=prior,
                 reach=self._reach,
                 recall=partial(
                     self._model_cache.recall,
-                    f"{self._reach} {aspect} {band and (band.low, band.high)}",
+                    f"{self._slot} {aspect} {band and (band.low, band.high)}",
                     inputs,
                 ),
             )
         model = self._models[aspect, band]
         return model if model.converged else None
 
+    def backing(self, aspect: str, band: Band | None = None) -> Backing | None:
+        """Trials tell a number's mean, and not the share of one of its bands."""
+        return None if band and self._is_number(aspect) else self._backing.get(aspect)
+
     @one_thread()
     def estimate(
         self, aspect: str, questions: DecisionPoints, band: Band | None = None
     ) -> Estimates:
         """NaN where there are too few patients like this one to say."""
-        thin = self._training.too_few(aspect, questions)
+        backing = self.backing(aspect, band)
+        thin = self._training.too_few(aspect, questions, backing)
         if (model := self.model(aspect, band)) is None:
             return Estimates.none(thin.shape)
         found = model.estimate(questions, None if self._is_number(aspect) else band).without(thin)
-        if not self._training.may_be_one_sided(aspect):
+        if isinstance(model, TrialModel) or not self._training.may_be_one_sided(aspect):
             return found
         # The interval reaches to where the unknown outcomes are all alike. For a harm, all no.
-        unknown, known = (
-            self._training.unknown_outcomes[aspect],
-            self._training.support[aspect].patients,
-        )
-        kept = known / np.maximum(known + unknown, 1)
+        kept = 1 - self._unknown_shares(aspect, band)
         low, high = found.low * kept, 1 - (1 - found.high) * kept
         if not self._condition.aspects[aspect].is_harm:
             return replace(found, low=low, high=high)
@@ -148,6 +160,13 @@ class Pooled:
                 moves = moves.add(aspect.weight * model.relevance, fill_value=0)
         return moves.set_axis(list(self._condition.options))
 
+    def _unknown_shares(self, aspect: str, band: Band | None) -> np.ndarray:
+        """By option. Where trials carry its figure, what counts is the whole clinic's share."""
+        unknown, backing = self._training.unknown_outcomes[aspect], self.backing(aspect, band)
+        due = unknown + self._training.support[aspect].patients
+        lent = TRIALS_WORTH * (backing.trials > 0) if backing else 0
+        return (unknown + lent * unknown.sum() / max(due.sum(), 1)) / np.maximum(due + lent, 1)
+
     def _is_number(self, aspect: str) -> bool:
         return self._condition.aspects[aspect].likelihood == "gaussian"
 
@@ -162,9 +181,19 @@ class Pooled:
             {
                 key: pd.Series(model.residuals, np.flatnonzero(self._training.is_known[key]))
                 for key, model in models.items()
-            }
+                if isinstance(model, PooledModel)
+            },
+            columns=list(models),
+            dtype=float,
         )
         correlation = residuals.corr(min_periods=SMALLEST_GROUP).fillna(0).to_numpy(copy=True)
+        if self._backing and (trials := self._training.trials):
+            backed = [key for key in models if self._backing[key].prior]
+            in_trials = trials.correlation.loc[backed, backed].reindex(models, columns=models)
+            is_known = residuals.notna().to_numpy(float)
+            courses = is_known.T @ is_known / len(self._condition.options)
+            weight = in_trials.notna().to_numpy() * TRIALS_WORTH / (TRIALS_WORTH + courses)
+            correlation += weight * (in_trials.fillna(0).to_numpy() - correlation)
         np.fill_diagonal(correlation, 1)
         values, vectors = np.linalg.eigh(correlation)
         root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T

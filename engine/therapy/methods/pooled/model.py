@@ -16,6 +16,7 @@ from tandem.engine.common.model_cache import Arrays
 from tandem.engine.conditions.aspects import Band
 from tandem.engine.conditions.schema import OPTION, PATIENT, Condition
 from tandem.engine.records.decision_points import DecisionPoints
+from tandem.engine.therapy.evidence.prior import TrialPrior
 from tandem.engine.therapy.methods.estimates import Estimates
 from tandem.engine.therapy.methods.pooled import predictive
 from tandem.engine.therapy.methods.pooled.adjustment import relative_spreads
@@ -27,7 +28,9 @@ from tandem.engine.therapy.methods.pooled.likelihood import Response, quadratic
 from tandem.engine.therapy.methods.pooled.links import CurvedLink, Link
 from tandem.engine.therapy.methods.pooled.regression import Regression, fit_regression
 from tandem.engine.therapy.methods.pooled.terms import Reach, Role, Term
+from tandem.engine.therapy.methods.pooled.transfer import MARGIN, Transfer
 from tandem.engine.therapy.methods.pooled.tree import Tree
+from tandem.engine.therapy.training.backing import TRIALS_WORTH
 
 QUESTIONS_PER_BATCH = 1000
 # How far those with an unknown outcome may differ, in standard deviations of the outcome, and
@@ -35,6 +38,8 @@ QUESTIONS_PER_BATCH = 1000
 UNKNOWN_DIFFER_BY, UNKNOWN_ALIKE = 0.5, 0.5
 # The distance by which a line overshoots counts as this many standard deviations of doubt.
 OVERSHOOT_ERRORS = 1.5
+# How many patients the trials' word on a number's standard deviation counts for.
+TRIALS_NOISE_WORTH = 10
 
 
 class PooledModel:
@@ -49,6 +54,7 @@ class PooledModel:
         unknown: np.ndarray,
         reach: Reach,
         recall: Callable[[Callable[[], Arrays]], Arrays],
+        prior: TrialPrior | None = None,
     ) -> None:
         """`starts` have a declared option and a known outcome: from 0 to 1 if `shares`.
 
@@ -65,6 +71,14 @@ class PooledModel:
         self._options = range(len(condition.options))
         self._tree = Tree.of_classes([option.drug_class for option in condition.options.values()])
         self._history = HistoryDesign(condition, aspect, starts)
+        self._prior, self._from_trials = prior, TRIALS_WORTH * prior.covered if prior else 0
+        if prior and not shares:
+            given = pd.Index(condition.options).get_indexer(starts.rows[OPTION])
+            self._mix = np.bincount(given, minlength=len(prior.means)) / len(given)
+            # The trials' means at the clinic's level. They may lie beyond what anyone had here.
+            self._here = prior.means + outcomes.mean() - self._mix @ prior.means
+            reached = np.r_[outcomes, self._here - prior.unit, self._here + prior.unit]
+            self._observed = reached.min(), reached.max()
 
         self._learned = learned = recall(lambda: self._learn(starts, outcomes))
         self._latest: tuple[DecisionPoints, tuple[np.ndarray, ...]] | None = None
@@ -72,6 +86,8 @@ class PooledModel:
         self._regression = Regression(self._tree, learned)
         self._sizes, self.residuals = learned["sizes"], learned["residuals"]
         self._design_effect = float(learned["design_effect"])
+        # By option: how far the records plainly depart from the trials, or else 0.
+        self.conflicts = learned.get("conflicts", np.zeros(len(self._sizes)))
         link = self._regression.link
         self.relevance = pd.DataFrame(
             link.slope / self._width * learned["moves"], columns=self._columns.sources
@@ -99,7 +115,21 @@ class PooledModel:
                 self._link(band), parameters, covariances, self._regression.freedom
             )
             parts.append([found.value, found.low, found.high])
-        value, low, high = np.hstack(parts)
+        return self._bounded(*np.hstack(parts))
+
+    def typical(self, band: Band | None = None) -> Estimates:
+        """For a patient with the records' average attributes, who has had no earlier treatment."""
+        regression = self._regression
+        rows = np.zeros((len(self._sizes), 1, len(self._columns.terms)))
+        rows[..., 0] = 1
+        covariances = regression.covariances(rows)
+        covariances[0, :, 0, 0] += self._unknown.diagonal()
+        found = predictive.summary(
+            self._link(band), regression.parameters(rows), covariances, regression.freedom
+        )
+        return self._bounded(found.value, found.low, found.high)
+
+    def _bounded(self, value: np.ndarray, low: np.ndarray, high: np.ndarray) -> Estimates:
         low, high = np.minimum(low, value - self._floor), np.maximum(high, value + self._floor)
         return Estimates(*np.clip([value, low, high], *self._possible))
 
@@ -128,7 +158,7 @@ class PooledModel:
     @property
     def _floor(self) -> np.ndarray:
         """However alike the options look, one more patient could have gone either way."""
-        return self._shares / (self._sizes + 1)
+        return self._shares / (self._sizes + self._from_trials + 1)
 
     def _link(self, band: Band | None) -> Link:
         return self._regression.link.of_band(band) if band else self._regression.link
@@ -218,12 +248,27 @@ class PooledModel:
     def _candidates(self, groundwork: Groundwork, outcomes: np.ndarray) -> list[Searched]:
         """The links and likelihoods that may serve, the best first."""
         if not self._shares:
-            return groundwork.searches_for_number(outcomes, self._width / 4)
+            found = groundwork.searches_for_number(outcomes, self._width / 4)
+            return [
+                searched for searched in found if self._admits(searched.response.link, outcomes)
+            ]
         # For an ordinal, a logit of the position is close enough to search with.
         searched = groundwork.search(Response.bounded(outcomes, 0, 1))
         if self._levels > 2:
             return [replace(searched, response=Response.ordinal(outcomes, self._levels))]
         return [searched]
+
+    def _admits(self, link: Link, outcomes: np.ndarray) -> bool:
+        """The records' extremes are no floor or ceiling for an option that few have had."""
+        if not (self._prior and link.logistic):
+            return True
+        places = (self._here[self._mix * len(outcomes) < TRIALS_WORTH] - link.origin) / link.width
+        return bool(np.all((places > MARGIN) & (places < 1 - MARGIN)))
+
+    def _transfer(self, prior: TrialPrior, link: Link) -> Transfer:
+        if self._shares:
+            return Transfer.of_share(prior, link)
+        return Transfer.of_number(prior, link, self._here, self._mix)
 
     def _fit(
         self, terms: list[Term], designs: list[np.ndarray], given: np.ndarray, response: Response
@@ -232,7 +277,7 @@ class PooledModel:
         # the prior variance is tripled for two or three, and hardly changed from six on.
         rivals = max(len(np.unique(given)) - 1, 2)
         terms = [replace(terms[0], looseness=1 + 16 / rivals**3), *terms[1:]]
-        is_curved = isinstance(response.link, CurvedLink)
+        is_curved = isinstance(link := response.link, CurvedLink)
         if is_curved:
             # Effects that multiply differ between options about as much as their spreads do.
             proportion = min(2 * np.log(relative_spreads(response.values, given)).std(), 0.5)
@@ -245,8 +290,15 @@ class PooledModel:
         if is_curved and self._reach is Reach.ORDER:
             totals = np.bincount(given, response.values, len(designs))
             prior_means[:, -1] = totals / np.maximum(list(map(len, designs)), 1)
+            if self._prior:
+                expected = (self._here - link.origin) / link.width
+                prior_means[:, -1] = (totals + expected) / (self._mix * len(given) + 1)
         terms = [term.within(self._reach) for term in terms]
-        return fit_regression(self._tree, terms, designs, given, response, prior_means)
+        if (prior := self._prior) and prior.has_spread and not link.logistic:
+            misfit = (prior.unit / link.width) ** 2
+            response = replace(response, prior_misfit=misfit, prior_rows=TRIALS_NOISE_WORTH)
+        transfer = self._transfer(prior, link) if prior else None
+        return fit_regression(self._tree, terms, designs, given, response, prior_means, transfer)
 
 
 def _fenced(outcomes: np.ndarray, ends: tuple[float, float]) -> np.ndarray:

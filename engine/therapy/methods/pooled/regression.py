@@ -3,10 +3,21 @@
 import numpy as np
 
 from tandem.engine.common.model_cache import Arrays
-from tandem.engine.therapy.methods.pooled.likelihood import Likelihood, Response, quadratic
+from tandem.engine.therapy.methods.pooled.likelihood import (
+    Likelihood,
+    LogisticLikelihood,
+    Response,
+    quadratic,
+)
 from tandem.engine.therapy.methods.pooled.links import stored_link
 from tandem.engine.therapy.methods.pooled.shrinkage import Family, Shrinkage
 from tandem.engine.therapy.methods.pooled.terms import FIXED_SCALES, Reach as Reach, Role, Term
+from tandem.engine.therapy.methods.pooled.transfer import (
+    GAP_DOUBT,
+    Departures,
+    JoinedPosterior,
+    Transfer,
+)
 from tandem.engine.therapy.methods.pooled.tree import Posterior, Tree
 
 FEWEST_PASSES, MOST_PASSES = 8, 200
@@ -26,6 +37,9 @@ DOUBT = 2.0
 # Each found product adds this share to the variance. It was picked for its fit, and where the
 # search finds many, more lie just under what it can see.
 PER_FOUND = 0.04
+# Beside trials, the prior variance of all but the intercepts reaches its full size only with this
+# many courses per column. Else the first few would bury the trials under doubt about attributes.
+COURSES_PER_EFFECT = 10
 
 
 class Regression:
@@ -42,6 +56,8 @@ class Regression:
         self._posterior = Posterior(tree, precisions, 0 * self.means, learned["variances"])
         self._directions, self._inflation = learned["directions"], float(learned["inflation"])
         self._width = self.means.shape[1] - self.link.shapes
+        self._from_trials = learned.get("trial_directions", self._directions[:, :0])
+        self._directions = np.hstack([self._directions, self._from_trials])
 
     def parameters(self, rows: np.ndarray) -> np.ndarray:
         """The means by parameter, question and option, from rows by option and question."""
@@ -89,7 +105,8 @@ class Regression:
         """Of the columns' coefficients, averaged over the options with these weights."""
         loadings = shares[:, None, None] * np.eye(self.means.shape[1])
         covariance = np.tensordot(shares, self._posterior.covariance_with(loadings), axes=1)
-        return covariance[: self._width, : self._width]
+        moves = np.tensordot(shares, self._from_trials, axes=1)
+        return (covariance + moves.T @ moves)[: self._width, : self._width]
 
 
 def fit_regression(
@@ -99,23 +116,38 @@ def fit_regression(
     given: np.ndarray,
     response: Response,
     prior_means: np.ndarray | None = None,
+    transfer: Transfer | None = None,
 ) -> Arrays:
     """`terms` describe the designs' columns and then the link's shapes.
 
     `prior_means` are by option and term, on the score's scale. They are 0 by default.
+    `transfer` gives the intercepts the trials' prior.
     """
     link = response.link
-    learned, shrinkage = _steps(tree, terms, link.unit)
+    covered = transfer.prior.covered if transfer else np.zeros(len(designs), bool)
+    learned, shrinkage = _steps(tree, terms, link.unit, tree.options_under @ covered)
     variances = np.where(learned, (0.15 * link.unit) ** 2, 0.0)
     for column, term in enumerate(terms):
         if term.role in FIXED_SCALES:
             variances[0, column] = (FIXED_SCALES[term.role] * link.unit) ** 2
         elif term.role is Role.FOUND:
             variances[term.home, column] = link.unit**2
+    if transfer:
+        departures = Departures(transfer.prior)
+        is_normal = not issubclass(response.likelihood, LogisticLikelihood)
+        prior_means = np.zeros((len(designs), len(terms))) if prior_means is None else prior_means
+        prior_means[:, 0], variances[0, 0] = transfer.prior.means, 0
+        gaps = len(terms) - len(transfer.shapes)
+        prior_means[:, gaps:], variances[0, gaps:] = transfer.shapes, GAP_DOUBT**2
     looseness = np.broadcast_to([term.looseness for term in terms], learned.shape)[learned]
     proportions = np.zeros(learned.shape)
     proportions[1:] = [term.proportion for term in terms]
     counts = np.array([len(design) for design in designs])
+    fading = np.ones(learned.shape)
+    if transfer:
+        needed = COURSES_PER_EFFECT * sum(term.role is Role.EFFECT for term in terms)
+        fading[:, 1:] = np.sqrt(min(counts.sum() / max(needed, 1), 1))
+    fading = fading[learned]
     noise, freedom = np.ones(len(designs)), np.inf
     data = [
         response.likelihood(design, response.values[given == option], link)
@@ -126,10 +158,16 @@ def fit_regression(
         shifts = np.array([part.shift for part in data]) / noise[:, None]
         for _ in range(UPDATES_PER_PASS if number < FEWEST_PASSES else 1):
             used = variances.copy()
-            posterior = Posterior(tree, precisions, shifts, used, prior_means)
-            target, within, between = shrinkage.update(
-                posterior.step_precisions[learned], posterior.step_shifts[learned]
-            )
+            posterior: Posterior | JoinedPosterior
+            posterior = of_tree = Posterior(tree, precisions, shifts, used, prior_means)
+            if transfer:
+                joined = JoinedPosterior(of_tree, precisions, shifts).under(departures.covariance)
+                if number < LEARNING_PASSES:
+                    departures.learn(joined, counts, is_normal)
+                posterior = joined.under(departures.covariance)
+            told = posterior.step_precisions[learned] * fading**2
+            found = shrinkage.update(told, posterior.step_shifts[learned] * fading)
+            target, within, between = np.array(found) * fading**2
             least = (proportions * posterior.means[0])[learned] ** 2
             target = np.maximum(target * looseness, least)
             # Half a step, because correlated columns would otherwise trade places for ever.
@@ -141,14 +179,20 @@ def fit_regression(
         if response.prior_misfit is not None:
             fitted = [np.sum(part * posterior.covariance(o)) for o, part in enumerate(precisions)]
             spare_rows = np.maximum(counts - np.array(fitted), 0)
-            noise, freedom = _noise(data, spare_rows, response.prior_misfit)
+            noise, freedom = _noise(data, spare_rows, response.prior_misfit, response.prior_rows)
         if converged := number + 1 >= FEWEST_PASSES and max(moved) < SETTLED:
             break
-    wanted = within + DOUBT * between
+    widened = _widened(posterior, precisions, used, learned, within + DOUBT * between)
+    if transfer:
+        wide = Posterior(tree, precisions, shifts, widened["variances"])
+        joined = JoinedPosterior(wide, precisions, shifts).under(departures.covariance)
+        widened["trial_directions"] = joined.directions(departures, transfer.prior.departures)
+        widened["conflicts"] = np.zeros(len(designs))
+        widened["conflicts"][covered] = departures.conflicts[:-1]
     return {
         **link.arrays(),
         "inflation": np.array(1 + PER_FOUND * sum(term.role is Role.FOUND for term in terms)),
-        **_widened(posterior, precisions, used, learned, wanted),
+        **widened,
         "means": np.array([posterior.mean(option) for option in range(len(designs))]),
         "precisions": precisions,
         "freedom": np.array(np.inf if link.shapes else freedom),
@@ -157,7 +201,7 @@ def fit_regression(
 
 
 def _widened(
-    posterior: Posterior,
+    posterior: Posterior | JoinedPosterior,
     precisions: np.ndarray,
     variances: np.ndarray,
     learned: np.ndarray,
@@ -185,23 +229,28 @@ def _widened(
 
 
 def _noise(
-    data: list[Likelihood], spare_rows: np.ndarray, prior_misfit: float
+    data: list[Likelihood], spare_rows: np.ndarray, prior_misfit: float, prior_rows: float
 ) -> tuple[np.ndarray, float]:
     """Each option's residual variance, and the degrees of freedom behind them all."""
-    misfits, freedom = np.array([part.misfit for part in data]), spare_rows.sum() + 1
-    common = (misfits.sum() + prior_misfit) / freedom
+    misfits, freedom = np.array([part.misfit for part in data]), spare_rows.sum() + prior_rows
+    common = (misfits.sum() + prior_rows * prior_misfit) / freedom
     noise = (misfits + NOISE_PRIOR_PATIENTS * common) / (spare_rows + NOISE_PRIOR_PATIENTS)
     return noise, freedom
 
 
-def _steps(tree: Tree, terms: list[Term], unit: float) -> tuple[np.ndarray, Shrinkage]:
-    """Which node-by-column steps have a learned variance, and their shrinkage."""
+def _steps(
+    tree: Tree, terms: list[Term], unit: float, has_trials: np.ndarray
+) -> tuple[np.ndarray, Shrinkage]:
+    """Which node-by-column steps have a learned variance, and their shrinkage.
+
+    A node that `has_trials` takes no step in the intercept, as they place its options.
+    """
     groups: dict[tuple[Term, int, Family], int] = {}
     group_of = np.full((len(tree.parents), len(terms)), -1)
     for node in range(len(tree.parents)):
         depth = tree.depth(node)
         for column, term in enumerate(terms):
-            if family := term.family(node, depth):
+            if (column or not has_trials[node]) and (family := term.family(node, depth)):
                 group_of[node, column] = groups.setdefault((term, depth, family), len(groups))
     odds = [term.odds_against if family is Family.FOUND else -np.inf for term, _, family in groups]
     families = [family for _, _, family in groups]

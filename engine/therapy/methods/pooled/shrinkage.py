@@ -76,8 +76,8 @@ class Shrinkage:
         """
         self._groups = groups
         self._grid = (unit * SCALES) ** 2
-        self._family = np.array([list(Family).index(family) for family in families])
-        self._is_found = np.array([family is Family.FOUND for family in families])
+        self._family = np.array([list(Family).index(family) for family in families], int)
+        self._is_found = np.array([family is Family.FOUND for family in families], bool)
         self._start = self._prior = np.array([_starting_prior(family) for family in Family])
         present = np.ones(len(families)) if odds_against is None else expit(-odds_against)
         is_modifier = np.array([family in MODIFIERS for family in families])

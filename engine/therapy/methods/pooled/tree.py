@@ -57,7 +57,7 @@ class Posterior:
         self._prior_means = np.zeros_like(shifts) if prior_means is None else prior_means
         shifts = shifts - np.einsum("oij,oj->oi", precisions, self._prior_means)
         nodes, width = variances.shape
-        variances = np.maximum(variances, LEAST_VARIANCE)
+        self.variances = variances = np.maximum(variances, LEAST_VARIANCE)
         # Given its parent's θ, a node's is `carry @ θ` plus a constant, with covariance `left`.
         self._carry, self._left = np.empty((2, nodes, width, width))
         precision, slope = np.zeros((nodes, width, width)), np.zeros((nodes, width))

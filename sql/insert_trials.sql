@@ -1,0 +1,1 @@
+INSERT INTO trials BY NAME SELECT *, $condition AS condition, $now AS added_at FROM incoming;

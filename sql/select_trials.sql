@@ -1,0 +1,2 @@
+SELECT * EXCLUDE (condition) FROM trials WHERE condition = $condition
+ORDER BY study, aspect, weeks, option, level;
