@@ -18,26 +18,30 @@ from tests.support.evidence import (
 
 NEW_PATIENTS, FIRST_SEED = 100, 1000
 # The clinic's patients, how far the trials overrate their best drug, and the number of clinics.
-CASES = [(0, 0, 200), (10, 0, 100), (60, 0, 200), (240, 0, 200), (3000, 0, 40), (3000, 1.5, 40)]
+CASES = [(0, 0, 200), (10, 0, 100), (60, 0, 200), (240, 0, 200), (3000, 0, 30), (3000, 1.5, 30)]
+FURTHER_CASES = [(0, 0, 100), (60, 0, 100), (240, 0, 100)]
 HELD_OUT = 60
 
 
 def measure() -> dict[str, pd.DataFrame]:
-    return {"Simulated clinics": simulated(), "Real trials, each held out in turn": held_out()}
+    return {
+        "Each drug works 0.15 log odds otherwise in the clinic": simulated(CASES, 0.15),
+        "Each drug works 0.3 log odds otherwise": simulated(FURTHER_CASES, 0.3),
+        "Real trials, each held out in turn": held_out(),
+    }
 
 
-def simulated(first_seed: int = FIRST_SEED, cases: list = CASES, **settings: float) -> pd.DataFrame:
+def simulated(cases: list, departure: float) -> pd.DataFrame:
     rows = []
     for size, overrated, clinics in cases:
-        seeds = range(first_seed, first_seed + clinics)
-        runs = pd.DataFrame(run(TenDrugs(s, overrated=overrated, **settings), size) for s in seeds)
-        mean = runs.mean()
+        seeds = range(FIRST_SEED, FIRST_SEED + clinics)
+        runs = pd.DataFrame(run(TenDrugs(seed, departure, overrated), size) for seed in seeds)
+        mean, gap = runs.mean(), runs["Loss: joined"] - runs["Loss: trials"]
+        patients = f"{size:,}" + ", best drug overrated" * bool(overrated)
         rows.append(
-            {
-                "Patients": f"{size:,}" + ", best drug overrated" * bool(overrated),
-                "Clinics": clinics,
-            }
+            {"Patients": patients, "Clinics": clinics}
             | {name: f"{mean[name]:.4f}" for name in runs if name.startswith("Loss")}
+            | {"Joined less trials (SE)": f"{gap.mean():+.4f} ({gap.sem():.4f})"}
             | {name: f"{mean[name]:.1%}" for name in runs if not name.startswith("Loss")}
         )
     return pd.DataFrame(rows)

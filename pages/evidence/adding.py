@@ -19,11 +19,11 @@ from tandem.engine.io import (
 from tandem.engine.records import Records
 from tandem.engine.store import TRIAL_COLUMNS, Store
 from tandem.pages import markup
-from tandem.pages.data.upload_state import FILE_TYPES
+from tandem.pages.data.storing import MARKS
+from tandem.pages.data.upload_state import FILE_TYPES, choose
 
 WAYS = TABLE, TRIAL, REVIEW = "Upload a table", "Type in a trial", "Type in a review’s effect"
 MOST_ARMS = 6
-MARKS: dict[Any, str] = {None: "As the file shows", ".": "Point: 1.5", ",": "Comma: 1,5"}
 ABOUT_TABLE = (
     "A row per study, arm and outcome: study, option, aspect, n, and events or mean and sd"
 )
@@ -57,9 +57,11 @@ def _upload(store: Store, records: Records, key: str) -> None:
         st.caption(markup.plain(f"This condition’s aspects: {', '.join(aspects)}."))
         return
     with st.container(horizontal=True):
-        mark = st.selectbox("Decimal mark", list(MARKS), 0, MARKS.__getitem__, width=220)
+        mark: Any = choose(
+            "Decimal mark", {None: "As the file shows", **MARKS}, None, key, width=220
+        )
         titles = sheet_titles(file.getvalue(), file.name)
-        sheet = st.selectbox("Sheet", titles, width=220) if len(titles) > 1 else None
+        sheet = st.selectbox("Sheet", titles, None, width=220) if len(titles) > 1 else None
     read = parse_trials(trials_table(file, sheet), condition, Conventions(mark))
     if notes := [*read.notes, *read.replacing(records.trials)]:
         markup.draw("remarks", lines=notes)

@@ -106,7 +106,7 @@ class TenDrugs:
     """
 
     seed: int
-    departure: float = 0.25
+    departure: float = 0.15
     overrated: float = 0
 
     def __post_init__(self):
