@@ -41,7 +41,10 @@ def measure() -> pd.DataFrame:
         chromium() as browser,
     ):
         pages = {}
-        for address, selector in ((f"{tandem}/consultation", ".ranking"), (bare, ".mark-rect")):
+        for address, selector in (
+            (f"{tandem}/consultation?view=table", ".ranking"),
+            (bare, ".mark-rect"),
+        ):
             pages[selector] = browser.new_page(viewport={"width": 1366, "height": 768})
             pages[selector].goto(address)
             pages[selector].wait_for_selector(selector, timeout=120_000)

@@ -15,7 +15,7 @@ from tandem.engine.records import RecordCache, Records, Visit, condition_cache
 from tandem.engine.store import Event, stored_conditions
 from tandem.pages import finder, markup, staged_demo
 from tandem.pages.access import is_demo_only, note_once, user_store
-from tandem.pages.consultation.session import ConsultationSession, Step
+from tandem.pages.consultation.session import ConsultationSession, Step, first_step
 from tandem.pages.records_choice import DEMO, Demo, choose_records, workspace_on
 from tandem.pages.workspace import Workspace
 
@@ -73,13 +73,13 @@ class ConditionWorkspace(Workspace[Records, ConsultationSession]):
             if is_unfinished
             else Step.DECISION
             if session.has_unsaved_work
-            else Step.OPTIONS
+            else first_step(self.simulated)
         )
 
 
 def choose_patient(tool: Tool) -> tuple[ConditionWorkspace, Records, ConsultationSession | None]:
     """Draws the top bar and, while nobody is chosen, the way to somebody."""
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="top-bar"):
         workspace = choose_workspace(tool)
         records = finder.top_bar(workspace)
     session = workspace.session

@@ -28,7 +28,7 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals |= {"wording": wording, "say": say, "log2": math.log2}
+_templates.globals |= {"wording": wording, "say": say, "log2": math.log2, "_": str}
 _templates.filters["icon_array"] = lambda *args: "data:image/svg+xml," + quote(icon_array(*args))
 _templates.filters["curves"] = lambda *args: "data:image/svg+xml," + quote(curves_drawing(*args))
 

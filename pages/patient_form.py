@@ -36,6 +36,7 @@ def value_input(
     label: str = "",
     hint: str = "",
     in_grid: bool = False,
+    name_of: Callable[[str], str] = wording.state,
 ) -> None:
     """Every widget can be left empty, which means "not known"."""
     label = plain(label or variable.label + (f" ({variable.unit})" if variable.unit else ""))
@@ -57,6 +58,7 @@ def value_input(
         st.multiselect(
             label,
             [EMPTY_LIST, *variable.levels],
+            format_func=name_of,
             placeholder=hint,
             select_all=False,
             **bound(key, chosen, write_list, "default"),
@@ -66,7 +68,7 @@ def value_input(
         states = [*variable.states, NOT_KNOWN]
 
         def shown(state: str) -> str:
-            return hint.lower() if state == NOT_KNOWN else wording.state(state)
+            return hint.lower() if state == NOT_KNOWN else name_of(state)
 
         def binding(start: Start) -> dict[str, Any]:
             return bound(

@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from tandem.engine.records import PatientRecords, Visit
 from tandem.engine.store import Removal
+from tandem.engine.text import ENGLISH
 from tandem.pages.binding import Start, bound
 
 RecordsT = TypeVar("RecordsT")
@@ -19,6 +20,7 @@ class PatientSession(ABC, Generic[RecordsT]):
     def __init__(self, opened_as: str) -> None:
         self.opened_as, self.opened_on = opened_as, date.today()  # "" for a new patient
         self.id, self.is_discarded = uuid4(), False
+        self.language = ENGLISH
         # What the widgets show, by name.
         self.inputs: dict[str, Any] = {}
 

@@ -47,4 +47,4 @@ def _bring_along(old: "ConditionWorkspace", new: "ConditionWorkspace") -> None:
     if new.session:
         new.session.visit.values |= session.visit.values
         new.session.weights, new.session.versus = dict(session.weights), session.versus
-        new.session.step = session.step
+        new.session.step, new.session.language = session.step, session.language

@@ -7,22 +7,33 @@ import streamlit as st
 
 from tandem.engine.conditions import Score
 from tandem.engine.records import Records, last_known, value_problems
-from tandem.engine.text import wording
+from tandem.engine.text import ENGLISH, language_of, wording
 from tandem.pages import markup, patient_form
 from tandem.pages.condition_workspace import ConditionWorkspace
-from tandem.pages.consultation.session import ConsultationSession
+from tandem.pages.consultation.session import PATIENTS_STEPS, ConsultationSession
 from tandem.pages.markup import plain
 from tandem.pages.patient_form import score_calculator, value_input
 
 
 def heading(workspace: ConditionWorkspace, session: ConsultationSession, remark: str = "") -> None:
     visit = session.visit
-    state = "" if visit.is_saved else "not saved yet"
+    language = session.words.language if session.step in PATIENTS_STEPS else language_of(ENGLISH)
+    _ = language.gettext
+    state = "" if visit.is_saved else _("not saved yet")
     if visit.saved is None and visit.carried_from and not visit.changes:
-        state = f"details from {visit.carried_from}, to be confirmed"
-    notes = [workspace.examples.get(visit.patient, ""), wording.day(visit.day), state, remark]
-    name, simulated = visit.patient or "New patient", workspace.simulated
-    markup.draw("patient", name=name, notes=filter(None, notes), simulated=simulated)
+        state = (
+            _("details from an earlier visit, to be confirmed")
+            if language.code != ENGLISH
+            else f"details from {visit.carried_from}, to be confirmed"
+        )
+    day = (
+        language.day(visit.day)
+        if visit.day and language.code != ENGLISH
+        else wording.day(visit.day)
+    )
+    notes = [workspace.examples.get(visit.patient, ""), day, state, remark]
+    name, simulated = visit.patient or _("New patient"), workspace.simulated
+    markup.draw("patient", name=name, notes=filter(None, notes), simulated=simulated, _=_)
 
 
 def id_input(session: ConsultationSession) -> None:

@@ -66,7 +66,9 @@ def terminal(tmp_path, monkeypatch, capsys):
 def app(browser, tmp_path):
     """Opens browser sessions on a server of this test's own."""
     with serving([*TANDEM, "serve", "--port"], tmp_path) as address:
-        yield lambda page="consultation", **options: Screen(browser, f"{address}/{page}", **options)
+        yield lambda page="consultation?view=table", **options: Screen(
+            browser, f"{address}/{page}", **options
+        )
     assert "Traceback" not in (tmp_path / "server.log").read_text()
 
 

@@ -18,6 +18,10 @@ label = "Death"
 type = "event"
 better = "no"
 period = "3 years"
+opposite = "are alive"
+[translations.de]
+Death = "Tod"
+"are alive" = "leben noch"
 """
 USUAL = dict.fromkeys([*SPREAD, *NECK, *FRAILTY], "no") | {
     "tobacco": "yes",

@@ -19,8 +19,9 @@ USUAL = {"site": "Central", "smoking": "never", "years_ill": 12, "earlier_conven
 # Name: why they are worth a look, what they are like, and their visits by days ago.
 EXAMPLES: dict[str, tuple[str, dict, dict[int, dict]]] = {
     "Alex": (
-        "methotrexate did not help",
-        {"age": 44, "sex": "male", "bmi": 30.5},
+        "heavy, allergic to two drugs",
+        {"age": 44, "sex": "male", "bmi": 42.0, "earlier_biologic": "yes"}
+        | {"allergies": "Ixekizumab; Brodalumab"},
         {
             330: {"pasi": 14.2, "dlqi": 15, "option": "uvb"}
             | {"effectiveness": "moderate", "adverse_event": "no"},
@@ -36,9 +37,8 @@ EXAMPLES: dict[str, tuple[str, dict, dict[int, dict]]] = {
         {0: {"pasi": 17.4, "dlqi": 19}},
     ),
     "Chidi": (
-        "slim, with diabetes and Crohn's disease",
-        {"age": 58, "sex": "male", "bmi": 21.5, "diabetes": "yes"}
-        | {"bowel_disease": "active Crohn's"},
+        "has an infection; try “Avoid side effects”",
+        {"age": 58, "sex": "male", "bmi": 24.0, "infection": "yes"},
         {0: {"pasi": 19.0, "dlqi": 14}},
     ),
     "Dana": (

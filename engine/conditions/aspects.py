@@ -62,6 +62,9 @@ class Aspect(Variable):
     period: Text
     weight: float = Field(default=1, ge=0)
     priority: Text | None = None
+    # What people with the outcome do, and those without it: "have died", "are alive".
+    phrase: Text | None = None
+    opposite: Text | None = None
     window: Text | None = None
     derived: Derivation | None = None
     stop: StopRule | None = None

@@ -63,6 +63,20 @@ def length_in_days(text: str) -> float | None:
     return total if lengths else None
 
 
+def count_and_unit(text: str) -> tuple[int, str] | None:
+    """For a text that is only a whole number of days, weeks, months or years."""
+    try:
+        ((count, length),), others = _split(text)
+    except ValueError:
+        return None
+    unit = next(
+        (name for name in ("days", "weeks", "months", "years") if UNITS[name] == length), ""
+    )
+    return (
+        (int(count), unit) if unit and count == int(count) and not "".join(others).strip() else None
+    )
+
+
 def whole_days(text: str) -> int:
     """For a stored text, which must open even if unreadable: it counts as its longest length."""
     try:

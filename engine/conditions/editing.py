@@ -72,7 +72,9 @@ def with_changes_since(given: str, base: str, current: str) -> tuple[str, list[P
 
 def _leaves(place: Place, value: Any) -> Iterator[tuple[Place, Any]]:
     """An option or a rule is taken whole; only the tables that hold them are opened."""
-    if isinstance(value, Mapping) and len(place) < (3 if place[0] == "codes" else 2):
+    if isinstance(value, Mapping) and len(place) < (
+        3 if place[0] in ("codes", "translations") else 2
+    ):
         for key, inner in value.items():
             yield from _leaves((*place, key), inner)
     else:

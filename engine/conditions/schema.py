@@ -26,6 +26,7 @@ UNDATED = "undated"
 AGE_KEYS = ("age", "age_years", "age_in_years", "age_months", "alter")
 # Keys that say how something is shown or entered, not what it is.
 PRESENTATION = {"label", "unit", "group", "priority", "chart", "score", "carry", "only_if"}
+PRESENTATION |= {"phrase", "opposite"}
 
 Key = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 OptionKey = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]*$")]
@@ -62,6 +63,7 @@ class Option(Section):
     dosing: str = ""
     monitoring: str = ""
     side_effects: str = ""
+    daily_life: str = ""
     facts: dict[str, str] = {}
     reviewed: bool | None = None
 
@@ -80,6 +82,13 @@ class Condition(Section):
     follows: Predecessor | None = None
     # Where the rules and the drug information come from, shown wherever they are.
     provenance: str = ""
+    # For the patient: what the condition is, what is to be decided, and what they might ask.
+    about: str = ""
+    decision: str = ""
+    questions: tuple[Text, ...] = ()
+    responsible: str = ""  # who answers for this decision aid
+    # By language: each of the condition's own texts in that language.
+    translations: dict[Key, dict[str, str]] = {}
     reference: str | None = None  # the option that others are compared with
     randomised: bool = False
     missing: tuple[str, ...] = ()

@@ -8,17 +8,15 @@
 
 #set document(title: data.heading)
 #set page(paper: "a4", margin: 16mm)
-#set text(font: "Libertinus Serif", size: 11pt, lang: "en")
+#set text(font: "Libertinus Serif", size: 11pt, lang: data.language)
 #set par(spacing: 0.8em)
 #show heading: set text(size: 13pt, fill: accent)
 
 #let ruled(_, y) = if y > 0 { (top: 0.4pt + luma(190)) }
 #let panel(body) = block(width: 100%, inset: 10pt, radius: 4pt, fill: rgb("#e8f3f2"), body)
 #let opening = [
-  #if data.simulated {
-    block(width: 100%, inset: 5pt, stroke: 0.7pt, align(center, strong[
-      Simulated demo. These figures do not describe real patients.
-    ]))
+  #if data.simulated != "" {
+    block(width: 100%, inset: 5pt, stroke: 0.7pt, align(center, strong(data.simulated)))
   }
   #text(size: 21pt, weight: "bold", fill: accent, data.heading)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-COLOURS, DASHES = ("#0b6b68", "#a8480f", "#2b5fb3"), ("none", "7 4", "2 4")
+COLOURS = ("#0b6b68", "#a8480f", "#2b5fb3", "#4b2e91")
+DASHES = ("none", "7 4", "2 4", "9 3 2 3")
 TOPS = (5, 10, 20, 40, 60, 80, 100)
 _template = Environment(autoescape=True, undefined=StrictUndefined).from_string(
     Path(__file__).with_name("curves.svg").read_text(encoding="utf-8")
@@ -18,6 +19,8 @@ class TimeAxis:
     unit: str
     ticks: list[str]  # evenly spaced, from 0 to the period
     steps: int  # of a whole curve
+    scale: str = "in 100"
+    followed: str = "Patients still followed"
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Curve:
 
 
 def curves_drawing(axis: TimeAxis, curves: Sequence[tuple[str, Curve]], width: int = 720) -> str:
-    """SVG of up to three named curves, which differ without colour too."""
+    """SVG of up to four named curves, which differ without colour too."""
     highest = 100 * max(max(curve.high) for _, curve in curves)
     top = next(top for top in TOPS if top >= highest - 1e-9)
     left, right, floor = (150 if width > 500 else 64), width - 24, (200 if width > 500 else 130)

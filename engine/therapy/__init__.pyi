@@ -11,9 +11,29 @@ from .consultation.decisions import (
     later_warnings as later_warnings,
     record_decision as record_decision,
 )
-from .consultation.figures import figures as figures, priority_label as priority_label
+from .consultation.figures import figures as figures
 from .consultation.handout import current_handout as current_handout
 from .consultation.patient_options import PatientOptions as PatientOptions
+from .conversation.cards import (
+    concern_cards as concern_cards,
+    scale_in_words as scale_in_words,
+    trade_off_lines as trade_off_lines,
+)
+from .conversation.content import ConcernCard as ConcernCard, Entry as Entry
+from .conversation.ranking import (
+    MOST_IN_VIEW as MOST_IN_VIEW,
+    entry as entry,
+    ruled_out as ruled_out,
+    shortlist as shortlist,
+    verdict_lines as verdict_lines,
+)
+from .conversation.summary import (
+    concluded as concluded,
+    introduction as introduction,
+    reading_notes as reading_notes,
+    sources as sources,
+)
+from .conversation.words import Words as Words
 from .evaluation.background import BackgroundChecks as BackgroundChecks
 from .evaluation.report import Evaluation as Evaluation, Measure as Measure, evaluate as evaluate
 from .evaluation.self_check import (
@@ -41,6 +61,7 @@ from .methods.registry import (
     checked_method as checked_method,
 )
 from .ranking.differences import checked_versus as checked_versus
+from .ranking.elicitation import MOST_QUESTIONS as MOST_QUESTIONS, TradeOff as TradeOff
 from .ranking.recommender import recommender_of as recommender_of
 from .ranking.table import recommendations as recommendations
 from .ranking.weights import (

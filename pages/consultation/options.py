@@ -1,4 +1,4 @@
-"""The Options step: priorities on the left, and the ranking that follows them on the right."""
+"""The full table: priorities on the left, and the ranking that follows them on the right."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -8,8 +8,16 @@ import streamlit as st
 
 from tandem.engine.conditions import CATEGORY_LABELS, SOURCE_LABELS
 from tandem.engine.records import RecordCache, Records
-from tandem.engine.text import wording
-from tandem.engine.therapy import Choice, Comparison, PatientOptions, cautions, times_to_choose
+from tandem.engine.text import ENGLISH, language_of, wording
+from tandem.engine.therapy import (
+    Choice,
+    Comparison,
+    Criterion,
+    PatientOptions,
+    Words,
+    cautions,
+    times_to_choose,
+)
 from tandem.pages import markup, refresh, self_check
 from tandem.pages.binding import bound
 from tandem.pages.consultation import checklist, dialogs, priorities
@@ -54,15 +62,24 @@ def _panel(
     condition = patient_options.condition
     comparison = patient_options.compare(session.weights, session.versus)
     with st.container(horizontal=True, gap="medium", key="options"):
-        with st.container(width=300, key="priorities"):
-            priorities.render(condition, session, comparison.criteria, repaint=RANKING)
-            if condition.events:
-                _time(session, patient_options)
+        can_weigh = len(comparison.criteria) > 1
+        if can_weigh or condition.events:
+            with st.container(width=300, key="priorities"):
+                if can_weigh:
+                    words = Words(condition, language_of(ENGLISH))
+                    priorities.tap(session, words)
+                    priorities.sliders(session, comparison.criteria, words, _with_scale, RANKING)
+                if condition.events:
+                    _time(session, patient_options)
         with st.container(key="ranking", gap="xsmall"):
             with st.container(horizontal=True, gap="xsmall", width="content", key="tools"):
                 _tools(cache, session, patient_options, comparison)
             _ranking(cache, session, patient_options, table)
             self_check.follow(cache, records, partial(_notes, comparison))
+
+
+def _with_scale(criterion: Criterion) -> str:
+    return plain(f"{criterion.label}: {criterion.scale}")
 
 
 def _time(session: ConsultationSession, patient_options: PatientOptions) -> None:
@@ -120,10 +137,9 @@ def _tools(
     patient_options: PatientOptions,
     comparison: Comparison,
 ) -> None:
-    if (asked := patient_options.open_inputs) and st.button(
-        f"Safety questions ({len(asked)})", type="primary", icon=":material/checklist:"
-    ):
-        checklist.ask(cache, session, asked)
+    words = Words(patient_options.condition, language_of(ENGLISH))
+    first = patient_options.open_inputs(session.shortlist(comparison))
+    checklist.offer(cache, session, first, patient_options.open_inputs(), words)
     if st.button("Side by side"):
         dialogs.side_by_side(session, patient_options, comparison, cache.store.is_simulated)
     if patient_options.condition.events and st.button("Over time", key="curves"):

@@ -8,7 +8,9 @@ from tandem.pages import markup, patient_form, visit_form
 from tandem.pages.binding import bound
 from tandem.pages.condition_workspace import THERAPY, ConditionWorkspace, choose_patient
 from tandem.pages.consultation import clinician, decision, options, record
-from tandem.pages.consultation.session import ConsultationSession, Step
+from tandem.pages.consultation.session import PATIENTS_STEPS, ConsultationSession, Step
+from tandem.pages.conversation import steps
+from tandem.pages.language_choice import choose_language
 
 
 def render() -> None:
@@ -53,7 +55,11 @@ def _with_estimates(
 ) -> None:
     with st.spinner("Learning from the records…"):
         patient_options = session.patient_options(records)
-    if session.step is Step.OPTIONS:
+    if session.step in (Step.TABLE, *PATIENTS_STEPS[:3]):
+        st.session_state["prefers_table"] = session.step is Step.TABLE
+    if session.step in PATIENTS_STEPS[:3]:
+        steps.render(workspace.cache, records, session, patient_options)
+    elif session.step is Step.TABLE:
         options.render(workspace.cache, records, session, patient_options)
     elif session.step is Step.DECISION:
         decision.render(workspace.cache, records, session, patient_options)
@@ -62,17 +68,27 @@ def _with_estimates(
 
 
 def _heading(workspace: ConditionWorkspace, session: ConsultationSession) -> None:
+    _ = session.words.gettext
     is_vague = session.visit.unknown_share > 0.5 and session.step is not Step.RECORD
-    remark = "few details known, so the figures are those of an average patient" * is_vague
-    with st.container(horizontal=True, vertical_alignment="center"):
+    remark = _("few details known, so the numbers are for an average patient") * is_vague
+    names = {
+        Step.CHOICE: _("The choice"),
+        Step.PRIORITIES: _("What matters"),
+        Step.OPTIONS: _("Options"),
+        Step.DECISION: _("Decision"),
+    }
+    with st.container(horizontal=True, vertical_alignment="center", key="heading"):
         visit_form.heading(workspace, session, remark)
+        if session.step in PATIENTS_STEPS:
+            choose_language(session)
         st.segmented_control(
             "Step",
             list(Step),
+            format_func=lambda step: names.get(step, step),
             required=True,
             label_visibility="collapsed",
             **bound(
-                session.key("step"),
+                session.key(f"step:{session.language}"),
                 session.step,
                 lambda step: setattr(session, "step", Step(step)),
                 "default",

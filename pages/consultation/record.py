@@ -11,7 +11,7 @@ from tandem.pages import markup, visit_dates, visit_form
 from tandem.pages.binding import bound
 from tandem.pages.condition_workspace import ConditionWorkspace
 from tandem.pages.consultation import history
-from tandem.pages.consultation.session import ConsultationSession, Step
+from tandem.pages.consultation.session import ConsultationSession, Step, first_step
 
 
 def render(workspace: ConditionWorkspace, records: Records, session: ConsultationSession) -> None:
@@ -68,5 +68,5 @@ def _toolbar(workspace: ConditionWorkspace, records: Records, session: Consultat
         except TandemError as error:
             markup.error(error)
         else:
-            session.step = Step.OPTIONS
+            session.step = first_step()
             st.rerun()

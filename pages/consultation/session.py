@@ -5,12 +5,19 @@ from datetime import date
 from enum import StrEnum
 from uuid import UUID, uuid4
 
+import streamlit as st
+
 from tandem.engine.records import OutcomeDraft, Records, Visit
+from tandem.engine.text import language_of
 from tandem.engine.therapy import (
+    Comparison,
     PatientOptions,
+    TradeOff,
     Weights,
+    Words,
     cautions,
     recommender_of,
+    shortlist,
     starting_weights,
 )
 from tandem.pages.patient_session import Removals, VisitSession
@@ -18,9 +25,22 @@ from tandem.pages.patient_session import Removals, VisitSession
 
 class Step(StrEnum):
     RECORD = "Record"
+    CHOICE = "The choice"
+    PRIORITIES = "What matters"
     OPTIONS = "Options"
     DECISION = "Decision"
+    TABLE = "Full table"
     CLINICIAN = "Clinician’s view"
+
+
+PATIENTS_STEPS = (Step.CHOICE, Step.PRIORITIES, Step.OPTIONS, Step.DECISION)
+
+
+def first_step(is_demo: bool = False) -> Step:
+    """A tab whose user last looked at the table, or whose address asks for it, opens on that."""
+    if st.session_state.setdefault("prefers_table", st.query_params.get("view") == "table"):
+        return Step.TABLE
+    return Step.PRIORITIES if is_demo else Step.CHOICE
 
 
 class ConsultationSession(VisitSession[Records]):
@@ -29,7 +49,10 @@ class ConsultationSession(VisitSession[Records]):
         self.weights: Weights = starting_weights(visit.condition)
         self.versus: str | None = None
         self.at: str | None = None  # in place of the events' periods
-        self.step = Step.OPTIONS
+        self.step = Step.CHOICE
+        self.in_view: list[str] | None = None  # the clinician's choice of options to talk about
+        self.asked: set[str] = set()  # the safety questions that have been put
+        self.preferences: list[tuple[TradeOff, bool | None]] = []
         self.decision_id = uuid4()
         # The day's decision that was recorded here, and the one that was last shown as recorded.
         self.recorded: UUID | None = None
@@ -37,6 +60,13 @@ class ConsultationSession(VisitSession[Records]):
         self.outcomes: dict[date | None, OutcomeDraft] = {}
         self._predecessor = predecessor
         self._patient_options: tuple[object, PatientOptions] | None = None
+
+    @property
+    def words(self) -> Words:
+        return Words(self.visit.condition, language_of(self.language))
+
+    def shortlist(self, comparison: Comparison) -> list[str]:
+        return shortlist(comparison, self.visit.condition.reference, self.in_view)
 
     @property
     def has_unsaved_outcome(self) -> bool:
@@ -59,7 +89,7 @@ class ConsultationSession(VisitSession[Records]):
 
     def on_set_aside(self) -> None:
         super().on_set_aside()
-        self._patient_options = None
+        self._patient_options, self.preferences = None, []
 
     def start_deciding(self, option: str | None) -> None:
         """Opens the decision form. A note written for another option does not come along."""
@@ -71,13 +101,15 @@ class ConsultationSession(VisitSession[Records]):
     def move_to(self, records: Records, day: date | None) -> None:
         """Takes up another day's visit. Unsaved changes go along unless that day has its own."""
         self.visit = self.visit.reopened(records, day or self.visit.day)
-        self.decision_id, self.recorded = uuid4(), None
+        self.decision_id, self.recorded, self.asked = uuid4(), None, set()
         self.inputs.pop("deciding", None)
 
     def patient_options(self, records: Records) -> PatientOptions:
         visit = self.visit
         asked = (records, visit.patient, visit.day, dict(visit.values), self.at)
         if self._patient_options is None or self._patient_options[0] != asked:
+            if self._patient_options:
+                self.preferences = []  # their questions came from figures that no longer hold
             visits = visit.with_history(self.visit.stored_in(records))
             self._patient_options = (
                 asked,

@@ -69,6 +69,10 @@ def outcomes(source: str) -> None:
             form.lines("levels", "Levels from worst to best")
         elif kind:
             form.choice("better", "Which is better?", {"yes": "Yes", "no": "No"})
+        if kind not in (None, "number"):
+            form.text("phrase", "For the patient: so many in 100 …", placeholder="have a relapse")
+        if kind in ("flag", "event"):
+            form.text("opposite", "Or count the others, who …", placeholder="are alive")
         if kind == "event":
             form.choice(
                 "time_unit", "Unit of its time column", {unit: unit for unit in UNITS}, "days"

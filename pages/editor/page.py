@@ -12,7 +12,7 @@ from tandem.engine.text import wording
 from tandem.pages.access import user_store
 from tandem.pages.condition_workspace import distinct_titles
 from tandem.pages.data.upload_state import choose, kept
-from tandem.pages.editor import columns, rules, treatments
+from tandem.pages.editor import columns, rules, translations, treatments
 from tandem.pages.editor.form import saved
 from tandem.pages.markup import download, plain
 
@@ -32,6 +32,7 @@ def render() -> None:
         "Outcomes": columns.outcomes,
         "Facts": treatments.facts,
         "Rules": rules.rules,
+        "Languages": translations.translations,
         "Files": columns.files,
         "Versions": _versions,
     }

@@ -13,6 +13,7 @@ DETAILS = {
     "dosing": "Dosing",
     "monitoring": "Monitoring",
     "side_effects": "Side effects",
+    "daily_life": "What daily life with it is like",
 }
 
 
@@ -28,6 +29,10 @@ def general(source: str) -> None:
         form.choice("reference", "Usual care or placebo, to compare with", choices)
         form.lines("stop_reasons", "Reasons for stopping", form.condition.stop_reasons)
         form.text("provenance", "Where the rules and drug details come from", height="content")
+        form.text("about", "For the patient: what the condition is", height="content")
+        form.text("decision", "For the patient: what is to be decided", height="content")
+        form.lines("questions", "Questions that the patient may want to ask")
+        form.text("responsible", "Who is responsible for this decision aid")
     form.tick("randomised", "Chance decided every treatment in the records")
     form.buttons()
 

@@ -80,15 +80,17 @@ def test_the_demos_estimates_hold_the_simulated_truth(records):
 
 
 def test_the_examples_differ_and_follow_their_priorities(records):
-    def top(name, favoured=None):
+    def compared(name, favoured=None):
         stored = records.visits_of(name)
         patient_options = PatientOptions(
             recommender_of(records), Visit(PSORIASIS, name, TODAY, stored).with_history(stored)
         )
-        return tuple(
-            choice.key
-            for choice in patient_options.compare(weights_favouring(PSORIASIS, favoured)).ranked[:4]
-        )
+        return patient_options.compare(weights_favouring(PSORIASIS, favoured))
+
+    def top(name, favoured=None):
+        return tuple(choice.key for choice in compared(name, favoured).ranked[:4])
 
     assert len({top(name) for name in demo.NOTES}) == len(demo.NOTES)
-    assert top("Alex")[0] != top("Alex", "adverse_event")[0]
+    assert top("Chidi")[0] != top("Chidi", "adverse_event")[0]
+    assert (compared("Alex").kind, compared("Chidi", "adverse_event").kind) == ("clear", "probable")
+    assert compared("Bea").choice("mtx").mark == "excluded"

@@ -92,7 +92,7 @@ def test_a_crash_shows_and_logs_no_value(browser, terminal):
         "from tandem.cli.main import main; main()"
     )
     with serving([sys.executable, "-c", crashing, "serve", "--port"], terminal.folder) as address:
-        screen = Screen(browser, f"{address}/consultation")
+        screen = Screen(browser, f"{address}/consultation?view=table")
         screen.type("Find a patient", "P00007")
         assert "P00007" not in screen.page.get_by_test_id("stException").inner_text()
         assert not [url for url in [screen.page.url, *screen.requests] if "P00007" in url]
@@ -104,7 +104,7 @@ def test_a_crash_shows_and_logs_no_value(browser, terminal):
 def test_demo_only_never_opens_the_store(browser, terminal):
     terminal.store.write_text("Opening this would be an error.")
     with serving([*TANDEM, "serve", "--demo-only", "--port"], terminal.folder) as address:
-        screen = Screen(browser, f"{address}/consultation")
+        screen = Screen(browser, f"{address}/consultation?view=table")
         assert len(screen.order) == 22
         screen.page.goto(f"{address}/data")
         screen.sees("Page not found")

@@ -1,28 +1,21 @@
 """The five tools as one product."""
 
-from axe_playwright_python.sync_playwright import Axe
-
 from tandem.data.goals import simulate as goals
 from tandem.data.hearing import simulate as hearing
 from tandem.engine.goals.storing import import_goals
 from tandem.engine.hearing.storing import import_hearing
 from tandem.engine.store.database import FileStore
 from tests.support.helpers import TODAY, cohort, hearing_file
+from tests.support.screen import serious_faults
 
 # Per page: what its example shows, and its other views.
 TOOLS = {
-    "Consultation": ("Fit with your priorities", ["Record", "Decision", "Clinician’s view"]),
+    "Consultation": ("Fit with your priorities", ["Record", "Full table", "Clinician’s view"]),
     "Similar cases": ("The closest cases", ["The case", "What matters"]),
     "Risk": ("Back in hospital", ["Library"]),
     "Hearing": ("Where they lead", ["Tests", "Queue"]),
     "Goals": ("Suggestions show", ["Progress", "Assessment"]),
 }
-
-
-def serious_faults(screen):
-    found = Axe().run(screen.page).response["violations"]
-    serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
-    return [(fault["id"], node["html"][:200]) for fault in serious for node in fault["nodes"]]
 
 
 def test_the_start_page_leads_to_each_example_and_every_view_is_accessible(terminal, app):

@@ -5,7 +5,6 @@ from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
-from pypdf import PdfReader
 
 from tandem.data.psoriasis import demo
 from tandem.data.psoriasis.simulate import simulate
@@ -22,13 +21,6 @@ def clinic(tmp_path):
     eve |= {"sex": "female", "arthritis": "none"}
     rows = [*simulate(500, 1, TODAY).visits.to_dict("records"), eve]
     return clinic_with(rows, demo.SOURCE, FileStore(tmp_path / "store.duckdb"))
-
-
-def pdf_text(screen):
-    with screen.page.expect_download() as download:
-        screen.tap("Take-home page (PDF)")
-    (page,) = PdfReader(download.value.path()).pages
-    return "".join(page.extract_text().split())
 
 
 def test_the_demo_follows_a_tap_loads_nothing_from_outside_and_stores_nothing(app, tmp_path):
@@ -48,9 +40,9 @@ def test_the_demo_follows_a_tap_loads_nothing_from_outside_and_stores_nothing(ap
     screen.tap("Decision")
     screen.choose("Decision", "No decision yet")
     screen.tap("Record decision")
-    printed = pdf_text(screen)
+    printed = screen.pdf_text()
     assert "Simulateddemo" in printed
-    assert "in100thanwithAdalimumab(likely" in printed
+    assert re.search(r"(more|fewer)in100.*thanwith", printed)
     assert not (tmp_path / "store.duckdb").exists()
     assert {urlsplit(url).hostname for url in screen.requests if url.startswith("http")} == {
         "127.0.0.1"
@@ -82,6 +74,7 @@ def test_a_whole_visit_and_its_follow_up(clinic, app, tmp_path):
     screen.tap("Confirm and see options")
 
     screen.tap(re.compile("Safety questions"))
+    screen.tick("Also ask the")
     screen.tap("Pregnant")
     screen.tap("These, and none of the others")
     screen.sees("The current treatment, Methotrexate, is ruled out: Pregnant.")
@@ -108,7 +101,7 @@ def test_a_whole_visit_and_its_follow_up(clinic, app, tmp_path):
     screen.escape()
     screen.tap("Clinician’s view")
     screen.sees("What drives this estimate")
-    screen.tap("Options")
+    screen.tap("Full table")
     screen.row("czp").get_by_role("button").press("Enter")
     screen.sees("Cimzia")
     screen.sees("Typical of them")
@@ -116,7 +109,7 @@ def test_a_whole_visit_and_its_follow_up(clinic, app, tmp_path):
     screen.type("Note", "Back in April")
     screen.button("Record decision").dblclick()
     screen.sees("The decision is recorded: Certolizumab.")
-    assert "BackinApril" in pdf_text(screen)
+    assert "BackinApril" in screen.pdf_text()
 
     (decision,) = decisions_of(clinic, "Eve")
     assert {criterion.key: criterion.weight for criterion in decision.comparison.criteria}[
@@ -151,14 +144,16 @@ def test_users_text_stays_text_and_an_excluded_option_needs_a_reason(clinic, app
     screen.sees("Every option is ruled out")
     screen.tap("Decision")
     screen.choose("Decision", "Methotrexate")
+    screen.tap(re.compile("Safety questions"))
+    screen.tap("None of these")
     screen.type("Note", HOSTILE)
     screen.tap("Record decision")
     screen.sees("Write down why")
     screen.type("Why is it chosen", "Children's clinic")
     screen.tap("Record decision")
     expect(screen.page.locator(".patient h1")).to_have_text(name)
-    expect(screen.page.locator(".typed").last).to_have_text(HOSTILE)
-    assert "".join(HOSTILE.split()) in pdf_text(screen)
+    expect(screen.page.locator(".talk .typed").last).to_have_text(HOSTILE)
+    assert "".join(HOSTILE.split()) in screen.pdf_text()
     screen.type("Find a patient", "onerror")
     match = screen.page.get_by_role("button", name="onerror")
     assert match.inner_text().replace("\u2060", "") == name

@@ -23,7 +23,7 @@ def test_the_page_evaluates_and_the_consultation_repeats_a_no(terminal, app):
     screen.sees("something unrecorded would have to be at least")
     screen.choose("Method", "dr-gower")
     screen.sees("does not adjust for who got what")
-    screen.tap("Options")
+    screen.tap("Full table")
     screen.tap("Evaluation")
     screen.sees("What to do next: use the figures for prognosis")
     screen.tap("Methods and protocol")

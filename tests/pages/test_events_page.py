@@ -2,7 +2,6 @@ from datetime import timedelta
 from urllib.parse import unquote
 
 from playwright.sync_api import expect
-from pypdf import PdfReader
 
 from tandem.engine.store.database import FileStore
 from tests.support.helpers import TODAY, ago, clinic_with
@@ -27,13 +26,13 @@ def test_from_a_trials_file_to_its_curves(app, trial_data):
     screen.escape()
     screen.choose("Death: within", "1 year")
     expect(screen.page.locator(".ranking thead")).to_contain_text("within 1 year")
+    screen.tap("Options")
+    screen.tap("Over time")
+    screen.sees("“Death” over time")
     screen.tap("Decision")
     screen.choose("Decision", "1. B")
     screen.tap("Record decision")
-    with screen.page.expect_download() as download:
-        screen.tap("Take-home page (PDF)")
-    (page,) = PdfReader(download.value.path()).pages
-    assert "Deathovertime" in "".join(page.extract_text().split())
+    assert "Peoplestillfollowed" in screen.pdf_text()
 
 
 def test_an_overdue_contact_is_listed_and_its_event_recorded(app, tmp_path):

@@ -69,5 +69,6 @@ def test_four_months_of_a_migraine_clinics_sheet_and_a_rule(app, inputs, tmp_pat
     screen.sees("Added rules")
     screen.tap("Consultation")
     screen.find("M001")
+    screen.to_table()
     for option in ("propranolol", "propranolol+topiramate"):
         expect(screen.row(option)).to_contain_text("Not with aura")

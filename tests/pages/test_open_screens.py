@@ -97,7 +97,7 @@ def test_an_unsaved_visit_survives_a_sleep(asthma, terminal, browser, monkeypatc
     if not session_lasts:
         monkeypatch.setenv("STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL", "1")
     with serving([*TANDEM, "serve", "--port"], terminal.folder) as address:
-        screen = Screen(browser, f"{address}/consultation", script=SLEEP)
+        screen = Screen(browser, f"{address}/consultation?view=table", script=SLEEP)
         screen.find("P00007")
         screen.tap("Record")
         screen.type("Cell count", "777")
@@ -119,7 +119,7 @@ def test_an_unsaved_visit_survives_a_sleep(asthma, terminal, browser, monkeypatc
 def test_a_visit_that_a_restart_lost_says_so(asthma, terminal, browser):
     command, port = [*TANDEM, "serve", "--port"], free_port()
     with serving(command, terminal.folder, port) as address:
-        screen = Screen(browser, f"{address}/consultation")
+        screen = Screen(browser, f"{address}/consultation?view=table")
         screen.find("P00007")
         screen.tap("Record")
         screen.type("Cell count", "777")

@@ -43,7 +43,7 @@ with tempfile.TemporaryDirectory() as folder:
         form_id=uuid4(),
         option="top",
         note="A private note",
-        reason="",
+        reason="Answers to follow",
     )
     with Path(__file__).with_name(f"format-{max(MIGRATIONS)}.duckdb.gz").open("xb") as target:
         target.write(gzip.compress(store.path.read_bytes()))

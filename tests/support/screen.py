@@ -2,7 +2,10 @@
 
 import re
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
+
+from tests.support.reading import pdf_text
 
 expect.set_options(timeout=30_000)
 
@@ -86,12 +89,22 @@ class Screen:
         self.type("Find a patient", patient)
         expect(self.page.locator(".patient h1")).to_have_text(patient)
 
+    def resize(self, width, height):
+        self.page.set_viewport_size({"width": width, "height": height})
+        self.settle()
+
     def escape(self):
         self.page.keyboard.press("Escape")
         self.settle()
 
     def sees(self, text):
         expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
+
+    def to_table(self):
+        self.button("Full table").wait_for()
+        self.settle()
+        if self.page.locator(".talk").count():
+            self.tap("Full table")
 
     def row(self, option):
         return self.page.locator(f"[data-option='{option}']")
@@ -102,3 +115,14 @@ class Screen:
         return self.page.locator("[data-option]").evaluate_all(
             "all => all.map(row => row.dataset.option)"
         )
+
+    def pdf_text(self, button="Take-home page (PDF)"):
+        with self.page.expect_download() as download:
+            self.tap(button)
+        return pdf_text(download.value.path().read_bytes())
+
+
+def serious_faults(screen):
+    found = Axe().run(screen.page).response["violations"]
+    serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
+    return [(fault["id"], node["html"][:200]) for fault in serious for node in fault["nodes"]]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from tandem.engine.conditions.schema import Condition
-from tandem.engine.records.safety import Finding, Mark, mark_of, reasons
+from tandem.engine.records.safety import NEEDS_REASON, Finding, Mark, mark_of, reasons
 from tandem.engine.text.curves import Curve, TimeAxis
 from tandem.engine.text.messages import joined, say
 
@@ -38,6 +38,7 @@ class Figure:
     curve: Curve | None = None
     time_gained: str = ""  # over the option compared with
     trials: int = 0
+    grade: str = ""  # of its certainty, where there are trials
 
     @property
     def levels_text(self) -> str:
@@ -99,6 +100,12 @@ class Choice:
     caveats: list[str]
     standing: Standing | None
     sources: str = ""  # the published studies behind its figures
+    unusual_in: list[str] = field(default_factory=list)  # beside those who had it
+
+    @property
+    def needs_reason(self) -> bool:
+        """To be chosen: it is ruled out, or it is not known whether some rule applies."""
+        return self.mark in NEEDS_REASON or any(found.open_inputs for found in self.findings)
 
     def filtered(
         self, condition: Condition, categories: Collection[str], sources: Collection[str]
@@ -118,6 +125,15 @@ class Choice:
 
 
 @dataclass(frozen=True)
+class Turn:
+    """The smallest move of one slider that changes the leader."""
+
+    criterion: str
+    weight: float
+    option: str
+
+
+@dataclass(frozen=True)
 class Comparison:
     criteria: list[Criterion]
     choices: list[Choice]  # by rank, then those without a fit, then the excluded
@@ -130,6 +146,8 @@ class Comparison:
     versus: str | None = None
     randomised: bool = False
     sources_note: str = ""
+    kind: str = ""  # of the verdict, where any option is ranked
+    turn: Turn | None = None
 
     @property
     def source(self) -> str:
@@ -190,13 +208,20 @@ class Comparison:
         return [choice for choice in self.choices if choice.standing]
 
     @property
-    def exclusions(self) -> list[str]:
-        """The excluded options, gathered under the first reason of each."""
-        by_reason: dict[str, list[str]] = {}
+    def excluded_by_reason(self) -> dict[str, list[Choice]]:
+        """Gathered under the first reason of each."""
+        by_reason: dict[str, list[Choice]] = {}
         for choice in self.excluded:
             reason = next(found.text for found in choice.findings if found.mark is Mark.EXCLUDED)
-            by_reason.setdefault(reason, []).append(choice.label)
-        return [f"{', '.join(labels)}: {reason}" for reason, labels in by_reason.items()]
+            by_reason.setdefault(reason, []).append(choice)
+        return by_reason
+
+    @property
+    def exclusions(self) -> list[str]:
+        return [
+            f"{', '.join(choice.label for choice in choices)}: {reason}"
+            for reason, choices in self.excluded_by_reason.items()
+        ]
 
     @property
     def excluded(self) -> list[Choice]:

@@ -14,7 +14,7 @@ from tandem.engine.conditions.variables import Value
 from tandem.engine.records.cache import RecordCache
 from tandem.engine.records.editing import ConflictError, field_label, field_text, values_on
 from tandem.engine.records.follow_up import courses_of
-from tandem.engine.records.safety import NEEDS_REASON, Finding, Mark, findings_for, reasons
+from tandem.engine.records.safety import Finding, Mark, findings_for, reasons
 from tandem.engine.records.snapshot import Records
 from tandem.engine.records.visit import Visit
 from tandem.engine.store.audit import Event
@@ -24,6 +24,7 @@ from tandem.engine.store.sql import Connection, now, run
 from tandem.engine.text import wording
 from tandem.engine.text.messages import Message
 from tandem.engine.therapy.consultation.comparison import Comparison
+from tandem.engine.therapy.conversation.content import Conversation
 from tandem.engine.therapy.methods.registry import DEFAULT
 
 MAX_TEXT_LENGTH = 600
@@ -54,6 +55,7 @@ class Decision:
     comparison: Comparison
     provenance: str
     versions: dict[str, str]
+    conversation: Conversation | None = None  # the patient's view, where that was recorded
     id: UUID | None = None  # kept beside the record, not in it
 
     @property
@@ -75,6 +77,7 @@ def record_decision(
     option: str | None,
     note: str,
     reason: str,
+    conversation: Conversation | None = None,
 ) -> None:
     """Stores the visit, its option and the record together, and only once for a `form_id`.
 
@@ -84,10 +87,11 @@ def record_decision(
     declared = condition.options.get(option or "")
     if option and not declared and option != OTHER:
         raise InputError(f"{option!r} is not one of the options.")
-    against_rule = bool(option and declared and shown.choice(option).mark in NEEDS_REASON)
+    against_rule = bool(option and declared and shown.choice(option).needs_reason)
     if against_rule and not reason.strip():
         raise InputError(
-            "This option is ruled out, or may be. Write down why it is chosen even so."
+            "This option is ruled out, or a safety question about it is open. "
+            "Write down why it is chosen even so."
         )
     if max(len(note), len(reason)) > MAX_TEXT_LENGTH:
         raise InputError(f"A note or a reason can have up to {MAX_TEXT_LENGTH} characters.")
@@ -123,6 +127,7 @@ def record_decision(
             "condition": condition.digest,
             "records": records.revision,
         },
+        conversation=conversation,
     )
     with store.writing(Event("recorded a decision", condition.name, visit.patient)) as connection:
         earlier = _load(connection, condition.name, visit.patient) if not visit.is_new else []

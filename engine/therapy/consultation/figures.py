@@ -59,9 +59,9 @@ def figures(
             certainty = _grade(recommender, key, option, width, patients, trials)
             basis = say("trials.basis", **counts_of, trials=trials, grade=certainty)
         else:
-            basis = say("evidence.basis", **counts_of)
+            basis, certainty = say("evidence.basis", **counts_of), ""
         shown = Figure(value, low, high, bool(band), patients, unknown, text, interval, basis)
-        result[option] = replace(shown, levels=levels, trials=trials)
+        result[option] = replace(shown, levels=levels, trials=trials, grade=certainty)
     return result
 
 
@@ -156,9 +156,3 @@ def criterion(key: str, item: Aspect | Fact) -> Criterion:
         time_axis(item)[0] if isinstance(item, EventAspect) else None,
         isinstance(item, EventAspect) and not item.weight,
     )
-
-
-def priority_label(item: Aspect | Fact) -> str:
-    """An answer to "What matters most to you?"."""
-    is_harm = isinstance(item, Aspect) and item.is_harm
-    return item.priority or (say("ranking.avoid", label=item.label) if is_harm else item.label)

@@ -1,6 +1,8 @@
 """One patient's recommendation as the shared screen shows it."""
 
+from collections.abc import Collection
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,18 +11,24 @@ from tandem.engine.conditions.schema import OPTION, STOP_DATE
 from tandem.engine.records.decision_points import at_latest_visits
 from tandem.engine.records.safety import Mark, reasons
 from tandem.engine.text.messages import say
-from tandem.engine.therapy.consultation.comparison import Choice, Comparison, Standing
+from tandem.engine.therapy.consultation.comparison import Choice, Comparison, Standing, Turn
 from tandem.engine.therapy.consultation.figures import criterion, figures, with_differences
 from tandem.engine.therapy.consultation.over_time import OverTime
 from tandem.engine.therapy.consultation.verdict import verdict_words
 from tandem.engine.therapy.methods.pooled.event_model import EventModel
 from tandem.engine.therapy.ranking.certainty import Certainty, Verdict
+from tandem.engine.therapy.ranking.elicitation import Elicitation
 from tandem.engine.therapy.ranking.recommendation import Ranking, Recommendation
 from tandem.engine.therapy.ranking.recommender import Recommender
-from tandem.engine.therapy.ranking.turning_point import turning_point
-from tandem.engine.therapy.ranking.weights import Weights, scaled_criteria, weight_steps
+from tandem.engine.therapy.ranking.turning_point import always_leads, turning_point
+from tandem.engine.therapy.ranking.weights import (
+    Weights,
+    scaled_criteria,
+    starting_weights,
+    weight_steps,
+)
 
-MOST_CITED = 6  # per option, so that the print-out stays one page
+MOST_CITED = 6  # per option, so that the print-out stays short
 
 
 class PatientOptions:
@@ -68,14 +76,18 @@ class PatientOptions:
                 caveats=[],
                 standing=None,
                 sources=self._sources(key),
+                unusual_in=found.gaps[0][key].outside,
             )
             for place, (key, option) in enumerate(condition.options.items())
         ]
 
-    @property
-    def open_inputs(self) -> list[str]:
-        """The unknown attributes that decide whether some rule applies."""
-        free = (choice for choice in self._choices if choice.mark is not Mark.EXCLUDED)
+    def open_inputs(self, options: Collection[str] | None = None) -> list[str]:
+        """The unknown attributes that decide whether a rule applies to these, or to any option."""
+        free = (
+            choice
+            for choice in self._choices
+            if (choice.mark is not Mark.EXCLUDED if options is None else choice.key in options)
+        )
         asked = {
             key for choice in free for finding in choice.findings for key in finding.open_inputs
         }
@@ -95,22 +107,25 @@ class PatientOptions:
         ranking, excluded = found.ranking(weights), found.excluded[0]
         choices = [
             replace(choice, caveats=list(map(str, gap.reasons(weights))))
-            for choice, gap in zip(self._compared_with(versus), found.gaps[0].values(), strict=True)
+            for choice, gap in zip(self.compared_with(versus), found.gaps[0].values(), strict=True)
         ]
         cause = "all_excluded" if excluded.all() else "too_few"
         verdict = say(f"ranking.{cause if any(weights.values()) else 'no_weight'}")
         trials = self.recommender.training.trials
-        lead, turn, rank = "", "", ranking.rank[0]
+        lead, turn, rank, kind, move = "", "", ranking.rank[0], "", None
         if len(places := np.argsort(rank)[: np.count_nonzero(~np.isnan(rank))]):
             sure = found.certainty(weights, ranking)
             for place, standing in self._standings(weights, ranking, sure, places).items():
                 choices[place] = replace(choices[place], standing=standing)
-            ranked, kind = [choices[place] for place in places], Verdict(sure.verdicts[0])
+            ranked, kind = [choices[place] for place in places], str(sure.verdicts[0])
             # Trials often leave a large group, whose last members are ahead of nothing.
             is_group_ahead = trials is None or sure.is_group_ahead(0)
-            verdict, lead = verdict_words(kind, ranked, sure.is_negligible[0], is_group_ahead)
-            is_steady = kind is Verdict.CLEAR and len(ranked) > 1 and len(weights) > 1
-            turn = self._turn(weights) or say("ranking.steady") * is_steady
+            verdict, lead = verdict_words(
+                Verdict(kind), ranked, sure.is_negligible[0], is_group_ahead
+            )
+            is_steady = kind == Verdict.CLEAR and len(ranked) > 1 and len(weights) > 1
+            move = self._turn(weights)
+            turn = self._turn_words(move, weights) if move else say("ranking.steady") * is_steady
         labels, lacking = [c.label for c in choices], [-len(c.figures) for c in choices]
         return Comparison(
             [replace(item, weight=weights[item.key]) for item in self._criteria],
@@ -123,17 +138,22 @@ class PatientOptions:
             versus=versus if len(self.comparable) > 1 else None,
             randomised=self.condition.randomised,
             sources_note=say("trials.updated", day=trials.updated) if trials else "",
+            kind=kind,
+            turn=move,
         )
 
-    def _sources(self, option: str) -> str:
+    def citations(self, option: str) -> list[str]:
         figures = {key: row.get(option) for key, row in self._figures.items()}
         backed = [key for key, figure in figures.items() if figure and figure.trials]
-        if not (backed and (trials := self.recommender.training.trials)):
+        trials = self.recommender.training.trials
+        return trials.citations(option, backed) if backed and trials else []
+
+    def _sources(self, option: str) -> str:
+        if not (cited := self.citations(option)):
             return ""
-        cited = trials.citations(option, backed)
         return say("trials.cited", citations=cited[:MOST_CITED], more=len(cited[MOST_CITED:]))
 
-    def _compared_with(self, versus: str) -> list[Choice]:
+    def compared_with(self, versus: str) -> list[Choice]:
         if versus not in self._compared:
             keys = list(self.condition.options)
             shown = {
@@ -172,16 +192,39 @@ class PatientOptions:
             for place in places
         }
 
-    def _turn(self, weights: Weights) -> str:
-        condition, keys = self.condition, list(self.condition.options)
-        found = turning_point(
-            self._scaled, self.recommendation.excluded[0], keys, weights, weight_steps(condition)
+    def _turn(self, weights: Weights) -> Turn | None:
+        keys, steps = list(self.condition.options), weight_steps(self.condition)
+        found = turning_point(self._scaled, self.recommendation.excluded[0], keys, weights, steps)
+        return Turn(*found) if found else None
+
+    def _turn_words(self, turn: Turn, weights: Weights) -> str:
+        choice = next(choice for choice in self._choices if choice.key == turn.option)
+        return say(
+            "ranking.turn",
+            criterion=self.condition.criteria[turn.criterion].label,
+            weight=turn.weight,
+            now=weights[turn.criterion],
+            option=choice.label,
+            is_open=choice.mark is Mark.CHECK,
         )
-        if found is None:
-            return ""
-        key, weight, choice = *found[:2], self._choices[keys.index(found[2])]
-        move = {"criterion": condition.criteria[key].label, "weight": weight, "now": weights[key]}
-        return say("ranking.turn", **move, option=choice.label, is_open=choice.mark is Mark.CHECK)
+
+    def always_leads(self, comparison: Comparison, varied: Collection[str]) -> bool:
+        """Whether the leader stays first while these weights run from a tenth of the top to it."""
+        keys, top = list(self.condition.options), weight_steps(self.condition)[-1]
+        places = [keys.index(choice.key) for choice in comparison.ranked]
+        limits = [
+            (min(item.weight, top / 10), top) if item.key in varied else (item.weight,) * 2
+            for item in comparison.criteria
+        ]
+        return always_leads(self._scaled[places], 0, *np.array(limits).T)
+
+    @cached_property
+    def elicitation(self) -> Elicitation:
+        ranked = ~np.isnan(self.recommendation.ranking(starting_weights(self.condition)).rank[0])
+        keys = [
+            key for key, has_rank in zip(self.condition.options, ranked, strict=True) if has_rank
+        ]
+        return Elicitation(self._scaled[ranked], keys, list(self.condition.criteria))
 
     def _current(self) -> list[str]:
         last = self.question.earlier.iloc[-1]

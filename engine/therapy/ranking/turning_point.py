@@ -32,3 +32,13 @@ def turning_point(
         step,
         keys[np.nanargmin(ranks(totals[overtaken[0]], excluded, keys))],
     )
+
+
+def always_leads(scaled: np.ndarray, leader: int, lowest: np.ndarray, highest: np.ndarray) -> bool:
+    """Whether it comes first among `scaled` under all weights between these limits.
+
+    Against each rival, the worst case gives the rival's advantages the highest weight.
+    """
+    leads = (scaled[leader] - scaled)[:, highest > 0]
+    worst_case = np.where(leads > 0, lowest[highest > 0], highest[highest > 0])
+    return bool(((worst_case * leads).sum(axis=1) >= 0).all())

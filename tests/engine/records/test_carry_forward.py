@@ -81,7 +81,7 @@ def test_two_years_of_visits(terminal):
         shown = PatientOptions(recommender_of(records), history).compare(
             starting_weights(PSORIASIS)
         )
-        form = {"form_id": uuid4(), "note": "", "reason": reason}
+        form = {"form_id": uuid4(), "note": "", "reason": reason or "A caution is open"}
         record_decision(clinic.store, records, draft, shown, option=option, **form)
         day = (today - start).days
         marks[day], ages[day] = shown.choice("mtx").mark, draft.values["age"]

@@ -165,7 +165,7 @@ def test_the_command_gives_the_same_marks_and_reasons(recommender):
     rows, weights = patient({"pregnant": "yes", "infection": None}), starting_weights(PSORIASIS)
     patient_options = PatientOptions(recommender, rows)
     table = recommendations(recommender, rows, weights).set_index("option")
-    assert patient_options.open_inputs == ["infection"]
+    assert patient_options.open_inputs() == ["infection"]
     assert set(table["rules"]) == {"excluded", "check", "none"}
     for choice in patient_options.compare(weights).choices:
         assert tuple(table.loc[choice.key, ["rules", "reasons"]]) == (

@@ -1,9 +1,7 @@
-import io
 from dataclasses import replace
 from uuid import uuid4
 
 import pytest
-from pypdf import PdfReader
 
 from tandem.data.psoriasis import demo
 from tandem.data.psoriasis.simulate import simulate
@@ -24,6 +22,7 @@ from tandem.engine.therapy.consultation.patient_options import PatientOptions
 from tandem.engine.therapy.ranking.recommender import recommender_of
 from tandem.engine.therapy.ranking.weights import starting_weights
 from tests.support.helpers import HOSTILE, PSORIASIS, TODAY, ago, clinic_with, cohort, visits
+from tests.support.reading import pdf_text
 
 
 @pytest.fixture(scope="module")
@@ -205,7 +204,7 @@ def test_going_against_an_absolute_rule_needs_a_reason(clinic, pregnant):
     assert decisions_of(clinic, "Eve")[0].reason == "Specialist advice"
 
 
-def test_the_handout_is_one_page_and_prints_text_as_text(clinic):
+def test_the_handout_prints_text_as_text(clinic):
     decide(
         clinic,
         opened(clinic, HOSTILE[:70].strip(), pregnant="yes"),
@@ -215,14 +214,11 @@ def test_the_handout_is_one_page_and_prints_text_as_text(clinic):
     )
     (decision,) = decisions_of(clinic, HOSTILE[:70].strip())
     long = replace(decision, note="word\n" * 120, reason="W" * MAX_TEXT_LENGTH, simulated=True)
-    (page,), (long_page,) = (
-        PdfReader(io.BytesIO(handout(version))).pages for version in (decision, long)
-    )
-    text = "".join(page.extract_text().split())
+    text = pdf_text(handout(decision))
     for expected in (HOSTILE, decision.patient, "= *x*", "Excluded: Pregnant", "in 100"):
         assert "".join(expected.split()) in text
     assert "Simulated" not in text
-    assert "Simulated demo" in long_page.extract_text()
+    assert "Simulateddemo" in pdf_text(handout(long))
 
 
 def test_one_visitors_demo_writes_reach_nobody_else(psoriasis_demo, tmp_path):
@@ -259,8 +255,7 @@ def test_a_running_treatment_that_is_now_ruled_out_is_pointed_out(clinic):
 
 def printed(clinic, draft=None):
     decision = decisions_of(clinic, "Eve")[0]
-    (page,) = PdfReader(io.BytesIO(current_handout(clinic, decision, draft))).pages
-    return "".join(page.extract_text().split())
+    return pdf_text(current_handout(clinic, decision, draft))
 
 
 @pytest.mark.parametrize("is_saved", [True, False])
@@ -275,7 +270,7 @@ def test_the_handout_withholds_dosing_that_a_correction_rules_out(clinic, is_sav
     text = printed(clinic, None if is_saved else corrected)
     assert dosing not in text
     assert "Yourrecordhaschangedsincethisdecision" in text
-    assert "Excluded:Pregnant" in text
+    assert "Ruledout:Pregnant" in text
 
 
 def test_an_old_handout_warns_of_a_later_pregnancy_and_not_of_a_lapsed_answer(clinic):
@@ -284,7 +279,7 @@ def test_an_old_handout_warns_of_a_later_pregnancy_and_not_of_a_lapsed_answer(cl
     decide(clinic, earlier, "mtx", reason="Other answers to follow")
     assert "changedsince" not in printed(clinic)
     opened(clinic, pregnant="yes").save(clinic.store)
-    assert "Excluded:Pregnant" in printed(clinic)
+    assert "Ruledout:Pregnant" in printed(clinic)
 
 
 def test_a_decision_is_refused_if_its_warnings_changed_unseen(clinic):

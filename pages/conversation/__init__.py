@@ -1,0 +1,1 @@
+"""The patient's view of a consultation."""
