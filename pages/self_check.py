@@ -1,9 +1,11 @@
 """Keeps the self-check current, and shows its result as soon as there is one."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import streamlit as st
 
+from tandem.engine.common import InputError
 from tandem.engine.records import RecordCache, Records
 from tandem.engine.therapy import BackgroundChecks, is_checked
 from tandem.pages.refresh import POLL_SECONDS
@@ -18,8 +20,10 @@ def follow(cache: RecordCache[Records], records: Records, draw: Callable[[Record
         nonlocal is_due, records
         draw(records)  # first, as starting a check can take a moment
         if is_due and not _checks().is_running(records):
-            _checks().store_result(cache.store, cache.records())
-            is_due, records = False, cache.records()
+            is_due = False
+            with suppress(InputError):  # the condition was deleted, and the page is about to follow
+                _checks().store_result(cache.store, cache.records())
+                records = cache.records()
 
     part()
 

@@ -71,8 +71,10 @@ class Aspect(Variable):
 
     @model_validator(mode="after")
     def _check_sources(self) -> Self:
-        if self.derived and (self.type == "event" or not self.window):
-            raise ValueError("a derived aspect needs a window, and is no event")
+        if self.derived and self.type == "event":
+            raise ValueError("an event cannot be derived")
+        if self.derived and not self.window:
+            raise ValueError('a derived aspect needs a window, such as "4 weeks"')
         if self.stop and not self.admits(self.stop.counts_as):
             raise ValueError(f"stop.counts_as is {self.stop.counts_as!r}, not one of its values")
         return self

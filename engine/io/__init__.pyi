@@ -75,6 +75,7 @@ from .sources import (
 from .tables.cells import Conventions as Conventions
 from .tables.consultations import (
     Consultations as Consultations,
+    option_meaning as option_meaning,
     parse_records as parse_records,
     read_records as read_records,
 )

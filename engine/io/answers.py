@@ -50,7 +50,7 @@ def read_with_answers(
     }
     real = [_column_and_value(text, condition) for text in answers.real]
     doubtful = []
-    for found in far_out_values(rows.visits, condition):
+    for found in far_out_values(rows.visits, condition, rows.marked):
         if (found.key, found.value) in real or (None, found.value) in real:
             learnt["codes", found.key, found.value] = found.value
         else:

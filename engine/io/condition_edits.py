@@ -10,6 +10,11 @@ from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import Version, save_condition, stored_condition
 from tandem.engine.store.database import Store
 
+MAY_BE_EMPTY = {
+    *("about", "decision", "provenance", "responsible", "indication", "mechanism", "route"),
+    *("dosing", "monitoring", "side_effects", "daily_life", "unit"),
+}
+
 
 def changed_source(source: str, changes: Changes) -> str:
     """What a built-in condition holds can be emptied or replaced, but not removed."""
@@ -17,7 +22,8 @@ def changed_source(source: str, changes: Changes) -> str:
     for place, value in changes.items():
         inherited = value_at(base, place)
         if value is None and inherited is not None:
-            if not isinstance(inherited, str | list):
+            is_text = place[-1] in MAY_BE_EMPTY and isinstance(inherited, str)
+            if not (is_text or (isinstance(inherited, list) and "when" not in place)):
                 raise InputError(
                     f"{_name(place)} is part of the built-in condition, so it cannot be removed."
                 )

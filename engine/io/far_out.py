@@ -1,7 +1,7 @@
 """Numbers that look like codes for "not known", such as 999 and -99."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -15,18 +15,29 @@ FEWEST_OTHERS = 5  # distinct values; fewer are doses or grades, whose steps can
 SPIKE = 5  # times as common as any other value
 
 
-def far_out_values(visits: pd.DataFrame, condition: Condition) -> Iterator[FarOut]:
-    """Those that the condition's codes do not already declare to be real."""
+def far_out_values(
+    visits: pd.DataFrame,
+    condition: Condition,
+    marked: Mapping[str, Mapping[str, str]] | None = None,
+) -> Iterator[FarOut]:
+    """Those that the condition's codes do not already declare to be real.
+
+    `marked` are values that the file itself labels, by column.
+    """
     for key, variable in condition.variables.items():
         if variable.type == "number":
             codes = condition.codes.get(key, {}).values()
             counts = visits[key].value_counts().sort_index()
             counts = counts[~counts.index.isin([typed_number(meant, "") for meant in codes])]
-            found = _suspects(counts)
+            labels = {float(code): text for code, text in (marked or {}).get(key, {}).items()}
+            found = sorted({*_suspects(counts), *counts.index.intersection(list(labels))})
             others = counts.index.difference(found)
             for value in found:
                 extent = f"{others.min():g} to {others.max():g}"
-                yield FarOut(key, variable.label, f"{value:.15g}", int(counts[value]), extent)
+                label = (
+                    f"{variable.label} (“{labels[value]}”)" if value in labels else variable.label
+                )
+                yield FarOut(key, label, f"{value:.15g}", int(counts[value]), extent)
 
 
 def _suspects(counts: pd.Series) -> list[float]:

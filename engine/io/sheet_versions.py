@@ -12,7 +12,7 @@ from tandem.engine.store.consultations import HAS_APP_ENTRIES, ID, IMPORTED_AT
 
 KEYS = [PATIENT, DATE]
 FEWEST_VALUES = 3  # that two rows must share, before one is taken for the other under another id
-SHARE_ALIKE = 0.75
+SHARE_ALIKE, MOST_PAIRS = 0.75, 250_000
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def _pairs(gone: pd.DataFrame, new: pd.DataFrame, fields: list[str]) -> pd.DataF
     """Rows that have gone, each with the new row that may be its correction."""
     old = gone[[ID, HAS_APP_ENTRIES, PATIENT]].rename(columns={PATIENT: "former_id"})
     sides = [
-        rows[[PATIENT]].assign(
+        rows[KEYS].assign(
             label=rows.index, values=pd.util.hash_pandas_object(rows[fields], index=False)
         )
         for rows in (gone, new)
@@ -93,6 +93,8 @@ def _pairs(gone: pd.DataFrame, new: pd.DataFrame, fields: list[str]) -> pd.DataF
         for side, rows in zip(sides, (gone, new), strict=True)
     ]
     found = pd.concat([pd.merge(*sides, on=PATIENT), pd.merge(*unique, on="values")])
+    if len(gone) * len(new) <= MOST_PAIRS:
+        found = pd.concat([found, pd.merge(*(side.dropna(subset=DATE) for side in sides), on=DATE)])
     before, after = (
         rows.loc[found[label]].reset_index(drop=True)
         for rows, label in ((gone, "label_x"), (new, "label_y"))
@@ -101,13 +103,15 @@ def _pairs(gone: pd.DataFrame, new: pd.DataFrame, fields: list[str]) -> pd.DataF
     pairs = old.loc[found["label_x"]].reset_index(drop=True).join(after[KEYS])
     pairs["share"] = (before[fields] == after[fields]).sum(axis=1) / known.clip(lower=1)
     same_option = before[OPTION].fillna("") == after[OPTION].fillna("")
-    pairs["is_alike"] = (pairs["share"] >= SHARE_ALIKE) & same_option
-    pairs = pairs[
-        (pairs[PATIENT] == pairs["former_id"])
-        | (before[DATE] == after[DATE])
-        | after[DATE].isna()
-        | (known > 2 * FEWEST_VALUES)
-    ]
+    is_same_id = pairs[PATIENT] == pairs["former_id"]
+    pairs["is_alike"] = (
+        (pairs["share"] >= is_same_id.map({True: SHARE_ALIKE, False: 1}))
+        & same_option
+        & (is_same_id | (known >= FEWEST_VALUES))
+    )
+    is_same_day = (before[DATE] == after[DATE]) | after[DATE].isna()
+    is_close = (pairs["share"] >= SHARE_ALIKE) & (known >= FEWEST_VALUES)
+    pairs = pairs[is_same_id | (is_close & (is_same_day | (known > 2 * FEWEST_VALUES)))]
     pairs = pairs.assign(off=(before[DATE] - after[DATE]).abs())
     best = pairs.sort_values(["share", "off"], ascending=[False, True], kind="stable")
     return best.drop_duplicates(ID).drop_duplicates(KEYS)

@@ -112,7 +112,7 @@ def _changes(old: Variable, new: Variable, values: list) -> Iterator[str]:
     elif old.type != new.type:
         yield f"its type changed from {old.type} to {new.type}"
     else:
-        if old.unit and old.unit != new.unit:
+        if old.unit and new.unit and old.unit != new.unit:
             yield f"its unit changed from {old.unit!r} to {new.unit!r}"
         if (
             isinstance(old, Aspect)

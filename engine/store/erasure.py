@@ -82,6 +82,13 @@ def erase(store: FileStore, names: list[str], patient: str) -> list[Path]:
     with files.turn_at(store.path), files.staged(store.path) as draft:
         discard_models(store.path)
         with store.open_for_writing() as connection:
+            # An old sheet would bring them back under the id that was corrected.
+            former = run(connection, "select_former_ids").fetchall()
+            erasures += [
+                Erasure(id_digest(name, old), name, stand_in, now(), account)
+                for name, old, new in former
+                if name in names and folded(new) == folded(patient)
+            ]
             copy_without(connection, draft, erasures)
         with files.connect(draft) as rewritten:
             for name in names:

@@ -8,6 +8,7 @@ CONTROLS = {
     r"--decimal": "Decimal mark",
     r"--date-order": "Date order",
     r"--limits": "Values beyond a limit",
+    r"--outcomes-on[^)]*": "Conditions, Files",
     r"--sheet": "Sheet",
     r"--ids [^)]*": "Ids at several sites",
     r"--leading-zeros [^)]*": "Leading zeros",

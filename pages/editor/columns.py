@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from tandem.engine.common import InputError
 from tandem.engine.conditions import FIXED_COLUMNS, Changes, parse_condition
 from tandem.engine.records import field_label
 from tandem.pages.data.attribute_questions import TYPES
@@ -59,7 +60,7 @@ def outcomes(source: str) -> None:
             else "Window: how far from the period’s end a result may lie"
         )
         form.text("window", window, placeholder="such as 4 weeks")
-        form.number("weight", "Starting weight", 1.0, min_value=0.0)
+        form.number("weight", "Starting weight", 1.0)
         form.text("priority", "As an answer to “What matters most to you?”")
         if kind == "number":
             form.number("worst", "Worst value on its scale")
@@ -93,9 +94,11 @@ def _unit_and_range(form: EditForm) -> None:
     form.text("unit", "Unit")
     stored = [end if end is None else float(end) for end in form.stored("range") or (None, None)]
     ends = [
-        st.number_input(label, value=end, step=1.0, format="%g", key=form.key_of(label))
+        form.typed_number(label, end, label)
         for label, end in zip(("Lowest allowed", "Highest allowed"), stored, strict=True)
     ]
+    if ends.count(None) == 1:
+        form.problems.append("Give both the lowest and the highest allowed value, or neither.")
     if ends != stored:
         form.set("range", [end for end in ends if end is not None])
 
@@ -124,10 +127,20 @@ def _derivation(form: EditForm, kind: str) -> None:
 
 def _save(form: EditForm, label: str) -> None:
     condition, own = form.condition, form.place[-1]
+    others = (item.label for key, item in getattr(condition, form.place[0]).items() if key != own)
+    if label != form.stored("label") and label.casefold() in map(str.casefold, others):
+        form.problems.append(f"Another one is called “{label}” already.")
     form.buttons(
         form.new_key(label, [*condition.column_keys, *condition.criteria]),
-        lambda: {("columns", own): None, ("codes", own): None},
+        lambda: _removal(form, own),
     )
+
+
+def _removal(form: EditForm, key: str) -> Changes:
+    for rule in form.condition.rules.values():
+        if key in (*rule.when, rule.named_in, rule.history.failed):
+            raise InputError(f"The rule “{rule.reason}” tests it. Change that rule first.")
+    return {("columns", key): None, ("codes", key): None}
 
 
 def files(source: str) -> None:

@@ -15,7 +15,7 @@ from tandem.engine.conditions import (
     value_at,
     whole_content,
 )
-from tandem.engine.io import change_condition, fresh_key
+from tandem.engine.io import change_condition, fresh_key, option_meaning, typed_number
 from tandem.pages.access import user_store
 from tandem.pages.markup import plain
 
@@ -29,6 +29,7 @@ class EditForm:
     key: str
     place: Place = ()
     changes: Changes = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)  # that bar saving
 
     @classmethod
     def opened(cls, source: str, *place: str) -> "EditForm":
@@ -68,12 +69,18 @@ class EditForm:
             name, shown, widget(label, shown, key=self.key_of(name), **options).strip()
         )
 
-    def number(self, name: str, label: str, default: float | None = None, **options: Any) -> Any:
+    def number(self, name: str, label: str, default: float | None = None) -> Any:
         shown = default if (stored := self.stored(name)) is None else float(stored)
-        value = st.number_input(
-            label, value=shown, step=1.0, format="%g", key=self.key_of(name), **options
-        )
-        return self._take(name, shown, value)
+        return self._take(name, shown, self.typed_number(label, shown, name))
+
+    def typed_number(self, label: str, shown: float | None, name: str) -> float | None:
+        """In a text box, as a number box that starts with a value can never be emptied."""
+        text = "" if shown is None else f"{shown:.10g}"
+        value = typed_number(st.text_input(label, text, key=self.key_of(name), width=220), "")
+        if isinstance(value, str):
+            self.problems.append(f"“{value}” is not a number.")
+            return shown
+        return value
 
     def tick(self, name: str, label: str, default: bool = False) -> bool:
         shown = default if (stored := self.stored(name)) is None else stored
@@ -94,6 +101,8 @@ class EditForm:
         value = st.selectbox(
             label, list(choices), place, choices.__getitem__, self.key_of(name), **options
         )
+        if shown not in choices and shown is not None and value is None:
+            self.problems.append(f"Choose anew for “{label}”, as “{shown}” is gone.")
         return self._take(name, shown, value)
 
     def several(self, name: str, label: str, choices: Mapping[str, str]) -> list[str]:
@@ -110,6 +119,13 @@ class EditForm:
         codes = self.top("codes", column)
         shown = [code for code, meaning in (codes.stored() or {}).items() if meaning == meant]
         typed = lines(f"{label}, one on each line", shown, self.key_of(f"spellings of {meant}"))
+        for code in {*typed} - {*shown}:
+            others = {text.casefold(): key for text, key in (codes.stored() or {}).items()}
+            owner = others.get(code.casefold()) or option_meaning(self.condition)(code)
+            if owner not in (None, meant):
+                self.problems.append(
+                    f"“{code}” already means {self.condition.option_label(owner or '')}."
+                )
         for code in {*shown} ^ {*typed}:
             codes.set(code, meant if code in typed else None)
 
@@ -137,6 +153,8 @@ class EditForm:
                         self.save(removed() | {self.place: None})
 
     def save(self, changes: Changes) -> None:
+        if self.problems:
+            raise InputError(" ".join(["Nothing was saved.", *self.problems]))
         if not changes:
             raise InputError("Nothing has been changed.")
         change_condition(user_store(), self.condition.name, changes, whole_content(self.source))

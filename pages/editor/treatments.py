@@ -110,7 +110,7 @@ def facts(source: str) -> None:
         label = form.text("label", "Name")
         form.text("priority", "As an answer to “What matters most to you?”")
         levels = form.lines("levels", "Levels from worst to best")
-        form.number("weight", "Starting weight", 0.0, min_value=0.0)
+        form.number("weight", "Starting weight", 0.0)
     choices = or_none("Not stated", {level: level for level in levels})
     with st.grid(4, min_column_width=220):
         for key, name in option_labels(condition).items():

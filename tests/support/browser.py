@@ -2,13 +2,13 @@
 
 import shutil
 import socket
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import Browser, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -28,12 +28,16 @@ def serving(command: list[str], folder: Path, port: int | None = None) -> Iterat
     """Runs `command` with a free port as its last argument, and gives the address."""
     port = port or free_port()
     with (folder / "server.log").open("w") as log:
-        server = subprocess.Popen([*command, str(port)], cwd=folder, stdout=log, stderr=log)
+        server = psutil.Popen([*command, str(port)], cwd=folder, stdout=log, stderr=log)
         try:
             _wait_for(port, server)
             yield f"http://127.0.0.1:{port}"
         finally:
-            server.kill()
+            # A self-check's worker would go on, and slow whatever runs next.
+            with suppress(psutil.NoSuchProcess):
+                for process in (server, *server.children(recursive=True)):
+                    with suppress(psutil.NoSuchProcess):
+                        process.kill()
             server.wait()
 
 
@@ -42,7 +46,7 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def _wait_for(port: int, server: subprocess.Popen) -> None:
+def _wait_for(port: int, server: psutil.Popen) -> None:
     for _ in range(600):
         with socket.socket() as client:
             if client.connect_ex(("127.0.0.1", port)) == 0:

@@ -1,4 +1,4 @@
-"""What a print-out says, how hard English is to read, and simulated patients who answer either-or questions."""
+"""What a print-out says, how hard English is to read, and patients who answer questions."""
 
 import io
 import re

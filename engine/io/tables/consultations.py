@@ -31,6 +31,8 @@ from tandem.engine.io.tables.reshaping import shaped_for
 from tandem.engine.io.tables.sheet import Sheet, one_spelling
 from tandem.engine.io.tables.table import Table
 
+FEWEST_SWITCHES = 10
+
 
 @dataclass(frozen=True)
 class Consultations:
@@ -42,6 +44,7 @@ class Consultations:
     shown: dict[str, str] = field(default_factory=dict)  # the conventions that the file settled
     codes: dict[str, dict[str, str]] = field(default_factory=dict)  # those that it labels itself
     has_row_numbers: bool = False  # for ids, so that they mean other people in another file
+    marked: dict[str, dict[str, str]] = field(default_factory=dict)  # labelled measurements
     are_same_people: bool = False  # the user's word on ids whose age, sex or site differs
 
 
@@ -95,6 +98,16 @@ class _Parser(Sheet):
         if DATE not in self.columns or is_export(table):
             self.results = conventions.results or "own-row"
         self.rows = self.patients_and_days([DATE, *condition.later_date_keys])
+        self._is_placed = bool(conventions.results or reading.results or is_export(table))
+        later = [
+            key
+            for key in condition.attributes.keys() - condition.columns.keys()
+            if key in self.columns and table.definition(self.columns[key]).is_later
+        ]
+        self.columns = {key: place for key, place in self.columns.items() if key not in later}
+        self.notes += [
+            f"Left out, as the file has them only after the treatment: {', '.join(sorted(later))}"
+        ] * bool(later)
         for key in condition.aspects.keys() & self.columns.keys():
             if table.definition(self.columns[key]).is_baseline:
                 header = table.headers[self.columns[key]]
@@ -154,7 +167,9 @@ class _Parser(Sheet):
                 declared[key] = texts
         self.rows = pd.concat([self.rows, self.values(declared, self.condition.variables)], axis=1)
         if self.table.parts is not None and DATE in self.columns:
-            self.rows, self.notes = gathered(self.rows, self.table.parts, condition)
+            self._check_results_per_patient()
+            self.rows, notes = gathered(self.rows, self.table.parts, condition)
+            self.notes += notes
         self.rows = self.rows.assign(**implied_statuses(self, self.rows, condition))
 
     def finish(self, expected: list[str]) -> Consultations:
@@ -175,6 +190,8 @@ class _Parser(Sheet):
                     "Check their sign."
                 )
         first = None
+        if self.results == "own-row" and not self._is_placed:
+            self._refuse_results_on_next_rows(visits, aspects)
         if self.results == "later-rows":
             visits, more = results_on_first_rows(visits, self.condition)
             notes += more
@@ -191,7 +208,30 @@ class _Parser(Sheet):
             self.cells.shown,
             self.labelled_codes,
             self._has_row_numbers(),
+            {key: self.table.definition(place).marked for key, place in self.columns.items()},
         )
+
+    def _check_results_per_patient(self) -> None:
+        if OPTION not in self.rows:
+            return
+        is_switched = self.rows.groupby(PATIENT, dropna=False)[OPTION].transform("nunique") > 1
+        for key in self.condition.untimed_aspects.keys() & self.columns.keys():
+            if self.table.definition(self.columns[key]).is_per_patient:
+                problem = "this patient had several treatments; give it a column per visit"
+                self.fault(key, is_switched & self.rows[key].notna(), problem)
+
+    def _refuse_results_on_next_rows(self, visits: pd.DataFrame, aspects: list[str]) -> None:
+        """No first treatment has a result, and later ones do: each would go to the wrong drug."""
+        treated = visits[visits[OPTION].notna()]
+        has_result, is_first = treated[aspects].notna().any(axis=1), ~treated.duplicated(PATIENT)
+        is_switch = ~is_first & (treated[OPTION] != treated[OPTION].shift())
+        fewest = FEWEST_SWITCHES if self.table.row_names is None else 1
+        if not has_result[is_first].any() and has_result[is_switch].sum() >= fewest:
+            raise InputError(
+                f"{self.table.name} has no result beside any first treatment, but has them beside "
+                "later ones. Say where results stand "
+                "(--outcomes-on-next-row, --outcomes-on-own-row)."
+            )
 
     def _has_row_numbers(self) -> bool:
         if (place := self.columns.get(PATIENT)) is None:

@@ -1,7 +1,11 @@
 """Brings together what a file spreads over a patient's rows, as REDCap's events and forms do."""
 
+import re
+
 import pandas as pd
 
+from tandem.engine.conditions.aspects import Aspect
+from tandem.engine.conditions.durations import duration_problem, whole_days
 from tandem.engine.conditions.schema import (
     DATE,
     OPTION,
@@ -13,6 +17,8 @@ from tandem.engine.conditions.schema import (
 )
 from tandem.engine.records.carry_forward import carried_values
 from tandem.engine.records.courses import is_course_start, result_window
+
+UNIT_LETTERS = {"d": "day", "w": "week", "m": "month", "y": "year"}
 
 
 def gathered(
@@ -29,10 +35,40 @@ def gathered(
     # A row without a date keeps its place after the row above it.
     order = rows.assign(**{DATE: rows[DATE].groupby(rows[PATIENT]).ffill()})
     rows = rows.loc[order.sort_values([PATIENT, DATE], na_position="first", kind="stable").index]
-    rows, notes = _one_row_per_day(
-        _without_undated_forms(rows, parts["event"] == "", condition), condition
+    parts, types = parts.loc[rows.index], rows.dtypes
+    rows, notes = _without_undated_repeats(rows, parts, condition)
+    rows, more = _one_row_per_day(
+        _without_undated_forms(rows, parts["event"], condition), condition
     )
-    return _with_known_attributes(rows, condition), notes
+    return _with_known_attributes(rows.astype(types), condition), notes + more
+
+
+def _without_undated_repeats(
+    rows: pd.DataFrame, parts: pd.DataFrame, condition: Condition
+) -> tuple[pd.DataFrame, list[str]]:
+    is_repeat = (
+        rows[DATE].isna() & (parts["instance"] != "") & rows.filter([OPTION]).isna().all(axis=1)
+    )
+    keys = [
+        key
+        for key in _attributes(rows, condition)
+        if key != SITE and rows.loc[is_repeat, key].notna().any()
+    ]
+    note = f"Left out of repeating forms with no date to show they came first: {', '.join(keys)}"
+    return rows.assign(**{key: rows[key].mask(is_repeat) for key in keys}), [note] * bool(keys)
+
+
+def _is_the_periods(events: pd.Series, aspect: Aspect) -> bool:
+    """Whether results without a date come from one event, whose name gives no other time."""
+    if events.nunique() != 1:
+        return events.empty
+    name = re.sub(
+        r"\b(m|w|d|y) ?(?=\d)",
+        lambda unit: f"{UNIT_LETTERS[unit[1]]} ",
+        events.iloc[0].lower().replace("_", " "),
+    )
+    days = 0 if duration_problem(name) else whole_days(name)
+    return not (days and aspect.period_days) or abs(days - aspect.period_days) <= aspect.window_days
 
 
 def _results(rows: pd.DataFrame, condition: Condition) -> list[str]:
@@ -44,7 +80,7 @@ def _attributes(rows: pd.DataFrame, condition: Condition) -> list[str]:
 
 
 def _without_undated_forms(
-    rows: pd.DataFrame, is_timeless: pd.Series, condition: Condition
+    rows: pd.DataFrame, events: pd.Series, condition: Condition
 ) -> pd.DataFrame:
     """Their attributes go to the next row that stays, and their results to the treatment's.
 
@@ -58,10 +94,15 @@ def _without_undated_forms(
     only = anchors.groupby(patients).transform("first")
     if OPTION in rows:
         only = only.where(rows[OPTION].groupby(patients).transform("nunique") <= 1)
-    treatment = anchors.groupby(patients).ffill().fillna(only.where(is_timeless))
+    treatment = anchors.groupby(patients).ffill().fillna(only.where(events == ""))
     results = _results(rows, condition)
     # A result that fits no one treatment stays, and is then reported for its missing date.
     stays |= treatment.isna() & rows[results].notna().any(axis=1)
+    for key, aspect in condition.untimed_aspects.items():
+        if key in rows and not _is_the_periods(
+            events[has_it := ~stays & rows[key].notna()], aspect
+        ):
+            stays |= has_it
     groups = treatment.mask(stays).fillna(-1 - labels)
     differs = rows[results].groupby(groups).transform("nunique") > 1
     stays |= (differs & rows[results].notna()).any(axis=1)
@@ -101,6 +142,8 @@ def _with_known_attributes(rows: pd.DataFrame, condition: Condition) -> pd.DataF
     for number, choices in rows[is_treated].groupby(choices_before[is_treated]):
         earlier = recorded[(choices_before <= number) & ~rows.index.isin(choices.index)]
         earlier = earlier[earlier[PATIENT].isin(choices[PATIENT])]
+        if earlier.empty:
+            continue
         known = carried_values(earlier, choices.set_index(PATIENT)[DATE], condition)
         if number == 0:  # all that was measured before the first treatment is its baseline
             known = known.combine_first(earlier.groupby(PATIENT)[keys].last())
@@ -119,20 +162,20 @@ def results_on_first_rows(
     starts = treated.index[is_course_start(treated)]
     labels = visits.index.to_series()
     course = labels.where(labels.isin(starts)).groupby(visits[PATIENT]).ffill()
-    is_later = course.notna() & (course != labels)
+    # What is found on the day of a switch came of the treatment before it.
+    course = course.groupby(visits[PATIENT]).shift()
     started = visits[DATE].reindex(course).set_axis(visits.index)
+    first_starts = starts[course[starts].isna()]
     for key, aspect in condition.untimed_aspects.items():
-        later = (
-            visits.loc[is_later, [key, DATE]].assign(course=course).dropna(subset=[key, "course"])
-        )
-        later = later[is_later[later.index]]
-        if later.empty:
-            continue
-        own = visits.loc[starts, key].dropna()
+        later = visits[[key, DATE]].assign(course=course).dropna(subset=[key, "course"])
+        own = visits.loc[first_starts, key].dropna()
+        if later.empty or (later.index.isin(starts).all() and len(own) > len(first_starts) / 2):
+            continue  # every result stands beside its own treatment
         if own.index.isin(later["course"]).sum() > len(own) / 2:
-            visits.loc[starts, key] = None
+            visits.loc[own.index, key] = None
             notes.append(
-                f"{aspect.label!r} on the day of the choice is no result, and is left out."
+                f"{aspect.label!r} on the day of the first treatment is no result, and is left out "
+                f"for {len(own):,} patients."
             )
         opens, ideal, closes = result_window(started[later.index], aspect)
         is_final = later[key].map(aspect.is_final_early).astype(bool) & ~(later[DATE] > closes)

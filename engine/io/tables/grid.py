@@ -14,6 +14,7 @@ from tandem.engine.io.tables.table import Definition, NoRowsError, Table, check_
 HEADER_SEARCH_ROWS = 50
 ROWS_PER_CHUNK = 20_000
 REMARK = re.compile(r"[*†‡].*|.*[=:].*|\S+ \S+ .*", re.DOTALL)
+AFTERWARDS = re.compile(r"follow.?up|outcomes?|after|post|verlauf|(month|week|year) [1-9]", re.I)
 
 NumberedRow = tuple[int, list[str]]
 
@@ -64,7 +65,11 @@ def table_in(
     if not chunks:
         raise NoRowsError(f"{name} has a header and no rows.")
     cells = pd.concat(chunks).apply(lambda column: column.str.strip())
-    definitions = {place: Definition(section=text) for place, text in enumerate(sections) if text}
+    definitions = {
+        place: Definition(section=text, is_later=bool(AFTERWARDS.search(text)))
+        for place, text in enumerate(sections)
+        if text
+    }
     for place in [place for place, header in enumerate(headers) if not header]:
         if (cells[place] != "").any():
             headers[place] = f"Column {get_column_letter(place + 1)}"

@@ -20,8 +20,13 @@ NUMBER_FIRST = re.compile(r"(?:v|visit)[\W_]*(?P<visit>\d+)[\W_]+(?P<stem>.+)", 
 def shaped_for(table: Table, condition: Condition) -> Table:
     """In the shape that the condition's headers speak of."""
     columns = match_columns(table, condition, [])
-    if DATE in columns or PATIENT not in columns:
+    if PATIENT not in columns:
         return table
+    if DATE in columns:
+        has_more = f"{header_form(table.headers[columns[DATE]])} 2" in map(
+            header_form, table.headers
+        )
+        return (has_more and row_per_visit(table, columns[PATIENT])) or table
     forms, visit = list(map(header_form, table.headers)), header_form(condition.reading.visit or "")
     if table.parts is not None or (visit and visit in forms):
         place = forms.index(visit) if table.parts is None else None
@@ -64,6 +69,8 @@ def row_per_patient(
         who, at_start = people[values.index], ~is_later[values.index]
         varies = place not in (patient, option) and (values.groupby(who).nunique() > 1).any()
         only_later = not varies and at_start.groupby(who).any().mean() < 0.5
+        if only_later and names[values.index].nunique() > 1:  # one patient's is not another's
+            varies, only_later = True, False
         base = (values if only_later else values[at_start]).groupby(who).last()
         made = [(header, base, replace(said, is_later=only_later, is_baseline=varies))]
         for name, part in values.groupby(names[values.index], sort=False):
@@ -129,6 +136,9 @@ def row_per_visit(table: Table, patient: int) -> Table | None:
     for place, header in enumerate(table.headers):
         if found := NUMBER_FIRST.fullmatch(header) or NUMBER_LAST.fullmatch(header):
             series.setdefault(found["stem"], {})[int(found["visit"])] = place
+    for stem, places in series.items():
+        if min(places) == 2 and stem in table.headers:  # the first visit's columns have no number
+            places[1] = table.headers.index(stem)
     days = [places for places in series.values() if len(places) > 1 and _are_dates(table, places)]
     if not days or table.parts is not None:
         return None
@@ -159,7 +169,10 @@ def row_per_visit(table: Table, patient: int) -> Table | None:
         table,
         headers=list(sources),
         cells=long.reindex(columns=range(len(sources))).astype("str").fillna(""),
-        definitions={new: table.definition(old) for new, old in enumerate(first)},
+        definitions={
+            new: replace(table.definition(old), is_per_patient=old not in taken)
+            for new, old in enumerate(first)
+        },
         number_columns=frozenset(
             new
             for new, old in enumerate(sources.values())

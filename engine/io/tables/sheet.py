@@ -13,7 +13,7 @@ from tandem.engine.io.tables.headers import Layout, match_columns
 from tandem.engine.io.tables.numbers import typed_number
 from tandem.engine.io.tables.table import Table
 
-SUMMARY_WORDS = r"(totals?|sum|summe|mean|average|median):?"
+SUMMARY_WORDS = r"(totals?|sum|summe|gesamt|mean|average|median|mittelwert|durchschnitt)(:| .*)?"
 ID_PROBLEMS = {
     "this is a spreadsheet's error, not an id": (
         r"#(N/?[AV]|(NULL|DIV/0|VALUE|WERT|REF|BEZUG|NUM|ZAHL|SPILL|CALC)!|NAME\?|#+)"
@@ -50,7 +50,16 @@ class Sheet:
             for code, meant in labels.items()
             if not meant or (code != meant and self.meaning(key)(meant))
         }
+        self._refuse_unlabelled(key, [*missing, *codes])
         return self.cells.text(self.columns[key], codes | labels, missing, marks)
+
+    def _refuse_unlabelled(self, key: str, declared: list[str]) -> None:
+        """Beside 1 for no and 2 for yes, a stray 0 is not known to mean no."""
+        said, variable = self.table.definition(self.columns[key]), self.layout.variables.get(key)
+        if said.choices and said.type != "flag" and variable and variable.type in ("flag", "event"):
+            texts = self.table.cells[self.columns[key]]
+            is_stray = texts.str.fullmatch(r"\d+") & ~texts.isin([*said.choices, *declared])
+            self.fault(key, is_stray, "the file has no label for this code")
 
     def meaning(self, key: str) -> Callable[[str], str | None]:
         variable = self.layout.variables.get(key)
@@ -89,6 +98,7 @@ class Sheet:
         dated = [key for key in days if key in self.columns]
         for key, values in zip(dated, self.cells.dates(list(map(self.text, dated))), strict=True):
             rows[key] = values.astype(DAY)
+            self.fault(key, values < pd.Timestamp(1901, 1, 1), "this stands for no date; clear it")
         is_summary = rows[PATIENT].str.fullmatch(SUMMARY_WORDS, case=False) & rows[days[0]].isna()
         self.fault(PATIENT, is_summary, "this looks like a summary row; delete it")
         return rows
@@ -98,6 +108,9 @@ class Sheet:
         if PATIENT not in self.columns:
             return
         is_literal = self.table.cells[self.columns[PATIENT]].str.startswith(LITERAL)
+        if self.table.epoch:
+            is_date = ids.str.fullmatch(r"\d{4}-\d\d-\d\d") & ~is_literal
+            self.fault(PATIENT, is_date, "a spreadsheet seems to have made a date of this id")
         for problem, pattern in ID_PROBLEMS.items():
             self.fault(PATIENT, ids.str.fullmatch(pattern, case=False) & ~is_literal, problem)
 

@@ -59,9 +59,16 @@ def read(content: bytes, name: str, catalogue: bytes | None = None) -> Table:
     for place, header in enumerate(frame.columns):
         labels = formats.get(metadata.variable_to_label.get(header), {})
         choices = {value_text(code): str(label).strip() for code, label in labels.items()}
-        if place in table.number_columns and not cells[place].isin([*choices, ""]).all():
+        values, label = cells[place][cells[place] != ""], metadata.column_labels[place] or ""
+        unlabelled = values[~values.isin(choices)]
+        definitions[place] = Definition(label, choices=choices)
+        if place in table.number_columns and (
+            len(unlabelled) > len(values) / 2 or unlabelled.nunique() > 2
+        ):
             # Among measurements, a label marks a code that the file did not declare as missing.
-            codes = [code for code, label in choices.items() if NO_ANSWER.fullmatch(label)]
-            cells[place], choices = cells[place].mask(cells[place].isin(codes), ""), {}
-        definitions[place] = Definition(metadata.column_labels[place] or "", choices=choices)
+            codes = [code for code, text in choices.items() if NO_ANSWER.fullmatch(text)]
+            cells[place] = cells[place].mask(cells[place].isin(codes), "")
+            definitions[place] = Definition(
+                label, marked={code: choices[code] for code in choices.keys() & {*values}}
+            )
     return replace(table, cells=cells, definitions=definitions)

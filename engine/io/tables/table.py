@@ -25,6 +25,8 @@ class Definition:
     label: str = ""
     type: str = ""  # number, flag, category, date or text
     choices: dict[str, str] = field(default_factory=dict)  # the label of each code
+    marked: dict[str, str] = field(default_factory=dict)  # labelled values among measurements
+    is_per_patient: bool = False  # in a table that has other columns for each visit
     section: str = ""  # a heading over several columns
     is_unnamed: bool = False
     is_bookkeeping: bool = False

@@ -282,3 +282,41 @@ def test_a_sas_transport_file(clinic):
 def test_a_file_that_was_cut_short_is_refused(inputs, file):
     with pytest.raises(InputError, match="not a readable"):
         parse_table((inputs / file).read_bytes()[:600], file)
+
+
+def test_a_stray_code_does_not_cost_a_column_its_labels(clinic):
+    def load(relapses, **answers):
+        rows = pd.DataFrame({"patient": list("vwxyz"), "option": "a", "relapse": relapses})
+        labels = {"relapse": {1: "No", 2: "Yes"}, "crp": {40: "sample lost"}}
+        path = clinic.folder / "visits.sav"
+        pyreadstat.write_sav(rows.assign(crp=[3, 50, 40, 7, 9]), path, variable_value_labels=labels)
+        return clinic.load(path, **answers)
+
+    with pytest.raises(InputError, match=r"row 3.*no label"):
+        load([1, 1, 0, 1, 2])
+    with pytest.raises(InputError, match="sample lost"):
+        load([1, 1, 1, 1, 2])
+    assert column(load([1, 1, 1, 1, 2], missing=["crp=40"]), "relapse") == ["no"] * 4 + ["yes"]
+
+
+def test_results_that_seem_to_stand_on_the_next_row_are_asked_about(clinic):
+    with pytest.raises(InputError, match="--outcomes-on-next-row"):
+        clinic.load("results_on_next_row.csv", "asthma")
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (["Total (n=4)", None, None, 50], "summary row"),
+        (["P2", "1900-01-01", "a"], "stands for no date"),
+        ([datetime(2022, 3, 1), "2021-01-01", "a"], "made a date of this id"),
+    ],
+)
+def test_what_a_spreadsheet_puts_in_place_of_data(clinic, row, message):
+    with pytest.raises(InputError, match=message):
+        clinic.load(saved(workbook(HEAD[:4], ["P1", "2021-01-04", "a", 50], row)))
+
+
+def test_a_value_under_a_follow_up_heading_is_no_attribute(clinic):
+    stored = clinic.load("patient,option,Follow-up,\n,,crp,relapse\nx,a,3,no\n")
+    assert (column(stored, "crp"), column(stored, "relapse")) == ([None], ["no"])

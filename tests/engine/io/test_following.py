@@ -171,3 +171,17 @@ def test_any_series_of_sheets_ends_as_the_last_one_alone_and_undoes_step_by_step
         for expected in alone[-2::-1]:
             clinic.store.undo("demo")
             pd.testing.assert_frame_equal(clinic.visits(), expected)
+
+
+def test_an_erased_patient_stays_out_under_the_id_that_was_corrected(clinic):
+    clinic.load(corrected(), replace=True)
+    clinic.store.erase("Patient-Z")
+    assert "Patient-B" not in column(clinic.load(SHEET, replace=True), "patient")
+    assert list(clinic.store.audit()["action"]).count("erased a patient") == 1
+
+
+def test_an_id_that_is_corrected_together_with_a_value_is_not_doubled(clinic):
+    rows = SHEET.copy()
+    rows.loc[1, ["patient", "crp"]] = "Patient-Z", 9.0
+    with pytest.raises(InputError, match="now Patient-Z"):
+        clinic.load(rows)

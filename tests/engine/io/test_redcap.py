@@ -134,3 +134,29 @@ def test_a_public_project_is_stored_with_no_question(clinic, trial_data, project
     }
     if project in expected:
         assert stored.loc[0, expected[project][0]] == expected[project][1]
+
+
+def test_a_result_on_the_day_of_a_switch_belongs_to_the_treatment_before(clinic):
+    rows = [
+        "record_id,redcap_event_name,visit_date,drug,relapse",
+        *("1,start,2021-01-01,a,", "1,month_6,2021-07-01,b,1"),
+        *("2,start,2021-01-01,a,", "2,month_6,2021-07-01,,0"),
+    ]
+    stored = clinic.load("\n".join(rows), "demo_redcap").dropna(subset="option")
+    assert column(stored, "relapse") == ["yes", None, "no"]
+
+
+@pytest.mark.parametrize("later", [["1,m24,,,1"], ["1,m1,,,0", "1,m6,,,1"]])
+def test_an_undated_result_of_another_time_is_refused(clinic, later):
+    rows = ["record_id,redcap_event_name,visit_date,drug,relapse", "1,start,2021-01-01,a,"]
+    with pytest.raises(InputError, match="expected a date"):
+        clinic.load("\n".join([*rows, *later]), "demo_redcap")
+    assert column(clinic.load("\n".join([*rows, "1,m6,,,1"]), "demo_redcap"), "relapse") == ["yes"]
+
+
+def test_an_undated_repeating_form_is_no_baseline(clinic):
+    head = "record_id,redcap_repeat_instrument,redcap_repeat_instance,visit_date,drug,crp\n"
+    stored = clinic.load(
+        head + "1,labs,1,,,5\n1,labs,2,,,60\n1,visit,1,2021-01-01,a,\n", "demo_redcap"
+    )
+    assert (column(stored, "crp"), "no date to show" in clinic.said) == ([None], True)

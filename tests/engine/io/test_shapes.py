@@ -77,3 +77,23 @@ def test_a_flag_follows_from_a_flag_or_from_a_threshold():
     )
     with pytest.raises(InputError, match="the values of sex"):
         parse_condition(ASTHMA + DERIVED.replace('"smoker"', '"sex"'))
+
+
+@pytest.mark.parametrize(
+    ("text", "answers", "message"),
+    [
+        (
+            "patient,m,option,relapse\nx,0,a,\nx,1,,no\ny,0,a,\ny,24,,yes\n",
+            {"visit": "m"},
+            "at m 24",
+        ),
+        (
+            "patient,date_1,option_1,date_2,option_2,relapse\nx,2020-01-01,a,2021-01-01,b,no\n",
+            {},
+            "several treatments",
+        ),
+    ],
+)
+def test_a_result_that_could_be_of_another_visit_is_refused(clinic, text, answers, message):
+    with pytest.raises(InputError, match=message):
+        clinic.load(text, **answers)
