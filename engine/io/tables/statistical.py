@@ -62,11 +62,10 @@ def read(content: bytes, name: str, catalogue: bytes | None = None) -> Table:
         values, label = cells[place][cells[place] != ""], metadata.column_labels[place] or ""
         unlabelled = values[~values.isin(choices)]
         definitions[place] = Definition(label, choices=choices)
-        if place in table.number_columns and (
-            len(unlabelled) > len(values) / 2 or unlabelled.nunique() > 2
-        ):
+        codes = [code for code, text in choices.items() if NO_ANSWER.fullmatch(text)]
+        is_measured = len(unlabelled) > len(values) / 2 or unlabelled.nunique() > 2
+        if place in table.number_columns and (is_measured or len(codes) == len(choices)):
             # Among measurements, a label marks a code that the file did not declare as missing.
-            codes = [code for code, text in choices.items() if NO_ANSWER.fullmatch(text)]
             cells[place] = cells[place].mask(cells[place].isin(codes), "")
             definitions[place] = Definition(
                 label, marked={code: choices[code] for code in choices.keys() & {*values}}

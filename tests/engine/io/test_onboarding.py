@@ -23,7 +23,11 @@ def upload():
     rows = cohort(60).rename(columns={"patient": "Pat. no", "option": "Drug given"})
     rows = rows.assign(
         **{"Visit date": ago(900), "Surname": "Miller", "Code": np.arange(60) + 900_000},
-        **{"Cells week 12": 1.5, "Delta": rows["gain"] * 2, "Mood": ["Good", "poor", "N/A"] * 20},
+        **{
+            "Cells week 12": [1.5, 2] * 30,
+            "Delta": rows["gain"] * 2,
+            "Mood": ["Good", "poor", "N/A"] * 20,
+        },
     )
     table = table_of(rows)
     return table, columns.columns_of(table, columns.missing_words(table))
