@@ -37,7 +37,7 @@ EXAMPLES: dict[str, tuple[str, dict, dict[int, dict]]] = {
         {0: {"pasi": 17.4, "dlqi": 19}},
     ),
     "Chidi": (
-        "has an infection; try “Avoid side effects”",
+        "infection; try “Avoid side effects”",
         {"age": 58, "sex": "male", "bmi": 24.0, "infection": "yes"},
         {0: {"pasi": 19.0, "dlqi": 14}},
     ),

@@ -75,7 +75,6 @@ from .sources import (
 from .tables.cells import Conventions as Conventions
 from .tables.consultations import (
     Consultations as Consultations,
-    option_meaning as option_meaning,
     parse_records as parse_records,
     read_records as read_records,
 )
@@ -97,6 +96,7 @@ from .tables.reshaping import (
     shaped_for as shaped_for,
 )
 from .tables.table import Table as Table
+from .tables.treatments import option_meaning as option_meaning
 from .tables.trials import (
     parse_trials as parse_trials,
     trials_table as trials_table,

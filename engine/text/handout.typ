@@ -57,6 +57,7 @@
           (table.cell(colspan: count, image(bytes(card.drawing), format: "svg", width: 120mm, alt: card.title)),)
         },
       )
+      v(3pt)
     })),
   )
 }

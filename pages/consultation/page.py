@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tandem.engine.common import TandemError
-from tandem.engine.records import Records, treatment_alerts, value_problems
+from tandem.engine.records import Records, value_problems
 from tandem.pages import markup, patient_form, visit_form
 from tandem.pages.binding import bound
 from tandem.pages.condition_workspace import THERAPY, ConditionWorkspace, choose_patient
@@ -32,13 +32,12 @@ def render() -> None:
     with st.container():
         _heading(workspace, session)
         patient_form.updates(session.visit)
-        visits = session.visit.with_history(session.visit.stored_in(records))
         for alert in filter(
             None,
             [
                 problem,
                 *records.condition_warnings,
-                *treatment_alerts(records.condition, visits, records.today),
+                *session.alerts(records),
             ],
         ):
             markup.error(alert)

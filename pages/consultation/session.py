@@ -4,11 +4,12 @@ from collections.abc import Callable
 from datetime import date
 from enum import StrEnum
 from uuid import UUID, uuid4
+from weakref import ref
 
 import streamlit as st
 
-from tandem.engine.records import OutcomeDraft, Records, Visit
-from tandem.engine.text import language_of
+from tandem.engine.records import OutcomeDraft, Records, Visit, treatment_alerts
+from tandem.engine.text import Message, language_of
 from tandem.engine.therapy import (
     Comparison,
     PatientOptions,
@@ -59,6 +60,7 @@ class ConsultationSession(VisitSession[Records]):
         self.seen_decision: UUID | None = None
         self.outcomes: dict[date | None, OutcomeDraft] = {}
         self._predecessor = predecessor
+        self._alerts: tuple[object, list[Message]] | None = None
         self._patient_options: tuple[object, PatientOptions] | None = None
 
     @property
@@ -103,6 +105,15 @@ class ConsultationSession(VisitSession[Records]):
         self.visit = self.visit.reopened(records, day or self.visit.day)
         self.decision_id, self.recorded, self.asked = uuid4(), None, set()
         self.inputs.pop("deciding", None)
+
+    def alerts(self, records: Records) -> list[Message]:
+        """Every click draws them, and only a change to the record can alter them."""
+        visit = self.visit
+        asked = (ref(records), visit.patient, visit.day, dict(visit.values))
+        if self._alerts is None or self._alerts[0] != asked:
+            visits = visit.with_history(visit.stored_in(records))
+            self._alerts = asked, treatment_alerts(records.condition, visits, records.today)
+        return self._alerts[1]
 
     def patient_options(self, records: Records) -> PatientOptions:
         visit = self.visit

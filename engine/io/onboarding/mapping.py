@@ -14,9 +14,9 @@ from tandem.engine.conditions.schema import LAST_SEEN, OPTION, OTHER, PATIENT, C
 from tandem.engine.io.onboarding.columns import Column
 from tandem.engine.io.onboarding.drafting import declared_columns, fresh_key, treatments_in
 from tandem.engine.io.tables.cells import LIST_MARKS, state_meaning
-from tandem.engine.io.tables.consultations import option_meaning, part_marks
 from tandem.engine.io.tables.headers import OWN_ROW, header_meanings
 from tandem.engine.io.tables.table import Table, header_form
+from tandem.engine.io.tables.treatments import option_meaning, part_marks
 
 # What a value can mean, beside one of the condition's own. SAME_AS goes before another new value.
 NEW, HISTORY_ONLY, SAME_AS, NOT_KNOWN = "@new", "@history", "@same ", ""

@@ -18,11 +18,10 @@ from tandem.engine.conditions.schema import (
     STOP_REASON,
     UNDATED,
     Condition,
-    brand_form,
 )
 from tandem.engine.conditions.visits import as_visits
 from tandem.engine.io.doubts import DoubtError
-from tandem.engine.io.tables.cells import LIST_MARKS, LITERAL, Conventions
+from tandem.engine.io.tables.cells import LITERAL, Conventions
 from tandem.engine.io.tables.events import check_events, end_dates, implied_statuses
 from tandem.engine.io.tables.gathering import gathered, results_on_first_rows
 from tandem.engine.io.tables.headers import header_meanings, is_export
@@ -30,6 +29,7 @@ from tandem.engine.io.tables.reader import TableSource, read_table
 from tandem.engine.io.tables.reshaping import shaped_for
 from tandem.engine.io.tables.sheet import Sheet, one_spelling
 from tandem.engine.io.tables.table import Table
+from tandem.engine.io.tables.treatments import option_meaning, part_marks
 
 FEWEST_SWITCHES = 10
 
@@ -280,31 +280,3 @@ class _Parser(Sheet):
         if STOP_REASON in self.rows:
             undated = self.rows[STOP_REASON].notna() & stop.isna()
             self.fault(STOP_REASON, undated, f"expected a {STOP_DATE} beside it")
-
-
-def part_marks(condition: Condition, key: str) -> str:
-    """The pattern between the items of a cell that can hold several."""
-    is_list = key in condition.attributes and condition.attributes[key].type == "list"
-    return r"\+" if key == OPTION else LIST_MARKS if is_list else ""
-
-
-def option_meaning(condition: Condition) -> Callable[[str], str | None]:
-    options = condition.options
-    known = condition.brand_owners | {OTHER: OTHER}
-    known |= {
-        folded(name): key for key, label in condition.history_only.items() for name in (key, label)
-    }
-    known |= {folded(option.label): key for key, option in options.items()}
-    known |= {folded(key): key for key in options}
-    declared = {frozenset(folded(part) for part in key.split("+")): key for key in options}
-
-    def meaning(text: str) -> str | None:
-        if folded(text) in known:
-            return known[folded(text)]
-        names = frozenset(map(brand_form, text.split("+")))
-        if names in declared or not names <= known.keys():
-            return declared.get(names)
-        parts = sorted({known[name] for name in names})
-        return declared.get(frozenset(map(folded, parts)), "+".join(parts))
-
-    return meaning

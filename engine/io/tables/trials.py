@@ -12,11 +12,11 @@ from tandem.engine.conditions.measures import MEASURES, RATIOS, RISK_RATIO, meas
 from tandem.engine.conditions.schema import OPTION, Condition
 from tandem.engine.conditions.variables import Variable
 from tandem.engine.io.tables.cells import Conventions, state_meaning
-from tandem.engine.io.tables.consultations import option_meaning
 from tandem.engine.io.tables.headers import Form, header_meanings
 from tandem.engine.io.tables.reader import TableSource, read_table
 from tandem.engine.io.tables.sheet import Sheet, one_spelling
 from tandem.engine.io.tables.table import Table, header_form
+from tandem.engine.io.tables.treatments import option_meaning
 from tandem.engine.store.trials import ASPECT, COMPARED, KIND, STUDY, TRIAL_COLUMNS, kinds_of
 from tandem.engine.text.wording import listed
 

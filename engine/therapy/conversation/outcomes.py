@@ -71,7 +71,7 @@ class OutcomeWords:
         return CardCell(
             sentence,
             self.figure(figure),
-            details=[*self._levels(figure), likely, *self._basis(figure)],
+            details=[likely, *self._levels(figure), *self._basis(figure)],
             share=value if figure.suits_icons else None,
             bar=tuple(bar.clip(0, 1).tolist()),
             curve=figure.curve,

@@ -5,7 +5,7 @@ import pandas as pd
 
 from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import OPTION, Condition
-from tandem.engine.io.tables.consultations import option_meaning
+from tandem.engine.io.tables.treatments import option_meaning
 from tandem.engine.store.trials import ASPECT, KIND, STUDY, kinds_of
 
 # A follow-up counts from the period divided by this to the period times this.
