@@ -129,13 +129,17 @@ def _effect(condition: Condition, name: str, key: str) -> list[Row]:
 
     with st.container(horizontal=True):
         row: Row = {
-            "option": _arm(condition, "Arm", f"{key}:arm"),
+            "option": _arm(condition, "Treatment", f"{key}:arm"),
             "versus": _arm(condition, "Against", f"{key}:versus"),
         }
         measures = [measure for measure in measures_of(aspect) if not measure.startswith("log")]
         row["measure"] = st.selectbox("Measure", measures, None if measures[1:] else 0, width=180)
     with st.container(horizontal=True):
-        row |= {"effect": ask("Effect"), "low": ask("95% interval from"), "high": ask("To")}
+        row |= {
+            "effect": ask("Effect"),
+            "low": ask("95% interval from"),
+            "high": ask("95% interval to"),
+        }
         row |= {"trials": ask("Trials in it"), "n": ask("Patients on the arm")}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if aspect.levels:

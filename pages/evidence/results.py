@@ -14,7 +14,7 @@ from tandem.engine.therapy import (
 from tandem.pages import markup
 from tandem.pages.evidence import charts
 
-MOST_WARNINGS = 3
+MOST_WARNINGS, MOST_PAIRS = 3, 8
 
 
 def render(records: Records, evidence: TrialEvidence, is_beside_records: bool) -> None:
@@ -69,8 +69,10 @@ def _trials(plots: NetworkPlots, versus: str) -> None:
         if (pairs := plots.comparisons()).empty:
             st.text("No comparison has both, so they cannot be checked against each other.")
         else:
-            with st.container(height=400 if len(pairs) > 10 else "content", border=False):
-                markup.table(pairs)
+            markup.table(pairs[:MOST_PAIRS])
+            if len(rest := pairs[MOST_PAIRS:]):
+                with st.expander(f"The other {len(rest)}"):
+                    markup.table(rest)
             st.caption(say("trials.corrected"))
     with right:
         st.subheader("The single trials", anchor=False)

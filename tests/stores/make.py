@@ -11,8 +11,13 @@ from uuid import uuid4
 
 from tandem.data.psoriasis import demo
 from tandem.data.psoriasis.simulate import simulate
+from tandem.data.psoriasis.trials import simulated_trials
+from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.io.importing import import_table
+from tandem.engine.io.tables.cells import Conventions
 from tandem.engine.io.tables.consultations import Consultations
+from tandem.engine.io.tables.trials import parse_trials, trials_table
+from tandem.engine.io.trials import import_trials
 from tandem.engine.records.snapshot import condition_cache
 from tandem.engine.records.visit import Visit
 from tandem.engine.store.database import FileStore
@@ -25,6 +30,9 @@ from tandem.engine.therapy.ranking.weights import starting_weights
 with tempfile.TemporaryDirectory() as folder:
     today, store = date.today(), FileStore(Path(folder) / "store.duckdb", account=lambda: "test")
     import_table(store, demo.SOURCE, Consultations(simulate(60, 1, today).visits, []))
+    condition = parse_condition(demo.SOURCE)
+    trials = trials_table(simulated_trials(condition)[:8])
+    import_trials(store, condition, parse_trials(trials, condition, Conventions()))
     clinic = condition_cache(store, "psoriasis")
     records = clinic.records(today)
     visit = Visit(records.condition, "Zebedee-Quixote", today, records.visits[:0])

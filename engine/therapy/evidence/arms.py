@@ -19,13 +19,15 @@ COLUMNS = [STUDY, OPTION, "level", "value", "variance", "n", "trials"]
 def arm_values(rows: pd.DataFrame, aspect: Aspect) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row per study and arm, to compare arms by, and the rows that tell a study's level.
 
-    The second has a row for each level of an ordinal.
+    The second has a row for each level of an ordinal, and the `share` that was seen.
     """
     rows = rows.assign(level=rows["level"].fillna(""), trials=rows["trials"].fillna(1))
     is_effect = rows["versus"].notna()
     own, effects = _own_results(rows[~is_effect], aspect), rows[is_effect]
     compared = _over_levels(own) if aspect.likelihood == "fractional" else own
-    levels = pd.concat([own[COLUMNS], _stated_levels(effects, aspect)[COLUMNS]], ignore_index=True)
+    levels = pd.concat([own, _stated_levels(effects, aspect)], ignore_index=True)
+    share = (levels["events"] / levels["n"]).fillna(levels["versus_percent"] / 100)
+    levels = levels[COLUMNS].assign(share=1 - (1 - share) ** _stretch(levels, aspect))
     arms = pd.concat([compared[COLUMNS], _effects(effects)[COLUMNS]], ignore_index=True)
     numbers = dict.fromkeys(COLUMNS[3:], float)
     return arms.astype(numbers), levels.astype(numbers)
@@ -48,7 +50,12 @@ def _linear(share: pd.Series, rows: pd.DataFrame, aspect: Aspect) -> pd.Series:
     """For an event, the log of the hazard summed over the period, if that hazard is steady."""
     if not isinstance(aspect, EventAspect):
         return logit(share)
-    return np.log(-np.log1p(-share) * (aspect.period_days / (7 * rows["weeks"])).fillna(1))
+    return np.log(-np.log1p(-share) * _stretch(rows, aspect))
+
+
+def _stretch(rows: pd.DataFrame, aspect: Aspect) -> pd.Series | int:
+    is_event = isinstance(aspect, EventAspect)
+    return (aspect.period_days / (7 * rows["weeks"])).fillna(1) if is_event else 1
 
 
 def _over_levels(rows: pd.DataFrame) -> pd.DataFrame:

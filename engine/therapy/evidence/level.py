@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import brentq
+from scipy.special import expit, ndtri
 
-from tandem.engine.conditions.aspects import Aspect
+from tandem.engine.conditions.aspects import Aspect, EventAspect
 from tandem.engine.conditions.schema import OPTION
 from tandem.engine.store.trials import STUDY
 
@@ -15,12 +17,15 @@ USUAL_SPREAD, USUAL_TRIALS = 0.2, 2
 # A number's trial tells no level if it lies this many typical distances from the others, as a mean
 # change does among final values.
 APART = 9
+UNSTATED_SIZE = 200  # of an arm
+QUANTILES = ndtri((np.arange(50) + 0.5) / 50)
 
 
 @dataclass(frozen=True)
 class TrialLevel:
     # Of an arm with the effect 0. An ordinal has one for each level above the lowest, rising.
     values: np.ndarray
+    spread: float  # the variance between trials
     variance: float  # of one more trial's level
     anchor: pd.Series  # by arm, its weight in that level
     studies: int
@@ -47,16 +52,44 @@ def trial_level(
     shares = weights / (weights.sum(axis=1, keepdims=True) + 1 / spread)
     covariance = np.linalg.inv(np.diag(weights.sum(axis=0)) - weights.T @ shares)
     values = covariance @ (weights * (found - (shares * found).sum(axis=1)[:, None])).sum(axis=0)
+    if aspect.likelihood != "gaussian":
+        by_level = (rows[rows["level"] == level] for level in wanted)
+        values = np.array([_as_seen(part, effects, spread, aspect) for part in by_level])
     if (np.diff(values) >= 0).any():
         return None
     by_study = 1 / (1 / table.sum(axis=1) + spread)
     anchor = weight * rows[STUDY].map(by_study / table.sum(axis=1)) / by_study.sum()
     return TrialLevel(
         values,
+        spread,
         spread + covariance.diagonal().mean(),
         anchor.groupby(rows[OPTION]).sum(),
         len(table),
     )
+
+
+def _as_seen(rows: pd.DataFrame, effects: pd.Series, spread: float, aspect: Aspect) -> float:
+    """The level at which as many events are expected as were seen.
+
+    An average of log odds overstates a rare outcome, as arms with more events weigh more in it.
+    """
+    sizes = rows["n"].fillna(UNSTATED_SIZE)
+    overall = np.average(rows["share"], weights=sizes)
+    weights = sizes / (
+        1 + sizes.groupby(rows[STUDY]).transform("sum") * spread * overall * (1 - overall)
+    )
+    seen = np.clip(
+        np.average(rows["share"], weights=weights), 0.5 / sizes.sum(), 1 - 0.5 / sizes.sum()
+    )
+    scores = rows[OPTION].map(effects).to_numpy()[:, None] + np.sqrt(spread) * QUANTILES
+
+    def excess(level: float) -> float:
+        at = np.minimum(scores + level, 30)
+        shares = -np.expm1(-np.exp(at)) if isinstance(aspect, EventAspect) else expit(at)
+        return np.average(shares.mean(axis=1), weights=weights) - seen
+
+    reach = 40 + np.abs(scores).max()
+    return brentq(excess, -reach, reach, xtol=1e-8)
 
 
 def _spread(levels: pd.Series, weights: pd.Series, usual: float) -> float:

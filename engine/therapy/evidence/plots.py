@@ -85,7 +85,7 @@ class NetworkPlots:
         ends = table["effect"].to_numpy() + np.outer([0, -Z_95, Z_95], table["se"])
         value, low, high = np.exp(np.clip(ends, -20, 20)) if self.is_ratio else ends
         texts = [
-            "{} ({} to {})".format(*map(_three_digits, numbers))
+            "{} ({}\u00a0to\u00a0{})".format(*map(_three_digits, numbers))
             for numbers in zip(value, low, high, strict=True)
         ]
         return table.assign(value=value, low=low, high=high, text=texts)

@@ -30,6 +30,7 @@ class TrialPrior:
     doubts: np.ndarray  # the usual variance of each of those terms
     unit: float
     has_level: bool
+    level_spread: float  # the variance between the trials' levels
     cuts: np.ndarray  # an ordinal's, about their mean, if it has a level
     has_spread: bool  # whether `unit` is a number's standard deviation in the trials
 
@@ -66,6 +67,7 @@ def trial_prior(network: Network, pieces: list[int]) -> TrialPrior:
         doubts,
         unit,
         level is not None,
+        level.spread if level else 0,
         level.values.mean() - level.values if level else np.zeros(0),
         bool(network.rows["sd"].notna().any()),
     )

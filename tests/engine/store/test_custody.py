@@ -139,6 +139,7 @@ def test_a_store_of_every_released_format_opens_whole(terminal, version):
     records = clinic.records(TODAY)
     (decision,) = decisions_of(clinic, SECRET)
     assert records.visits["patient"].nunique() == 61
+    assert len(records.trials) == (8 if version >= 9 else 0)
     assert (decision.option, decision.note, len(decision.comparison.choices)) == (
         "top",
         "A private note",

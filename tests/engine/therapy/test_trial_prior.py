@@ -316,3 +316,11 @@ def test_one_rare_event_does_not_overrule_the_trials_but_several_do(had_it, is_o
     )
     share = ranking(joined(rows, trials)).at["a", "better"]
     assert share > 0.3 if is_overruled else share < 0.04
+
+
+def test_a_rare_harm_is_not_overstated_on_the_first_day():
+    random, trials = np.random.default_rng(0), []
+    for study in range(60):
+        a, placebo = random.binomial(120, 0.01, 2)
+        trials += counts(study, size=120, a=a, placebo=placebo)
+    assert ranking(joined(NOBODY, trials)).at["a", "better"] == pytest.approx(0.01, abs=0.002)

@@ -24,6 +24,10 @@ class TrialModel:
         self._parameters = np.vstack([prior.means, np.zeros((shapes, options))])[:, None]
         self._covariance = np.kron(GAP_DOUBT**2 * np.eye(1 + shapes), np.ones((options, options)))
         self._covariance[:options, :options] = Departures(prior).covariance
+        # The doubt about the move to a clinic widens the interval, and moves no estimate.
+        in_trials = prior.covariance.diagonal()[None] + prior.level_spread
+        doubt = self._covariance.diagonal()[None, :options] - in_trials
+        self._parameters = predictive.recentred(self._link, self._parameters, in_trials, doubt)
         self.parameter_count = 1 + shapes
         self.residuals, self.conflicts = np.zeros(0), np.zeros(options)
         self.relevance = pd.DataFrame(index=range(options))
