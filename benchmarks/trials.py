@@ -1,11 +1,18 @@
 """What published trials add to a clinic's records (simulated), and how they hold on real trials."""
 
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
+import tandem
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.therapy.explanation.sources import conflicts
 from tandem.engine.therapy.ranking.weights import starting_weights
+from tests.support.browser import TANDEM
 from tests.support.evidence import (
     PUBLISHED,
     TEN_DRUGS,
@@ -28,6 +35,7 @@ def measure() -> dict[str, pd.DataFrame]:
         "Each drug works 0.15 log odds otherwise in the clinic": simulated(CASES, 0.15),
         "Each drug works 0.3 log odds otherwise": simulated(FURTHER_CASES, 0.3),
         "Real trials, each held out in turn": held_out(),
+        "Seconds": timings(),
     }
 
 
@@ -108,3 +116,35 @@ def held_out() -> pd.DataFrame:
         rows.append((name, key, len(arms), f"{covered:.1%}", f"{error:.3f}", f"{plain_error:.3f}"))
     columns = ["Trials", "Aspect", "Arms", "Coverage", "Mean error", "Mean error of summed arms"]
     return pd.DataFrame(rows, columns=columns)
+
+
+def timings() -> pd.DataFrame:
+    """A command's time includes starting Python. The calls follow each other in one process."""
+    rows = []
+    for name in ("depression_linde2015", "psoriasis", "depression_cipriani2018"):
+        with tempfile.TemporaryDirectory() as folder:
+            path, source, asked = (Path(folder) / file for file in ("store", "c.toml", "new.csv"))
+            source.write_text(published_source(name))
+            asked.write_text("patient\nnew\n")
+            store, table = tandem.open(path, on_note=bool), PUBLISHED / f"{name}.csv"
+            store.import_table(source)
+            steps = {
+                "evidence import": (store.evidence_import, name, table),
+                "evidence show": (store.evidence_show, name),
+                "recommend": (store.recommend, name, asked),
+            }
+            row = {"Trials": name}
+            for command, (method, *arguments) in steps.items():
+                line = [*TANDEM, "--db", path, *command.split(), *arguments]
+                whole = _seconds(subprocess.run, line, check=True, capture_output=True)
+                row[f"{command}: command, call"] = (
+                    f"{whole:.1f}, {_seconds(method, *arguments):.2f}"
+                )
+            rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _seconds(work, *arguments, **keywords) -> float:
+    start = time.perf_counter()
+    work(*arguments, **keywords)
+    return time.perf_counter() - start

@@ -27,13 +27,20 @@ def import_trials(
         rows = rows.assign(study=Ids(stored[STUDY].unique()).respelled(rows[STUDY]))
         keys = [STUDY] if whole_studies else [STUDY, ASPECT]
         outgoing = stored.merge(rows[keys].drop_duplicates())
-        save_trials(connection, name, rows, outgoing)
-    replaced = list(outgoing[STUDY].unique())
+        kept = outgoing[:0] if whole_studies else _other_effects(outgoing, rows)
+        save_trials(connection, name, pd.concat([rows, kept]), outgoing)
+    replaced = list(outgoing[STUDY].drop(kept.index).unique())
     return Report(
         f"{len(rows):,} results of {count:,} {'study' if count == 1 else 'studies'}, "
         f"on {rows[OPTION].nunique():,} arms. Studies replaced: {len(replaced):,}.",
         read.notes + [f"Replaced: {listed(replaced, 10)}"] * bool(replaced),
     )
+
+
+def _other_effects(stored: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """A review's effects are typed one at a time, and those against the same arm add up."""
+    is_alike = stored["versus"].isin(rows["versus"].dropna())
+    return stored[is_alike & ~stored[OPTION].isin(rows[OPTION])]
 
 
 def remove_trials(store: Store, name: str, studies: Collection[str]) -> int:

@@ -84,7 +84,8 @@ def _typed(store: Store, records: Records, key: str, is_review: bool) -> None:
             "weeks": st.text_input("Follow-up in weeks", key=f"{key}:weeks", width=150),
         }
     rows = (_effect if is_review else _arms)(condition, shared["aspect"], key)
-    st.caption("This replaces what is stored for the same study and outcome.")
+    same = "study, outcome and treatment" if is_review else "study and outcome"
+    st.caption(f"This replaces what is stored for the same {same}.")
     if not st.button("Store it", type="primary"):
         return
     if is_review and not shared["citation"].strip():

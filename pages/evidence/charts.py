@@ -6,7 +6,7 @@ import pandas as pd
 from tandem.pages.charts import MID_TEAL, RUST, SLATE, TEAL
 
 SOURCES = {"trials": "Trials alone", "records": "Our records alone", "both": "Joined"}
-LABELS = alt.Axis(labelLimit=220, labelOverlap=False, ticks=False, domain=False)
+LABELS = alt.Axis(labelLimit=220, labelOverlap=False, labelFlush=False, ticks=False, domain=False)
 
 
 def network(nodes: pd.DataFrame, edges: pd.DataFrame) -> alt.LayerChart:
@@ -55,7 +55,9 @@ def forest(rows: pd.DataFrame, title: str, is_ratio: bool) -> alt.LayerChart:
     base = alt.Chart(rows[["label", "value", "low", "high", "text"]]).encode(
         alt.Y("label:N", sort=None, title=None, axis=LABELS)
     )
-    axis = alt.Axis(title=title, tickCount=5, format="~g", labelOverlap=True, grid=False)
+    axis = alt.Axis(
+        title=title, orient="top", tickCount=5, format="~g", labelOverlap=True, grid=False
+    )
     layers = [
         alt.Chart(pd.DataFrame({"value": [neutral]}))
         .mark_rule(color=SLATE, strokeDash=[3, 3])

@@ -3,7 +3,9 @@ import io
 import pandas as pd
 import pytest
 
-from tests.support.evidence import EVERY_KIND_SOURCE
+from tandem.engine.io import Conventions, import_trials, parse_trials, trials_table
+from tandem.engine.store import FileStore
+from tests.support.evidence import EVERY_KIND, EVERY_KIND_SOURCE
 from tests.support.helpers import HOSTILE
 
 HEADER = (
@@ -95,3 +97,12 @@ def test_trials_outlast_an_export_a_backup_and_an_erasure(terminal, evidence):
     terminal("evidence", "remove", "trial", "R")
     terminal("restore", "copy", "--yes")
     assert terminal("evidence", "export", "trial").out == before
+
+
+def test_a_reviews_effects_add_up_when_typed_one_at_a_time(terminal, evidence):
+    review = {"study": "R", "aspect": "death", "versus": "placebo", "low": 0.5, "high": 1}
+    for option, effect in (("a", 0.7), ("b", 0.7), ("a", 0.72)):
+        table = trials_table(pd.DataFrame([review | {"option": option, "effect": effect}]))
+        read = parse_trials(table, EVERY_KIND, Conventions())
+        import_trials(FileStore(terminal.store), EVERY_KIND, read, whole_studies=False)
+    assert exported(terminal)["effect"].tolist() == [0.72, 0.7]
