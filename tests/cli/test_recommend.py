@@ -35,6 +35,8 @@ def test_the_public_columns_and_the_fit(ask):
         *(f"{key}_diff{end}" for key in ("gain", "attack") for end in ("", "_low", "_high")),
         "chance_first",
         "verdict",
+        "gain_source",
+        "attack_source",
     ]
     assert list(table["fit"]) == pytest.approx(
         list((table["gain"] / 100 + 2 * (1 - table["attack"])) / 3)

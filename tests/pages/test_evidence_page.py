@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 import tandem
 from tests.support.evidence import EVERY_KIND_SOURCE, PUBLISHED
 from tests.support.helpers import HOSTILE
+from tests.support.screen import serious_faults
 
 
 def upload(screen, path):
@@ -26,11 +27,12 @@ def test_from_an_empty_store_through_lindes_trials_to_a_printed_decision(app, tr
     screen.sees("59 studies of 12,681 patients")
     screen.sees("1.68 (1.40 to 2.01)")
     screen.sees("Mynor-Wallis 1995 #24 disagrees sharply")
-    assert screen.serious_faults() == []
+    assert serious_faults(screen) == []
     screen.tap("Consultation")
     screen.tap("New patient")
     screen.type("Patient id", "Eve")
     screen.tap("Confirm and see options")
+    screen.to_table()
     assert (screen.order[0], screen.order[-1]) == ("hypericum", "placebo")
     expect(screen.row("ssri")).to_contain_text("34 trials; low certainty")
     screen.sees("and are not personal")
@@ -38,6 +40,7 @@ def test_from_an_empty_store_through_lindes_trials_to_a_printed_decision(app, tr
     screen.choose("Decision", "SSRI")
     screen.tap("Record decision")
     printed = screen.pdf_text()
+    print(printed)
     for words in ("frompublishedtrials", "arenotpersonal", "SSRI:Thase2011#131;", "34trials"):
         assert words in printed
     assert tandem.open().export("depression")["option"].tolist() == ["ssri"]
@@ -95,7 +98,7 @@ def test_typed_results_survive_a_mistake_and_reach_a_second_tab(terminal, app):
 
 
 def test_the_demo_keeps_its_patient_as_the_clinic_grows(app):
-    screen = app("consultation?records=@demo:psoriasis-trials")
+    screen = app("consultation?view=table&records=@demo:psoriasis-trials")
     screen.tap("Bea")
     screen.sees("and are not personal")
     expect(screen.row("gus")).not_to_contain_text("of our patients")

@@ -40,7 +40,7 @@ class PatientOptions:
         """`visits` are one patient's; the last is the question."""
         self.recommender, self.condition = recommender, recommender.condition
         condition, self._cautions = self.condition, cautions
-        self._not_counted = recommender.training.notes
+        self._not_counted, self._trials = recommender.training.notes, recommender.training.trials
         self.question = question = at_latest_visits(visits, condition, recommender.today)
         self.recommendation = found = Recommendation(recommender, question)
         self._scaled = scaled_criteria(condition, found.values)[0]
@@ -111,7 +111,7 @@ class PatientOptions:
         ]
         cause = "all_excluded" if excluded.all() else "too_few"
         verdict = say(f"ranking.{cause if any(weights.values()) else 'no_weight'}")
-        trials = self.recommender.training.trials
+        trials = self._trials
         lead, turn, rank, kind, move = "", "", ranking.rank[0], "", None
         if len(places := np.argsort(rank)[: np.count_nonzero(~np.isnan(rank))]):
             sure = found.certainty(weights, ranking)
@@ -145,8 +145,7 @@ class PatientOptions:
     def citations(self, option: str) -> list[str]:
         figures = {key: row.get(option) for key, row in self._figures.items()}
         backed = [key for key, figure in figures.items() if figure and figure.trials]
-        trials = self.recommender.training.trials
-        return trials.citations(option, backed) if backed and trials else []
+        return self._trials.citations(option, backed) if backed and self._trials else []
 
     def _sources(self, option: str) -> str:
         if not (cited := self.citations(option)):
