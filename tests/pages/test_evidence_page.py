@@ -40,8 +40,7 @@ def test_from_an_empty_store_through_lindes_trials_to_a_printed_decision(app, tr
     screen.choose("Decision", "SSRI")
     screen.tap("Record decision")
     printed = screen.pdf_text()
-    print(printed)
-    for words in ("frompublishedtrials", "arenotpersonal", "SSRI:Thase2011#131;", "34trials"):
+    for words in ("Basedon34studies", "notaboutyouinperson", "SSRI:Thase2011#131"):
         assert words in printed
     assert tandem.open().export("depression")["option"].tolist() == ["ssri"]
 

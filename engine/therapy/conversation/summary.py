@@ -36,6 +36,8 @@ def reading_notes(comparison: Comparison, words: Words) -> list[str]:
         )
     elif comparison.not_personal or comparison.unchecked:
         lines.append(_("Read these numbers as averages. We have not shown that they hold for you."))
+    if comparison.trials_alone_note:
+        lines.append(_("A number from studies alone is not about you in person."))
     if comparison.source != "trials" and not comparison.randomised:
         lines.append(_("Our records show how others did. They do not prove what the cause was."))
     if comparison.not_counted:
