@@ -78,7 +78,7 @@ def sources(rows: pd.DataFrame, title: str) -> alt.LayerChart:
     shapes = dict(zip(SOURCES.values(), ["square", "triangle-up", "circle"], strict=True))
     legend = alt.Legend(orient="top", title=None)
     base = alt.Chart(rows.assign(source=rows["source"].map(SOURCES))).encode(
-        alt.Y("option:N", sort=None, title=None, axis=LABELS),
+        alt.Y("option:N", sort=None, title=None, axis=LABELS).scale(paddingInner=0.4),
         alt.YOffset("source:N").scale(domain=shown),
         alt.Color("source:N", legend=legend).scale(domain=shown, range=[colours[s] for s in shown]),
         tooltip=[
@@ -93,5 +93,5 @@ def sources(rows: pd.DataFrame, title: str) -> alt.LayerChart:
         alt.Shape("source:N", legend=legend).scale(domain=shown, range=[shapes[s] for s in shown]),
     )
     bars = base.mark_rule(strokeWidth=2).encode(x, x2="high:Q")
-    height = rows["option"].nunique() * (14 + 11 * len(shown)) + 90
+    height = rows["option"].nunique() * (14 + 11 * len(shown)) + 130
     return alt.LayerChart(layer=[bars, dots], height=height)

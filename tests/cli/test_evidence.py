@@ -39,7 +39,7 @@ def test_from_an_empty_store_to_a_ranking(terminal, evidence):
         assert len(terminal("evidence", "show", "trial", "--show", name, "--format", "csv").table)
     assert "unknown arm 'z'" in terminal("evidence", "show", "trial", "--versus", "z").err
     asked = ["recommend", "trial", terminal.file("patient\nQ\n"), "--format", "csv"]
-    assert "Relief: no trial of this option" in terminal(*asked).table.at[0, "reasons"]
+    assert "Relief, Gain and Death: no trial of this" in terminal(*asked).table.at[0, "reasons"]
     ran = terminal(*asked, *(f"--weight={key}=0" for key in ("relief", "gain", "death")))
     assert ran.table["better_source"].fillna("").tolist() == ["trials", "trials", "", ""]
     assert "are not personal" in ran.err

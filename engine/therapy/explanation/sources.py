@@ -13,18 +13,17 @@ from tandem.engine.therapy.ranking.recommender import Recommender
 
 
 def conflicts(recommender: Recommender, aspects: Sequence[str] = ()) -> list[Message]:
-    lines, options = [], list(recommender.condition.options.values())
+    labels: dict[tuple[str, bool], list[str]] = {}
+    options = list(recommender.condition.options.values())
     for key in aspects or recommender.training.backing:
         aspect, model = recommender.condition.aspects[key], recommender.pooled.model(key)
         gains = model.conflicts * (aspect.ends[1] - aspect.ends[0]) if model else np.zeros(0)
-        lines += [
-            Message(
-                "trials.conflict", label=aspect.label, option=options[at].label, is_better=gain > 0
-            )
-            for at, gain in enumerate(gains.tolist())
-            if gain
-        ]
-    return lines
+        for place in np.flatnonzero(gains):
+            labels.setdefault((options[place].label, gains[place] > 0), []).append(aspect.label)
+    return [
+        Message("trials.conflict", labels=names, option=option, is_better=is_better)
+        for (option, is_better), names in labels.items()
+    ]
 
 
 def side_by_side(recommender: Recommender, key: str) -> pd.DataFrame:

@@ -1,16 +1,19 @@
 """Why an option has no figure for a patient, or a figure to be taken with care."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from tandem.engine.records.decision_points import DecisionPoints
 from tandem.engine.text.messages import Message
-from tandem.engine.text.wording import SMALLEST_GROUP
+from tandem.engine.text.wording import SMALLEST_GROUP, listed
 from tandem.engine.therapy.methods.estimates import Answers
 from tandem.engine.therapy.ranking.weights import Weights
 from tandem.engine.therapy.training.data import TrainingData
+
+FOR_SEVERAL = ("evidence.no_trials", "evidence.not_linked", "evidence.no_level")
 
 
 @dataclass
@@ -22,8 +25,18 @@ class EvidenceGap:
 
     def reasons(self, weights: Weights) -> list[Message | str]:
         if lines := [reason for key, reason in self.blocked.items() if weights[key]]:
-            return list(dict.fromkeys(lines))
+            return list(dict.fromkeys(_gathered(lines)))
         return [Message("evidence.outside", attributes=self.outside)] if self.outside else []
+
+
+def _gathered(lines: list[Message | str]) -> Iterator[Message | str]:
+    """A lack of trials is said once, for all the aspects that have it."""
+    messages = [line for line in lines if isinstance(line, Message)]
+    for line in lines:
+        if isinstance(line, Message) and line.key in FOR_SEVERAL:
+            labels = [str(other.values["label"]) for other in messages if other.key == line.key]
+            line = Message(line.key, label=listed(labels, len(labels)))
+        yield line
 
 
 def evidence_gaps(

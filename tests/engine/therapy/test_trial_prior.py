@@ -143,7 +143,7 @@ def test_with_no_records_every_kind_of_aspect_ranks_from_the_trials():
     for option in "abc":
         assert_near(table.loc[option], EFFECTS[option], 0.03)
     assert set(table.filter(like="_source").iloc[:3].stack()) == {"trials"}
-    assert table.at["d", "reasons"].startswith("Better: no trial of this option")
+    assert table.at["d", "reasons"].startswith("Better, Relief, Gain and Death: no trial of this")
     pd.testing.assert_frame_equal(table, ranking(recommender, age=90))
     options, comparison = shown(recommender)
     assert comparison.choice("c").figures["better"].basis == "3 trials; low certainty"
@@ -187,9 +187,8 @@ def test_records_that_plainly_disagree_win_and_say_so():
     table = ranking(recommender, age=55)
     assert list(table.index[:3]) == ["b", "a", "c"]
     assert_near(table.loc["c"], -0.8, 0.05)
-    lines = list(map(str, conflicts(recommender)))
-    assert len(lines) == 4
-    assert all("did plainly worse on c," in line for line in lines)
+    (line,) = map(str, conflicts(recommender))
+    assert line.startswith("Better, Relief, Gain and Death: our patients did plainly worse on c,")
 
 
 def test_an_unlinked_piece_is_not_ranked_until_records_place_it():
