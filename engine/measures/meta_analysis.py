@@ -125,14 +125,15 @@ def direct_and_indirect(fit: NetworkFit) -> list[tuple]:
     arms, rows = fit.arms, []
     has, values = arms.by_study(1), arms.by_study(arms.value)
     variances = arms.by_study(arms.variance + fit.tau2 / 2)
-    for other, one in np.argwhere(np.triu(has.T @ has, 1)):
+    met = has.T @ has
+    for other, one in np.argwhere(np.triu(met, 1)):
         both = has[:, one] * has[:, other] > 0
         weights = 1 / (variances[both, one] + variances[both, other])
         direct = np.average(values[both, one] - values[both, other], weights=weights)
         network, variance = fit.contrast(one, other)
         added = 1 / variance - weights.sum()
         indirect = np.nan, np.nan
-        if added > 1e-3 * weights.sum() and _is_linked(has[~both], one, other):
+        if added > 1e-3 * weights.sum() and _is_linked(met - has[both].T @ has[both], one, other):
             indirect = (network / variance - direct * weights.sum()) / added, 1 / added
         rows.append((one, other, int(both.sum()), direct, 1 / weights.sum(), *indirect))
     return rows
@@ -160,6 +161,8 @@ def _swapped(arms: ArmValues, one: int, other: int) -> ArmValues:
     return replace(arms, treatment=treatment)
 
 
-def _is_linked(has: np.ndarray, one: int, other: int) -> bool:
-    pieces = connected_components(has.T @ has > 0, directed=False)[1]
+def _is_linked(met: np.ndarray, one: int, other: int) -> bool:
+    if met[one] @ met[other]:  # a shared comparator, which nearly always settles it
+        return True
+    pieces = connected_components(met > 0, directed=False)[1]
     return bool(pieces[one] == pieces[other])
