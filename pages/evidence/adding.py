@@ -84,7 +84,8 @@ def _typed(store: Store, records: Records, key: str, is_review: bool) -> None:
             "weeks": st.text_input("Follow-up in weeks", key=f"{key}:weeks", width=150),
         }
     rows = (_effect if is_review else _arms)(condition, shared["aspect"], key)
-    st.caption("This replaces what is stored for the same study and outcome.")
+    same = "study, outcome and treatment" if is_review else "study and outcome"
+    st.caption(f"This replaces what is stored for the same {same}.")
     if not st.button("Store it", type="primary"):
         return
     if is_review and not shared["citation"].strip():
@@ -129,13 +130,17 @@ def _effect(condition: Condition, name: str, key: str) -> list[Row]:
 
     with st.container(horizontal=True):
         row: Row = {
-            "option": _arm(condition, "Arm", f"{key}:arm"),
+            "option": _arm(condition, "Treatment", f"{key}:arm"),
             "versus": _arm(condition, "Against", f"{key}:versus"),
         }
         measures = [measure for measure in measures_of(aspect) if not measure.startswith("log")]
         row["measure"] = st.selectbox("Measure", measures, None if measures[1:] else 0, width=180)
     with st.container(horizontal=True):
-        row |= {"effect": ask("Effect"), "low": ask("95% interval from"), "high": ask("To")}
+        row |= {
+            "effect": ask("Effect"),
+            "low": ask("95% interval from"),
+            "high": ask("95% interval to"),
+        }
         row |= {"trials": ask("Trials in it"), "n": ask("Patients on the arm")}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if aspect.levels:

@@ -6,7 +6,7 @@ import pandas as pd
 from tandem.pages.charts import MID_TEAL, RUST, SLATE, TEAL
 
 SOURCES = {"trials": "Trials alone", "records": "Our records alone", "both": "Joined"}
-LABELS = alt.Axis(labelLimit=220, labelOverlap=False, ticks=False, domain=False)
+LABELS = alt.Axis(labelLimit=220, labelOverlap=False, labelFlush=False, ticks=False, domain=False)
 
 
 def network(nodes: pd.DataFrame, edges: pd.DataFrame) -> alt.LayerChart:
@@ -55,7 +55,9 @@ def forest(rows: pd.DataFrame, title: str, is_ratio: bool) -> alt.LayerChart:
     base = alt.Chart(rows[["label", "value", "low", "high", "text"]]).encode(
         alt.Y("label:N", sort=None, title=None, axis=LABELS)
     )
-    axis = alt.Axis(title=title, tickCount=5, format="~g", labelOverlap=True, grid=False)
+    axis = alt.Axis(
+        title=title, orient="top", tickCount=5, format="~g", labelOverlap=True, grid=False
+    )
     layers = [
         alt.Chart(pd.DataFrame({"value": [neutral]}))
         .mark_rule(color=SLATE, strokeDash=[3, 3])
@@ -76,7 +78,7 @@ def sources(rows: pd.DataFrame, title: str) -> alt.LayerChart:
     shapes = dict(zip(SOURCES.values(), ["square", "triangle-up", "circle"], strict=True))
     legend = alt.Legend(orient="top", title=None)
     base = alt.Chart(rows.assign(source=rows["source"].map(SOURCES))).encode(
-        alt.Y("option:N", sort=None, title=None, axis=LABELS),
+        alt.Y("option:N", sort=None, title=None, axis=LABELS).scale(paddingInner=0.4),
         alt.YOffset("source:N").scale(domain=shown),
         alt.Color("source:N", legend=legend).scale(domain=shown, range=[colours[s] for s in shown]),
         tooltip=[
@@ -91,5 +93,5 @@ def sources(rows: pd.DataFrame, title: str) -> alt.LayerChart:
         alt.Shape("source:N", legend=legend).scale(domain=shown, range=[shapes[s] for s in shown]),
     )
     bars = base.mark_rule(strokeWidth=2).encode(x, x2="high:Q")
-    height = rows["option"].nunique() * (14 + 11 * len(shown)) + 90
+    height = rows["option"].nunique() * (14 + 11 * len(shown)) + 130
     return alt.LayerChart(layer=[bars, dots], height=height)
