@@ -158,6 +158,7 @@ def test_an_analyst_can_query_each_conditions_views(store, terminal):
     hostile = ASTHMA.replace('name = "asthma"', 'name = "Asthma"').replace(
         "attributes.count", 'attributes."text"'
     )
+    hostile = hostile.replace('title = "Asthma"', 'title = "Another"')
     store.import_table(terminal.file(hostile, "other.toml"), cohort(2).assign(date=ago(9), text=5))
     rows = cohort(90)
     store.erase("P00089", "asthma")

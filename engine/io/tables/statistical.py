@@ -54,6 +54,9 @@ def read(content: bytes, name: str, catalogue: bytes | None = None) -> Table:
         OverflowError,
     ) as error:
         raise InputError(f"{name} is not a readable {kind} file: {error}.") from None
+    # Widened, a number that Stata keeps in single precision would read 5.099999904632568.
+    singles = [key for key, stored in metadata.readstat_variable_types.items() if stored == "float"]
+    frame = frame.astype({key: "float32" for key in singles if frame[key].dtype == float})
     table = typed_table(name, frame, first_row=1)
     cells, definitions = table.cells.copy(), {}
     for place, header in enumerate(frame.columns):

@@ -118,10 +118,8 @@ class PatientOptions:
             for place, standing in self._standings(weights, ranking, sure, places).items():
                 choices[place] = replace(choices[place], standing=standing)
             ranked, kind = [choices[place] for place in places], str(sure.verdicts[0])
-            # Trials often leave a large group, whose last members are ahead of nothing.
-            is_group_ahead = trials is None or sure.is_group_ahead(0)
             verdict, lead = verdict_words(
-                Verdict(kind), ranked, sure.is_negligible[0], is_group_ahead
+                Verdict(kind), ranked, sure.is_negligible[0], sure.is_group_ahead(0)
             )
             is_steady = kind == Verdict.CLEAR and len(ranked) > 1 and len(weights) > 1
             move = self._turn(weights)

@@ -7,7 +7,7 @@ from tandem.engine.therapy.ranking.certainty import Verdict
 
 
 def verdict_words(
-    verdict: Verdict, ranked: list[Choice], is_negligible: bool, is_group_ahead: bool = True
+    verdict: Verdict, ranked: list[Choice], is_negligible: bool, is_group_ahead: bool
 ) -> tuple[str, str]:
     """Who leads, and what they are clearly ahead of."""
     leader, *_ = ranked

@@ -165,7 +165,10 @@ def outcome_card(
     worst_first = sorted(
         figures, key=lambda key: figures[key].value * np.sign(aspect.ends[1] - aspect.ends[0])
     )
-    cells = dict.fromkeys(options, CardCell(_("We know of too few people like you to say.")))
+    lacking = _("We know of too few people like you to say.")
+    if recommender.training.trials:
+        lacking = _("The studies and our records do not tell us enough here.")
+    cells = dict.fromkeys(options, CardCell(lacking))
     card = ConcernCard(
         item.key, text.title, [], text.when, is_harm=aspect.is_harm != text.is_turned
     )

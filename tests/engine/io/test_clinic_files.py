@@ -320,3 +320,9 @@ def test_what_a_spreadsheet_puts_in_place_of_data(clinic, row, message):
 def test_a_value_under_a_follow_up_heading_is_no_attribute(clinic):
     stored = clinic.load("patient,option,Follow-up,\n,,crp,relapse\nx,a,3,no\n")
     assert (column(stored, "crp"), column(stored, "relapse")) == ([None], ["no"])
+
+
+def test_a_stata_number_in_single_precision_reads_as_it_was_typed(clinic):
+    rows = pd.DataFrame({"patient": ["x"], "option": "a", "crp": np.float32(5.1)})
+    rows.to_stata(path := clinic.folder / "visits.dta", write_index=False)
+    assert column(clinic.load(path), "crp") == [5.1]
