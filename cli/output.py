@@ -1,15 +1,21 @@
 """Results go to standard output, and everything else to standard error."""
 
+from __future__ import annotations
+
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-import pandas as pd
 from tqdm import tqdm
 
-from tandem.api.store import ClinicStore
-from tandem.engine.io import as_csv
+from tandem.engine import io
+
+if TYPE_CHECKING:  # the help needs neither, and both are slow to load
+    import pandas as pd
+
+    from tandem.api.store import ClinicStore
 
 
 def note(text: str) -> None:
@@ -30,19 +36,17 @@ def evaluating(store: ClinicStore) -> Iterator[None]:
 
 def print_table(table: pd.DataFrame, form: str) -> None:
     if form == "csv":
-        sys.stdout.write(as_csv(table))
+        sys.stdout.write(io.as_csv(table))
     elif form == "json":
         print(table.to_json(orient="records", double_precision=15, indent=1))
     else:
-        cells = table.astype(object).map(_cell)
+        cells = table.astype(object).map(_cell).mask(table.isna(), "-")
         widths = [max(map(len, [name, *cells[name]])) for name in cells]
         for row in (cells.columns, *cells.to_numpy()):
             print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def _cell(value: object) -> str:
-    if pd.isna(value):
-        return "-"
     if isinstance(value, float):
         return f"{value:.3g}" if abs(value) < 1000 else f"{value:.0f}"
     return _printable(str(value)).replace("\n", " ")

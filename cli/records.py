@@ -8,10 +8,9 @@ import typer
 
 from tandem.cli.options import DateOrder, Decimal, Format, NextRow, options_of
 from tandem.cli.output import print_table
-from tandem.engine import io, risk
-from tandem.engine.goals import Part
-from tandem.engine.store import RISK, TOOLS, FileStore
+from tandem.engine import io, risk, store as storage
 
+Part = Literal["assessments", "programme", "curriculum", "wishes"]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
 
 
@@ -68,10 +67,10 @@ def export(
     part: Annotated[Part, typer.Option(help="Which table of goals.")] = "programme",
 ) -> None:
     """Print a condition's records, or a tool's, as their import takes them."""
-    store = FileStore(context.obj.path)
-    if name == RISK:
+    store = storage.FileStore(context.obj.path)
+    if name == storage.RISK:
         sys.stdout.write(risk.exported_cards(store))
-    elif name in TOOLS:
+    elif name in storage.TOOLS:
         print_table(context.obj.export(name, part=part), form)
     elif form == "csv":
         sys.stdout.write(io.as_import_file(*io.exported(store, name)))

@@ -1,17 +1,20 @@
 """The methods that can rank treatments. All but the first are those of Gräßer et al. 2022."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tandem.engine.common.errors import InputError, unknown_name
-from tandem.engine.common.model_cache import ModelCache
 from tandem.engine.text.wording import SMALLEST_GROUP
-from tandem.engine.therapy.methods.estimates import Method
-from tandem.engine.therapy.methods.pooled.method import Pooled
-from tandem.engine.therapy.training.data import TrainingData
+
+if TYPE_CHECKING:
+    from tandem.engine.common.model_cache import ModelCache
+    from tandem.engine.therapy.methods.estimates import Method
+    from tandem.engine.therapy.training.data import TrainingData
 
 DEFAULT = "pooled"
 
@@ -23,9 +26,13 @@ class Registration:
     make: Callable[[TrainingData, ModelCache, bool], Method]
 
 
+def _imported(path: str) -> Any:
+    """When first used: the methods' libraries are slow to load, and a list of names needs none."""
+    return resolve_name(f"{__package__}.{path}")
+
+
 def _published(path: str) -> Any:
-    """Imported when first used: their libraries are slow to load, and the default needs none."""
-    return resolve_name(f"{__package__}.published.{path}")
+    return _imported(f"published.{path}")
 
 
 def _neighbours(by: str, name: str) -> Registration:
@@ -46,7 +53,7 @@ def _baseline(description: str, name: str) -> Registration:
 METHODS = {
     DEFAULT: Registration(
         "A regression over all records, adjusted for who got what",
-        lambda training, cache, _: Pooled(training, cache),
+        lambda training, cache, _: _imported("pooled.method:Pooled")(training, cache),
     ),
     "cf-cosine": _neighbours(
         "earlier treatment results, with the cosine similarity", "HistoryCosine"
