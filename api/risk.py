@@ -13,6 +13,8 @@ from tandem.engine.common import InputError
 from tandem.engine.conditions import parse_condition
 from tandem.engine.store import Event
 
+Cards = Annotated[Sequence[str | Path], Field(min_length=1)]
+
 
 class RiskMethods(StoreBase):
     @checked
@@ -28,22 +30,9 @@ class RiskMethods(StoreBase):
     ) -> str:
         """Writes a model card for a flag or an event to `out`. It holds no patient's row."""
         cohort, path = self._cohort(name, aspect), Path(out)
-        source = origin or f"{cohort.condition.title}, {site or 'all sites'}"
-        card, notes = risk.fit_card(
-            cohort.at(site) if site else cohort, site or name, source, attributes
-        )
-        try:
-            if path.is_file() and path.stat().st_size:
-                risk.read_card(path)  # a slip of the keyboard must not overwrite the store
-        except InputError:
-            raise InputError(
-                f"{path} exists and is not a model card. Choose another name."
-            ) from None
-        self._store.note(Event("wrote a model card", name))
-        try:
-            path.write_text(card.as_json(), encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+        cohort = cohort.at(site) if site else cohort
+        card, notes = risk.fit_card(cohort, site or name, origin or cohort.title, attributes)
+        self._write({path: card}, name)
         self._note(*notes)
         return f"Wrote {path}: {card.patients:,} patients, {card.events:,} with the outcome."
 
@@ -51,7 +40,7 @@ class RiskMethods(StoreBase):
     def risk_predict(
         self,
         patients: Rows,
-        cards: Annotated[Sequence[str | Path], Field(min_length=1)],
+        cards: Cards,
         *,
         strategy: Literal["pooled", "adapt"] = "pooled",
         each: bool = False,
@@ -60,7 +49,7 @@ class RiskMethods(StoreBase):
         date_order: DateOrder = None,
     ) -> pd.DataFrame:
         """A row per patient or, with `each`, per patient and card. It needs no stored records."""
-        pool = risk.Pool([risk.read_card(Path(card)) for card in cards])
+        pool = _pool(cards)
         layout = (
             parse_condition(io.condition_source(self._store, str(condition))) if condition else None
         )
@@ -72,6 +61,7 @@ class RiskMethods(StoreBase):
         self._note(
             pool.cards[0].simulated and "These cards are simulated. They describe no real patients."
         )
+        self._note(*pool.notes * (strategy == "pooled"))
         self._note(*notes, f"The chance of: {pool.outcome.title}.")
         return (pool.answers_of_each if each else pool.answers)(rows, strategy)
 
@@ -99,6 +89,67 @@ class RiskMethods(StoreBase):
         self._note(found.basis)
         return getattr(found, show)
 
+    @checked
+    def risk_validate(
+        self,
+        name: str,
+        aspect: str,
+        cards: Cards,
+        *,
+        site: str | None = None,
+        show: Literal["summary", "calibration", "net-benefit"] = "summary",
+    ) -> pd.DataFrame:
+        """Tests the pooled cards on a condition's stored patients."""
+        return getattr(self._validation(name, aspect, cards, site), show.replace("-", "_"))
+
+    @checked
+    def risk_recalibrate(
+        self, name: str, aspect: str, cards: Cards, out: str | Path, *, site: str | None = None
+    ) -> str:
+        """Writes copies of the cards to the folder `out`, recalibrated to the stored patients."""
+        found = self._validation(name, aspect, cards, site).recalibration()
+        copies = {
+            Path(out, path.name): risk.read_card(path).with_recalibration(found)
+            for path in map(Path, cards)
+        }
+        if len(copies) < len(cards):
+            raise InputError("Two of the cards have the same file name. Rename one.")
+        self._write(copies, name, Path(out))
+        return (
+            f"Wrote the cards to {out}: intercept {found.intercept:.3f}, slope {found.slope:.3f}."
+        )
+
+    def _validation(
+        self, name: str, aspect: str, cards: Cards, site: str | None
+    ) -> "risk.PoolValidation":
+        cohort, pool = self._cohort(name, aspect), _pool(cards)
+        if pool.cards[0].simulated:
+            raise InputError("These cards are simulated, so real records cannot test them.")
+        found = risk.PoolValidation(pool, cohort.at(site) if site else cohort)
+        self._note(*found.notes)
+        return found
+
+    def _write(self, cards: "dict[Path, risk.Card]", name: str, folder: Path | None = None) -> None:
+        for path in cards:
+            try:
+                if path.is_file() and path.stat().st_size:
+                    risk.read_card(path)  # a slip of the keyboard must not overwrite the store
+            except InputError:
+                raise InputError(
+                    f"{path} exists and is not a model card. Choose another name."
+                ) from None
+        self._store.note(Event("wrote a model card", name))
+        try:
+            if folder:
+                folder.mkdir(exist_ok=True)
+            for path, card in cards.items():
+                path.write_text(card.as_json(), encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"Cannot write {error.filename}: {error.strerror}.") from None
+
     def _cohort(self, name: str, aspect: str) -> "risk.Cohort":
-        records = self._cache(name).records()
-        return risk.Cohort.of(records.condition, aspect, records.visits, records.today)
+        return risk.Cohort.stored(self._store, self._cache(name).records(), aspect)
+
+
+def _pool(cards: Cards) -> "risk.Pool":
+    return risk.Pool([risk.read_card(Path(card)) for card in cards])

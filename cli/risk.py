@@ -9,6 +9,10 @@ from tandem.cli.options import DateOrder, Decimal, Format, Jobs, options_of
 from tandem.cli.output import evaluating, print_table
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Risk from model cards.")
+Name = Annotated[str, typer.Argument(help="A condition in the store.")]
+Aspect = Annotated[str, typer.Option(help="A yes-or-no aspect, or an event.")]
+Site = Annotated[str | None, typer.Option(help="Only this site's patients.")]
+Cards = Annotated[list[Path], typer.Argument(metavar="CARD...")]
 Attributes = Annotated[
     list[str] | None,
     typer.Option("--attribute", help="Repeatable. Default: those that most patients have."),
@@ -18,10 +22,10 @@ Attributes = Annotated[
 @app.command()
 def fit(
     context: typer.Context,
-    name: Annotated[str, typer.Argument(help="A condition in the store.")],
-    aspect: Annotated[str, typer.Option(help="A yes-or-no aspect, or an event.")],
+    name: Name,
+    aspect: Aspect,
     out: Annotated[Path, typer.Option(metavar="CARD", help="The JSON file to write.")],
-    site: Annotated[str | None, typer.Option(help="Only this site's patients.")] = None,
+    site: Site = None,
     attributes: Attributes = None,
     origin: Annotated[str | None, typer.Option(help="Where the card says that it is from.")] = None,
 ) -> None:
@@ -33,7 +37,7 @@ def fit(
 def predict(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(help="Each patient's latest row is the question.")],
-    cards: Annotated[list[Path], typer.Argument(metavar="CARD...")],
+    cards: Cards,
     strategy: Literal["pooled", "adapt"] = "pooled",
     each: Annotated[bool, typer.Option("--each", help="Print every card's estimate.")] = False,
     condition: Annotated[
@@ -45,6 +49,33 @@ def predict(
 ) -> None:
     """Give each patient in FILE one risk from a pool of cards. It needs no store."""
     print_table(context.obj.risk_predict(file, **options_of(context, "file")), form)
+
+
+@app.command()
+def validate(
+    context: typer.Context,
+    name: Name,
+    cards: Cards,
+    aspect: Aspect,
+    site: Site = None,
+    show: Literal["summary", "calibration", "net-benefit"] = "summary",
+    form: Format = "table",
+) -> None:
+    """Test the pooled cards on the stored patients."""
+    print_table(context.obj.risk_validate(**options_of(context)), form)
+
+
+@app.command()
+def recalibrate(
+    context: typer.Context,
+    name: Name,
+    cards: Cards,
+    aspect: Aspect,
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write the copies.")],
+    site: Site = None,
+) -> None:
+    """Write copies of the cards that are recalibrated to the stored patients."""
+    print(context.obj.risk_recalibrate(**options_of(context)))
 
 
 @app.command()

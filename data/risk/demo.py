@@ -50,7 +50,7 @@ def fill(store: Store, today: date) -> None:
     tables = [*(_hospital(site, random, today) for site in SITES), examples]
     visits = as_visits(pd.concat([as_visits(table, condition) for table in tables]), condition)
     import_visits(store, {SOURCE: visits})
-    for site, cohort in Cohort.of(condition, ASPECT, visits, today).sites.items():
+    for site, cohort in Cohort.of(condition, ASPECT, visits, today).kept_in(store).sites.items():
         add_card(store, fit_card(cohort, site, f"Simulated: {site} Hospital")[0], is_demo=True)
 
 

@@ -25,8 +25,10 @@ from .library import (
     exported_cards as exported_cards,
     library_cache as library_cache,
     remove_card as remove_card,
+    set_recalibration as set_recalibration,
 )
-from .pool import Pool as Pool
+from .pool import Pool as Pool, difference as difference
 from .printout import risk_sheet as risk_sheet
 from .published import TypedTerm as TypedTerm, typed_card as typed_card
 from .reading import read_patients as read_patients
+from .validation import PoolValidation as PoolValidation

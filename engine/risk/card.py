@@ -1,7 +1,7 @@
 """The model card: a logistic model with all that is needed to use it, and no patient's row."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, Self
 
@@ -20,7 +20,7 @@ from tandem.engine.conditions.schema import DATE, PATIENT, Key
 from tandem.engine.conditions.variables import Variable
 from tandem.engine.text import wording
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES, MOST_TERMS, MAX_NAME_LENGTH = 5_000_000, 300, 80
 INTERCEPT = "intercept"
 FAR_OFF = 3  # widths of the range
@@ -42,9 +42,42 @@ class Outcome(Section):
         period = (is_length and length_in_days(self.period)) or folded(self.period)
         return folded(self.key), folded(self.label), period
 
+    def reads_as(self, other: "Outcome") -> bool:
+        """A person sees no key, so to them these two are the same."""
+        return self.identity[1:] == other.identity[1:]
+
     @property
     def title(self) -> str:
         return f"{self.label}, {'within ' * self.period[0].isdigit()}{self.period}"
+
+
+class CardSource(Section):
+    """Whose records a card was fitted to. Neither token is made from anything about a patient."""
+
+    store: Text
+    site: str = ""  # empty for all of the store's sites
+
+    def overlaps(self, other: "CardSource") -> bool:
+        return self.store == other.store and (
+            self.site == other.site or not (self.site and other.site)
+        )
+
+
+class Recalibration(Section):
+    """Turns a pool's log odds η into intercept + slope · η, for one hospital's patients."""
+
+    pool: Text  # a digest of the cards, as it holds for no others
+    fitted_to: Text
+    patients: int = Field(ge=1)
+    intercept: float
+    slope: float = Field(gt=0)
+    covariance: tuple[tuple[float, float], tuple[float, float]]
+
+    @model_validator(mode="after")
+    def _check_errors(self) -> Self:
+        if np.linalg.eigvalsh(self.covariance).min() < -ROUNDING:
+            raise ValueError("the covariance is not positive semidefinite")
+        return self
 
 
 class CardAttribute(Variable):
@@ -53,6 +86,7 @@ class CardAttribute(Variable):
     type: Literal["number", "ordinal", "category", "flag"]
     unseen: tuple[Text, ...] = ()
     mean: float | None = None
+    limits: tuple[float, float] | None = None  # what a number can be at all
     # How the origin's files spell values that another file could mean otherwise; "" is not known.
     codes: dict[str, str] = {}
 
@@ -85,17 +119,21 @@ class CardAttribute(Variable):
 
     def is_far_off(self, values: pd.Series) -> np.ndarray:
         """So far outside the range that it is a slip or another unit, not an unusual patient."""
-        low, high = self.range or (0, 0)
-        return np.abs(self.as_numbers(values) - (low + high) / 2) > (FAR_OFF + 0.5) * (high - low)
+        (low, high), numbers = self.range or (0, 0), self.as_numbers(values)
+        # Without limits, what was never negative is taken for an amount, such as an age.
+        least, most = self.limits or (0 if low >= 0 else -np.inf, np.inf)
+        reach = FAR_OFF * (high - low)
+        return (numbers < max(least, low - reach)) | (numbers > min(most, high + reach))
 
     def places(self, values: pd.Series) -> np.ndarray:
         codes, found = pd.factorize(values)
-        places = pd.Index(map(folded, self.seen)).get_indexer(list(map(folded, found)))
-        return np.append(places, -1)[codes]
+        seen = self.seen
+        places = [seen.index(level) if (level := level_among(v, seen)) else -1 for v in found]
+        return np.array([*places, -1])[codes]
 
 
 class Card(Section):
-    format: Literal[1]
+    format: Literal[1, 2]
     name: Text = Field(max_length=MAX_NAME_LENGTH)
     origin: Text
     outcome: Outcome
@@ -103,6 +141,8 @@ class Card(Section):
     events: int | None = Field(default=None, ge=1)
     fitted_by: str = ""
     simulated: bool = False
+    source: CardSource | None = None
+    recalibration: Recalibration | None = None
     attributes: dict[Key, CardAttribute]
     coefficients: dict[str, float] = Field(max_length=MOST_TERMS)
     # One of the two. The covariance's rows are in the order of the coefficients.
@@ -143,6 +183,12 @@ class Card(Section):
                 pd.DataFrame(columns, columns=list(self.coefficients))
             )
         return columns @ list(self.coefficients.values()), np.maximum(variance, 1e-12)
+
+    def shares_patients_with(self, other: "Card") -> bool:
+        if self.source and other.source and self.source.store == other.source.store:
+            return self.source.overlaps(other.source)
+        # The same table may have been imported twice, or the card may be too old for a source.
+        return bool(self.events) and (self.patients, self.events) == (other.patients, other.events)
 
     def spread_of(self, key: str) -> float:
         """About how much variance in the log odds the attribute explains."""
@@ -187,10 +233,22 @@ class Card(Section):
         )
         return f"{self.origin}. {wording.head_count(self.patients)}. Uses: {labels}."
 
+    def with_recalibration(self, recalibration: Recalibration | None) -> "Card":
+        form = FORMAT if recalibration else self.format
+        return self.model_copy(update={"recalibration": recalibration, "format": form})
+
     def as_json(self) -> str:
         return (
             json.dumps(self.model_dump(exclude_defaults=True), indent=1, ensure_ascii=False) + "\n"
         )
+
+
+def level_among(text: str, levels: Sequence[str]) -> str | None:
+    """The screen shows non_anginal as "non anginal", so either spelling means that level."""
+    for form in (folded, lambda level: folded(wording.state(level))):
+        if found := [level for level in levels if form(level) == form(text)]:
+            return found[0]
+    return None
 
 
 def terms_of(attributes: Mapping[str, CardAttribute]) -> list[str]:

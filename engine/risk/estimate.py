@@ -4,18 +4,26 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import PATIENT
 from tandem.engine.conditions.variables import Value
 from tandem.engine.records.snapshot import Records
 from tandem.engine.records.visit import Visit
+from tandem.engine.risk.card import level_among
 from tandem.engine.risk.combining import Strategy
-from tandem.engine.risk.pool import Pool, difference
+from tandem.engine.risk.pool import Pool, counterparts
 from tandem.engine.text import wording
 from tandem.engine.text.messages import Message
 
 # A hundred drawn people look exact, so a very uncertain risk gets none.
 WIDEST_FOR_ICONS = 0.6
+AT_ONE_PLACE = (
+    "The range is for the share of such patients who have the outcome where the model was made."
+)
+AT_ANY_PLACE = (
+    "The range is for the share of such patients who have the outcome at another hospital like "
+    "these. Hospitals differ, so it can be wider than any one model’s."
+)
+AT_THIS_PLACE = "The range is for the share of such patients who have the outcome at this hospital."
 
 
 @dataclass(frozen=True)
@@ -56,8 +64,20 @@ class RiskEstimate:
 
     @property
     def basis(self) -> Message:
-        used = self.each[self.each["weight"] > 0]
-        return Message("risk.basis", models=len(used), patients=used["patients"].sum())
+        is_used = (self.each["weight"] > 0).to_numpy()
+        patients = sum(card.patients for card in self.pool.separate(is_used))
+        return Message("risk.basis", models=is_used.sum(), patients=patients)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the interval is an interval of, and how the cards were treated."""
+        if not self.has_answer:
+            return []
+        if self.strategy == "adapt":
+            return [AT_ONE_PLACE]
+        is_used = (self.each["weight"] > 0).to_numpy()
+        place = AT_ONE_PLACE if self.pool.overlap[is_used][:, is_used].all() else AT_ANY_PLACE
+        return [AT_THIS_PLACE if self.pool.recalibration else place, *self.pool.notes]
 
     @property
     def warning(self) -> Message | None:
@@ -73,9 +93,10 @@ def stored_values(pool: Pool, records: Records, patient: str) -> dict[str, Value
     """What a visit today would start from, where it is in the cards' units."""
     visit = Visit(records.condition, patient, records.today, records.visits_of(patient))
     values: dict[str, Value | None] = {}
-    for key, variable in pool.variables.items():
-        if (value := visit.values.get(key)) is not None and key in records.condition.attributes:
-            states = {folded(state): state for state in variable.states}
-            if not difference(variable, records.condition.attributes[key]):
-                values[key] = states.get(folded(value)) if isinstance(value, str) else value
+    variables = pool.variables
+    for key, stored in counterparts(variables, records.condition.attributes).items():
+        if isinstance(value := visit.values.get(stored), str):
+            values[key] = level_among(value, variables[key].states)
+        elif value is not None:
+            values[key] = value
     return values

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
+from hashlib import sha256
 
 import numpy as np
 import pandas as pd
@@ -15,17 +16,22 @@ from tandem.engine.conditions.schema import DATE, OPTION, OTHER, PATIENT, SITE, 
 from tandem.engine.io.tables.cells import state_meaning
 from tandem.engine.io.tables.numbers import typed_number
 from tandem.engine.records.courses import Courses, find_courses, result_window
+from tandem.engine.records.snapshot import Records
 from tandem.engine.risk.card import (
     FORMAT,
     MAX_NAME_LENGTH,
     Card,
     CardAttribute,
+    CardSource,
     Outcome,
     checked_card,
     design,
     terms_of,
 )
-from tandem.engine.risk.logistic import fit_logistic
+from tandem.engine.risk.disclosure import without_small_groups
+from tandem.engine.risk.logistic import fit_logistic, recentred
+from tandem.engine.store.database import Store
+from tandem.engine.store.sql import run
 from tandem.engine.text import wording
 
 FEWEST_PATIENTS, OUTCOMES_PER_TERM = 20, 5
@@ -39,6 +45,30 @@ class Cohort:
     condition: Condition
     aspect: str
     rows: pd.DataFrame
+    # When the store was made. A card has only digests of it, so its sites cannot be guessed.
+    store_made: str = ""
+    site: str = ""
+
+    @classmethod
+    def stored(cls, store: Store, records: Records, aspect: str) -> "Cohort":
+        return cls.of(records.condition, aspect, records.visits, records.today).kept_in(store)
+
+    def kept_in(self, store: Store) -> "Cohort":
+        with store.reading() as connection:
+            made = run(connection, "select_first_migration").fetchall()[0][0]
+        return replace(self, store_made=made.isoformat())
+
+    @property
+    def source(self) -> CardSource | None:
+        store, site = (
+            sha256(f"{self.store_made} {part}".encode()).hexdigest()[:16]
+            for part in ("", folded(self.site))
+        )
+        return CardSource(store=store, site=self.site and site) if self.store_made else None
+
+    @property
+    def title(self) -> str:
+        return f"{self.condition.title}, {self.site or 'all sites'}"
 
     @classmethod
     def of(cls, condition: Condition, aspect: str, visits: pd.DataFrame, today: date) -> "Cohort":
@@ -74,7 +104,9 @@ class Cohort:
     @property
     def sites(self) -> dict[str, "Cohort"]:
         groups = self.rows.groupby(self.rows[SITE].map(folded, na_action="ignore"))
-        return {rows[SITE].min(): replace(self, rows=rows) for _, rows in groups}
+        return {
+            (site := rows[SITE].min()): replace(self, rows=rows, site=site) for _, rows in groups
+        }
 
     def at(self, site: str) -> "Cohort":
         sites = self.sites
@@ -112,15 +144,19 @@ def fit_card(
     for key in chosen:
         if key not in usable:
             raise InputError(f"A card cannot use an {unknown_name('attribute', key, usable)}.")
-    keys = list(dict.fromkeys(chosen)) or _well_recorded(cohort)
-    rows = cohort.rows.dropna(subset=keys)
+    wanted = list(dict.fromkeys(chosen)) or _well_recorded(cohort)
+    complete = cohort.rows.dropna(subset=wanted)
+    _check_enough(cohort, complete, wanted)
+    rows, keys = without_small_groups(cohort.condition, complete, wanted, FEWEST_PATIENTS)
     _check_enough(cohort, rows, keys)
     attributes: dict[str, CardAttribute] = {}
     for key in keys:
         extended = attributes | {key: _described(cohort.condition, key, rows[key])}
         if _is_independent(design(extended, rows)):
             attributes = extended
-    fit = fit_logistic(design(attributes, rows), rows[EVENT].to_numpy(), weights_of(rows))
+    data = design(attributes, rows), rows[EVENT].to_numpy(), weights_of(rows)
+    if (fit := fit_logistic(*data)).is_penalised:
+        fit = recentred(*data, fit)
     card = {
         "format": FORMAT,
         "name": name[:MAX_NAME_LENGTH],
@@ -129,6 +165,7 @@ def fit_card(
         "patients": len(rows),
         "events": int(rows[EVENT].sum()),
         "fitted_by": "Firth's penalised likelihood" if fit.is_penalised else "maximum likelihood",
+        "source": cohort.source,
         "attributes": attributes,
         "coefficients": dict(zip(terms_of(attributes), fit.coefficients.tolist(), strict=True)),
         "covariance": fit.covariance.tolist(),
@@ -136,13 +173,21 @@ def fit_card(
     left_out = {
         "Left out, as too many patients lack them": []
         if chosen
-        else set(cohort.condition.predictors) - set(keys),
+        else set(cohort.condition.predictors) - set(wanted),
+        "Left out, as they would single out under five patients": set(wanted) - set(keys),
         "Left out, as they add nothing to the others here": set(keys) - set(attributes),
     }
     notes = [f"{why}: {', '.join(sorted(labels))}." for why, labels in left_out.items() if labels]
-    notes += [f"Patients left out for an unknown value: {len(cohort.rows) - len(rows):,}."] * (
-        len(rows) < len(cohort.rows)
-    )
+    lost = {
+        "an unknown value": len(cohort.rows) - len(complete),
+        "a level that under five of them had": len(complete) - len(rows),
+    }
+    notes += [f"Patients left out for {why}: {count:,}." for why, count in lost.items() if count]
+    if min(rows[EVENT].value_counts()) < wording.SMALLEST_GROUP:
+        notes.append(
+            "Under five patients had the rarer outcome, so the card hints at what they were like. "
+            "Think twice before you share it."
+        )
     if min(rows[EVENT].value_counts()) < OUTCOMES_PER_TERM * (len(fit.coefficients) - 1):
         notes.append(
             "These are few outcomes for so many attributes. A card with fewer may do better."
@@ -200,7 +245,9 @@ def _described(condition: Condition, key: str, values: pd.Series) -> CardAttribu
     # Rounded outward, because the ends would be two patients' own values.
     step = 10 ** np.floor(np.log10(np.ptp(values) or 1) - 0.7)
     low, high = np.ceil(values.min() / step - 1) * step, np.floor(values.max() / step + 1) * step
-    return CardAttribute(**described, range=(float(f"{low:.12g}"), float(f"{high:.12g}")))
+    low = max(low, 0) if values.min() >= 0 else low
+    ends = float(f"{low:.12g}"), float(f"{high:.12g}")
+    return CardAttribute(**described, range=ends, limits=attribute.range)
 
 
 def _is_independent(columns: np.ndarray) -> bool:

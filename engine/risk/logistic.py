@@ -1,8 +1,9 @@
 """Logistic regression by maximum likelihood or, under separation, with Firth's penalty."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import expit, log_expit
 
 MOST_STEPS, SETTLED = 200, 1e-8
@@ -31,6 +32,21 @@ def fit_logistic(columns: np.ndarray, events: np.ndarray, weights: np.ndarray | 
     bread = back @ np.linalg.inv(_information(basis, found, weights))
     covariance = bread @ _information(basis, found, weights**2) @ bread.T
     return Fit(back @ found, (covariance + covariance.T) / 2, is_penalised)
+
+
+def recentred(columns: np.ndarray, events: np.ndarray, weights: np.ndarray, fit: Fit) -> Fit:
+    """With the intercept, the first coefficient, at which the risks add up to the events (FLIC).
+
+    Firth's penalty acts like half an event more per coefficient, which inflates a rare outcome.
+    """
+    shift = shift_to_fit(columns @ fit.coefficients, events, weights)
+    return replace(fit, coefficients=fit.coefficients + shift * np.eye(columns.shape[1])[0])
+
+
+def shift_to_fit(scores: np.ndarray, events: np.ndarray, weights: np.ndarray) -> float:
+    """What to add to the log odds so that the risks add up to the events."""
+    reach = np.abs(scores).max() + 50
+    return brentq(lambda shift: weights @ (expit(scores + shift) - events), -reach, reach)
 
 
 def _newton(

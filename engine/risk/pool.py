@@ -1,7 +1,9 @@
 """Cards for one outcome, and what they say about patients."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
 from itertools import combinations
 
 import numpy as np
@@ -11,10 +13,14 @@ from tandem.engine.common.errors import InputError
 from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import PATIENT
 from tandem.engine.conditions.variables import Variable
-from tandem.engine.risk.card import Card
+from tandem.engine.risk.card import Card, Recalibration, level_among
 from tandem.engine.risk.combining import LogOdds, Strategy, adapt, pooled
 from tandem.engine.text import wording
 from tandem.engine.text.messages import Message, joined, say
+
+SHARING = "Patients who are behind several of these models count once: {models}."
+RECALIBRATED = "The answer is recalibrated to {count:,} patients of “{records}”."
+LAPSED = "The models have changed since they were recalibrated, so that is not applied."
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,38 @@ class Pool:
         numbered = names + " (" + (names.groupby(names).cumcount() + 1).astype("str") + ")"
         self.names = list(names.mask(names.duplicated(keep=False), numbered))
         self.outcome = self.cards[0].outcome
+        self.overlap = np.array(
+            [[a is b or a.shares_patients_with(b) for b in self.cards] for a in self.cards]
+        )
+
+    @cached_property
+    def digest(self) -> str:
+        models = sorted(sorted(card.coefficients.items()) for card in self.cards)
+        return sha256(repr(models).encode()).hexdigest()[:16]
+
+    @cached_property
+    def recalibration(self) -> Recalibration | None:
+        """The one that all the cards have, if it was made for exactly these cards."""
+        found, *others = {card.recalibration for card in self.cards}
+        return found if found and not others and found.pool == self.digest else None
+
+    @property
+    def notes(self) -> list[str]:
+        """How the default treats these cards, where that is not plain."""
+        sharing = [name for name, row in zip(self.names, self.overlap, strict=True) if sum(row) > 1]
+        notes = [SHARING.format(models=wording.listed(sharing))] * bool(sharing)
+        if found := self.recalibration:
+            notes.append(RECALIBRATED.format(count=found.patients, records=found.fitted_to))
+        elif any(card.recalibration for card in self.cards):
+            notes.append(LAPSED)
+        return notes
+
+    def separate(self, is_used: np.ndarray) -> list[Card]:
+        """Of the marked cards, some that share no patient, with the largest taken first."""
+        kept: list[int] = []
+        for place in sorted(np.flatnonzero(is_used), key=lambda at: -self.cards[at].patients):
+            kept += [place] * (not self.overlap[place, kept].any())
+        return [self.cards[place] for place in kept]
 
     @property
     def variables(self) -> dict[str, Variable]:
@@ -52,12 +90,12 @@ class Pool:
         found: dict[str, Variable] = {}
         for key, attribute in (pair for card in self.cards for pair in card.attributes.items()):
             known = found.get(key, attribute)
-            levels = {folded(level): level for level in (*known.levels, *attribute.levels)}
+            further = (level for level in attribute.levels if not level_among(level, known.levels))
             found[key] = Variable(
                 label=known.label,
                 type=attribute.type,
                 unit=known.unit,
-                levels=tuple(levels.values()),
+                levels=(*known.levels, *further),
             )
         return found
 
@@ -68,6 +106,16 @@ class Pool:
     def combined(self, each: LogOdds, strategy: Strategy) -> tuple[LogOdds, np.ndarray]:
         if strategy == "adapt":
             return adapt(each)
+        answer, weights = self.uncalibrated(each)
+        if found := self.recalibration:
+            terms = np.column_stack([np.ones(len(answer.mean)), answer.mean])
+            doubt = np.einsum("ij,jk,ik->i", terms, found.covariance, terms)
+            answer = LogOdds(
+                terms @ [found.intercept, found.slope], found.slope**2 * answer.variance + doubt
+            )
+        return answer, weights
+
+    def uncalibrated(self, each: LogOdds) -> tuple[LogOdds, np.ndarray]:
         spreads = pd.DataFrame(
             [{key: card.spread_of(key) for key in card.attributes} for card in self.cards]
         )
@@ -78,7 +126,7 @@ class Pool:
             @ spreads.fillna(0).to_numpy(float)
             / np.maximum(says @ spreads.notna().to_numpy(float), 1)
         )
-        return pooled(each, explained @ spreads.isna().to_numpy(float).T)
+        return pooled(each, explained @ spreads.isna().to_numpy(float).T, 1.0 * self.overlap)
 
     def readings(self, rows: pd.DataFrame) -> list[list[Reading]]:
         """By patient and card."""
@@ -151,6 +199,17 @@ def check_mixable(one: Card, other: Card) -> None:
     for key in sorted(one.attributes.keys() & other.attributes.keys()):
         if clash := difference(one.attributes[key], other.attributes[key]):
             raise InputError(f"{both}: {key} has {clash}.")
+
+
+def counterparts(wanted: Mapping[str, Variable], stored: Mapping[str, Variable]) -> dict[str, str]:
+    """For each wanted key, the stored one with its key or else its only label, in the same unit."""
+    found = {}
+    for key, variable in wanted.items():
+        named = [other for other in stored if folded(stored[other].label) == folded(variable.label)]
+        meant = [key] if key in stored else named
+        if len(meant) == 1 and not difference(variable, stored[meant[0]]):
+            found[key] = meant[0]
+    return found
 
 
 def difference(one: Variable, other: Variable) -> str:

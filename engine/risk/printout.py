@@ -35,7 +35,7 @@ def risk_sheet(estimate: RiskEstimate, patient: str, day: date, simulated: bool)
         PrintSection("Your details", [" · ".join(details)]),
         PrintSection(
             "Each model",
-            [say(f"risk.{estimate.strategy}")],
+            [say(f"risk.{estimate.strategy}"), *estimate.notes],
             ["Model", "Chance", "Patients", "Weight", ""],
             rows,
         ),

@@ -16,11 +16,15 @@ from tandem.engine.risk import (
     parse_card,
     remove_card,
 )
+from tandem.engine.store import RISK
 from tandem.pages import markup
 from tandem.pages.access import is_demo_only
 from tandem.pages.markup import plain
+from tandem.pages.records_choice import CLINIC, DEMO, workspace_on
 from tandem.pages.risk import typing_in
-from tandem.pages.risk.workspace import RiskWorkspace
+from tandem.pages.risk.workspace import LIBRARY, RiskWorkspace
+
+DEMO_ONLY = "This is the demo. What you add to its library is gone when you reload the page."
 
 
 def render(workspace: RiskWorkspace) -> None:
@@ -47,13 +51,15 @@ def render(workspace: RiskWorkspace) -> None:
                         args=[workspace.store, key],
                     )
     with right:
+        if workspace.simulated:
+            st.caption(DEMO_ONLY)
         upload, fit, typed = st.tabs(["Upload a card", "Fit one to our records", "Type one in"])
         with upload:
             _upload(workspace)
         with fit:
             _fit(workspace)
         with typed:
-            make = typing_in.ask(workspace.pool)
+            make = typing_in.ask(workspace.pool, list(workspace.load().pools.values()))
             if st.button("Add this card", type="primary"):
                 _add(workspace, lambda: (make(), []))
 
@@ -63,8 +69,18 @@ def _upload(workspace: RiskWorkspace) -> None:
         st.text("This server shows the demo only, and takes no files.")
         return
     file = st.file_uploader("A model card", type="json", max_upload_size=5)
-    if file and st.button("Add it to the library", type="primary"):
-        _add(workspace, lambda: (parse_card(file.getvalue(), file.name), []))
+    if not file:
+        return
+    try:
+        card = parse_card(file.getvalue(), file.name)
+    except TandemError as error:
+        markup.error(error)
+        return
+    if card.simulated or not workspace.simulated:
+        if st.button("Add it to the library", type="primary"):
+            _add(workspace, lambda: (card, []))
+    elif st.button("Add it to this clinic’s library", type="primary"):
+        _add(workspace_on(RiskWorkspace, RISK), lambda: (card, []))
 
 
 def _fit(workspace: RiskWorkspace) -> None:
@@ -75,12 +91,9 @@ def _fit(workspace: RiskWorkspace) -> None:
         site = st.selectbox("Site", list(cohort.sites), None, placeholder="All sites")
         name = st.text_input("The card’s name", site or "Our patients", MAX_NAME_LENGTH)
     if st.button("Fit the card", type="primary"):
-        origin = f"{cohort.condition.title}, {site or 'all sites'}"
-        origin = f"Simulated: {origin}" if workspace.simulated else origin
-        _add(
-            workspace,
-            lambda: fit_card(cohort.at(site) if site else cohort, name, origin, attributes),
-        )
+        fitted = cohort.at(site) if site else cohort
+        origin = "Simulated: " * workspace.simulated + fitted.title
+        _add(workspace, lambda: fit_card(fitted, name, origin, attributes))
 
 
 def choose_cohort(workspace: RiskWorkspace, key: str) -> tuple[Cohort, list[str]] | None:
@@ -103,15 +116,19 @@ def choose_cohort(workspace: RiskWorkspace, key: str) -> tuple[Cohort, list[str]
         placeholder="Those that most patients have",
         key=f"{key}:attributes",
     )
-    return Cohort.of(condition, aspect, records.visits, records.today), attributes
+    return Cohort.stored(workspace.store, records, aspect), attributes
 
 
 def _add(workspace: RiskWorkspace, make: Callable[[], tuple[Card, list[str]]]) -> None:
     try:
         card, notes = make()
-        add_card(workspace.store, card, workspace.simulated)
+        outcome = add_card(workspace.store, card, workspace.simulated)
     except TandemError as error:
         markup.error(error)
     else:
-        st.session_state["notice"] = plain(" ".join([f"Added {card.name}.", *notes]))
+        workspace.choose_outcome(outcome)
+        workspace.view = LIBRARY
+        st.session_state[f"records:{RISK}"] = DEMO if workspace.simulated else CLINIC
+        added = f"Added {card.name}{' to the demo only' * workspace.simulated}."
+        st.session_state["notice"] = plain(" ".join([added, *notes]))
         st.rerun()

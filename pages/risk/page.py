@@ -14,12 +14,13 @@ from tandem.pages import finder, markup
 from tandem.pages.binding import bound
 from tandem.pages.patient_form import value_input
 from tandem.pages.records_choice import choose_tool_workspace
-from tandem.pages.risk import evaluation, library
+from tandem.pages.risk import evaluation, library, validation
 from tandem.pages.risk.workspace import (
     DEMO,
     EVALUATION,
     LIBRARY,
     PATIENT,
+    VALIDATION,
     RiskSession,
     RiskWorkspace,
 )
@@ -42,22 +43,29 @@ def render() -> None:
         markup.draw("patient", name=name, notes=notes, simulated=workspace.simulated)
         if len(pools) > 1:
             chosen = workspace.outcome if workspace.outcome in pools else next(iter(pools))
+            titles = {name: pool.outcome.title for name, pool in pools.items()}
+            for name, title in dict(titles).items():
+                # An older library can hold two outcomes that differ only in their keys.
+                if sum(pool.outcome.title == title for pool in pools.values()) > 1:
+                    titles[name] = f"{title} ({pools[name].outcome.key})"
             st.selectbox(
                 "Outcome",
                 list(pools),
-                format_func=lambda name: pools[name].outcome.title,
+                format_func=titles.__getitem__,
                 label_visibility="collapsed",
                 width=300,
                 **bound("risk:outcome", chosen, workspace.choose_outcome, list(pools)),
             )
         strategy = markup.method_choice("risk", STRATEGIES)
-        workspace.choose_view([PATIENT, LIBRARY, EVALUATION])
+        workspace.choose_view([PATIENT, LIBRARY, VALIDATION, EVALUATION])
     if workspace.view == LIBRARY:
         library.render(workspace)
     elif workspace.view == EVALUATION:
         evaluation.render(workspace)
     elif pool is None:
         st.info("There is no model card yet. Upload, fit or type one in the Library.")
+    elif workspace.view == VALIDATION:
+        validation.render(workspace, pool)
     elif workspace.session is None:
         finder.matches(workspace, workspace.ids(cards))
     else:

@@ -10,7 +10,7 @@ from tandem.engine.risk import Card, Pool, TypedTerm, typed_card
 MOST_ROWS = 40
 
 
-def ask(pool: Pool | None) -> Callable[[], Card]:
+def ask(pool: Pool | None, pools: list[Pool]) -> Callable[[], Card]:
     with st.grid(3):
         name = _field("Name")
         origin = _field("Publication")
@@ -41,7 +41,7 @@ def ask(pool: Pool | None) -> Callable[[], Card]:
         )
         texts = [_field(f"{title} {row + 1}", hint=title, place=cell) for cell, title in cells]
         terms.append(TypedTerm(*texts))
-    return lambda: typed_card(name, origin, patients, (label, period), intercept, terms, pool)
+    return lambda: typed_card(name, origin, patients, (label, period), intercept, terms, pools)
 
 
 def _field(label: str, start: str = "", hint: str = "", place: DeltaGenerator | None = None) -> str:

@@ -6,14 +6,22 @@ from tandem.data.risk import demo
 from tandem.engine.common import Ids
 from tandem.engine.conditions import Condition, Value, Variable
 from tandem.engine.records import RecordCache, Records, condition_cache
-from tandem.engine.risk import Library, Pool, flag_aspects, library_cache, outcome_of, stored_values
+from tandem.engine.risk import (
+    Library,
+    Pool,
+    difference,
+    flag_aspects,
+    library_cache,
+    outcome_of,
+    stored_values,
+)
 from tandem.engine.store import Event, Store, stored_conditions
 from tandem.pages.access import note_once
 from tandem.pages.patient_session import PatientSession, Removals
 from tandem.pages.records_choice import Demo
 from tandem.pages.workspace import Workspace
 
-PATIENT, LIBRARY, EVALUATION = "This patient", "Library", "Evaluation"
+PATIENT, LIBRARY, VALIDATION, EVALUATION = "This patient", "Library", "Validation", "Evaluation"
 DEMO = Demo("four hospitals", demo.fill, demo.NOTES)
 
 
@@ -70,7 +78,9 @@ class RiskWorkspace(Workspace[Library, RiskSession]):
         return values | {
             key: value
             for key, (variable, value) in session.typed.items()
-            if variables.get(key) == variable
+            if key in variables
+            and not difference(variables[key], variable)
+            and (value is None or variable.type == "number" or variables[key].admits(value))
         }
 
     def sources(self) -> dict[str, str]:
@@ -90,13 +100,18 @@ class RiskWorkspace(Workspace[Library, RiskSession]):
 
     def patient_records(self) -> Records | None:
         """Those of the condition that has the chosen outcome."""
-        if pool := self.pool:
-            for condition in self._conditions():
-                if pool.outcome.identity in (
-                    outcome_of(condition, key).identity for key in flag_aspects(condition)
-                ):
-                    return self.records_of(condition.name)
-        return None
+        return next((self.records_of(name) for name, _ in self.outcome_sources()), None)
+
+    def outcome_sources(self) -> list[tuple[str, str]]:
+        """The stored conditions and aspects with the chosen outcome, those with its key first."""
+        pool = self.pool
+        found = [
+            (condition.name, key)
+            for condition in self._conditions()
+            for key in flag_aspects(condition)
+            if pool and pool.outcome.reads_as(outcome_of(condition, key))
+        ]
+        return sorted(found, key=lambda source: not pool or source[1] != pool.outcome.key)
 
     def ids(self, records: Library) -> Ids:
         return patients.ids if (patients := self.patient_records()) else Ids([])

@@ -68,6 +68,8 @@ def real_records(folder: Path = DATA / "cafpa") -> HearingRecords:
 
 
 HEART = ["age", "sex", "chest_pain", "max_heart_rate", "exercise_angina", "st_depression"]
+# Those that the trial recorded for everyone.
+IST = ["age", "sex", "systolic_bp", "hours_since_onset", "consciousness", "stroke_type"]
 
 
 def cohorts(folder: str, aspect: str) -> list[Cohort]:

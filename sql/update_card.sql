@@ -1,0 +1,1 @@
+UPDATE cards SET card = $card WHERE id = $id;
