@@ -101,7 +101,21 @@ def examine(
     )
     for test, share in {} if complete else SKIPPED.items():
         table.loc[random.random(count) < share, table.columns.str.startswith(test)] = np.nan
-    return table
+    return table.join(_speech_tests(people, random.spawn(1)[0], complete))
+
+
+def _speech_tests(
+    people: pd.DataFrame, random: np.random.Generator, complete: bool
+) -> pd.DataFrame:
+    """The Freiburg test, with a list of 20 words an ear, and the matrix test."""
+    count, speech, words = len(people), _speech_loss(people), {}
+    for ear in ("right", "left"):
+        loss = speech - people["asymmetry"] * (people["right_is_worse"] != (ear == "right"))
+        words[f"freiburg_{ear}"] = 5 * random.binomial(20, expit((45 - loss) / 10))
+    srt = -7.5 + (speech / 26) ** 2 + 3 * people["slowness"] + random.normal(0, 1, count)
+    had_words, had_sentences = (random.random((2, count)) < [[0.6], [0.4]]) | complete
+    table = pd.DataFrame(words, people.index, dtype=float)[had_words].reindex(people.index)
+    return table.assign(matrix_srt=srt.round(1).clip(upper=35).where(had_sentences) + 0.0)
 
 
 def label(people: pd.DataFrame, experts: np.ndarray, random: np.random.Generator) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from .measurements import (
     threshold_key as threshold_key,
 )
 from .pictures import audiogram_points as audiogram_points, distributions as distributions
+from .printout import CERTAINTY_NOTES as CERTAINTY_NOTES, hearing_sheet as hearing_sheet
 from .reading import (
     FORM as FORM,
     HearingFile as HearingFile,
@@ -23,7 +24,7 @@ from .review import (
     MAX_NAME_LENGTH as MAX_NAME_LENGTH,
     Opinion as Opinion,
     Review as Review,
-    ticked as ticked,
+    label_text as label_text,
 )
 from .scheme import (
     CAFPAS as CAFPAS,

@@ -23,6 +23,7 @@ from tandem.engine.measures.calibration import calibration
 from tandem.engine.measures.folds import patient_folds
 
 EXPERTS, FOLDS = "experts", 5
+QUARTILES = {0.25: "first", 0.5: "median", 0.75: "third"}
 
 
 class HearingEvaluation:
@@ -103,13 +104,64 @@ class HearingEvaluation:
     def same_category(self, model: str, weighting: Weighting) -> pd.Series:
         """The paper's accuracy: how often predicted and expert CAFPAs lead to the same category."""
         classifiers, predicted = self._classifiers, self.models[model]
-        sources = [predicted] if weighting == "rel-model" else list(self.models.values())
-        weights = None if weighting == "uniform" else classifiers.relative_weights(sources)
+        weights = self._weights(model, weighting)
         one, other = (
             classifiers.published(cases[list(CAFPAS)], weights).categories
             for cases in (classifiers.one_each, with_cafpas(classifiers.one_each, predicted))
         )
         return (one == other).where(one.notna() & other.notna()).astype(float).mean()
+
+    @property
+    def thresholds(self) -> tuple[pd.DataFrame, list[str]]:
+        """By set and CAFPA (the paper's Figure 3C), and those whose second category lies below."""
+        densities = self._classifiers.densities
+        table = {set_title(name): found.thresholds for name, found in densities.items()}
+        falling = [
+            f"{key} in “{set_title(name)}”"
+            for name, found in densities.items()
+            for key in np.array(list(CAFPAS))[~found.is_rising & ~np.isnan(found.thresholds)]
+        ]
+        return pd.DataFrame(table, list(CAFPAS)).T, falling
+
+    def weights(self, model: str, weighting: Weighting) -> pd.DataFrame:
+        """By set and CAFPA (the paper's Figure 5)."""
+        weights = self._weights(model, weighting)
+        return pd.DataFrame(weights, list(CAFPAS)).T.rename(set_title)
+
+    def distances(self, model: str, name: str, side: int) -> tuple[pd.DataFrame, int]:
+        """Quartiles of CAFPA − threshold for the confused patients, and their number (Figure 9).
+
+        They are those whom the experts' CAFPAs put on this `side`, and the model's on the other.
+        """
+        densities, cases = self._classifiers.densities[name], self._classifiers.one_each
+        both = {EXPERTS: cases, model: with_cafpas(cases, self.models[model])}
+        # Only those who reach this set in its tree can be confused in it.
+        path = [tree.upper for tree in TREES.values() if tree.lower == name][:1]
+        is_confused = np.ones(len(cases), bool)
+        for rows, wanted in zip(both.values(), (side, 1 - side), strict=True):
+            for step, answer in [*((upper, 1) for upper in path), (name, wanted)]:
+                if found := self._classifiers.densities.get(step):
+                    evidence = found.evidence(rows[list(CAFPAS)].to_numpy(float))
+                    is_second, certainty = paper.decide(evidence, paper.UNIFORM)
+                    is_confused &= (is_second == answer) & ~np.isnan(certainty)
+        tables = {
+            source: (rows.loc[is_confused, list(CAFPAS)] - densities.thresholds)
+            .quantile(list(QUARTILES))
+            .T
+            for source, rows in both.items()
+        }
+        table = pd.concat(tables, names=["source", "row"]).rename(columns=QUARTILES)
+        return table.dropna().reset_index(), int(is_confused.sum())
+
+    def certainty_quartiles(self, method: HearingMethod, tree: str) -> pd.DataFrame:
+        """By source and the category that held-out labels were put in (Figure 10)."""
+        rows = []
+        for source in (EXPERTS, *self.models):
+            verdicts = self.held_out(source, method)
+            for key, category in TREES[tree].categories.items():
+                if len(found := verdicts.certainties[tree][verdicts.categories[tree] == key]):
+                    rows.append((source, category.label, *found.quantile(list(QUARTILES))))
+        return pd.DataFrame(rows, columns=["source", "row", *QUARTILES.values()])
 
     def confusion(
         self, source: str, method: HearingMethod, tree: str, against_ticks: bool
@@ -168,6 +220,12 @@ class HearingEvaluation:
     @cached_property
     def _trained(self) -> list[Classifiers]:
         return [Classifiers(self._labels[self._fold != number]) for number in range(FOLDS)]
+
+    def _weights(self, model: str, weighting: Weighting) -> dict[str, np.ndarray]:
+        if weighting == "uniform":
+            return dict.fromkeys(self._classifiers.densities, paper.UNIFORM)
+        sources = [self.models[model]] if weighting == "rel-model" else list(self.models.values())
+        return self._classifiers.relative_weights(sources)
 
     def _ticked(self, tree: str) -> pd.Series:
         upper, lower = self._labels[TREES[tree].upper], self._labels[TREES[tree].lower]

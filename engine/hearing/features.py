@@ -8,6 +8,7 @@ from tandem.engine.hearing.measurements import (
     EARS,
     LOUDNESS_FREQUENCIES,
     MEASUREMENTS,
+    SPEECH_IN_NOISE,
     silent_key,
     thresholds,
 )
@@ -18,6 +19,7 @@ SPEECH_FREQUENCIES = [500, 1000, 2000, 4000]
 MOST_SEVERE_DB = 120
 AS_MEASURED = ("difficulty_quiet", "difficulty_noise", "tinnitus", "age", "sex")
 TESTS = ("demtect", "vocabulary", "socio_economic")
+WORDS_MISSED = ("Speech in quiet, Freiburg", 0)
 
 
 def features(examinations: pd.DataFrame) -> pd.DataFrame:
@@ -27,7 +29,9 @@ def features(examinations: pd.DataFrame) -> pd.DataFrame:
     # The ears are compared where both were tested. With only one tested, that one counts.
     difference = (right - left).filter(like="Audiogram").mean(axis=1).fillna(means[0] - means[1])
     is_right_worse = (difference >= 0) | (means[1].isna() & means[0].notna())
-    is_right_worse |= means[0].isna() & means[1].isna() & (right.count(axis=1) > left.count(axis=1))
+    by_words = right[WORDS_MISSED] - left[WORDS_MISSED]
+    otherwise = by_words.fillna(right.count(axis=1) - left.count(axis=1)) > 0
+    is_right_worse |= means[0].isna() & means[1].isna() & otherwise
     worse, better = (
         right.where(is_right_worse, left, axis=0),
         left.where(is_right_worse, right, axis=0),
@@ -38,9 +42,9 @@ def features(examinations: pd.DataFrame) -> pd.DataFrame:
         for (name, part), level in better.items()
         if name.startswith("Audiogram")
     }
-    speech = MEASUREMENTS["goesa_srt"]
-    is_silent = examinations[silent_key("goesa_srt")] == YES
-    columns[speech.label, 0] = np.clip(examinations["goesa_srt"] / 20, None, 1).mask(is_silent, 1)
+    for key in SPEECH_IN_NOISE:
+        severity, is_silent = examinations[key] / 20, examinations[silent_key(key)] == YES
+        columns[MEASUREMENTS[key].label, 0] = severity.clip(upper=1).mask(is_silent, 1)
     for key in (*AS_MEASURED, *TESTS):
         columns[MEASUREMENTS[key].label, 0] = MEASUREMENTS[key].as_numbers(examinations[key])
     return pd.DataFrame(columns, examinations.index)
@@ -62,6 +66,7 @@ def _ear(examinations: pd.DataFrame, ear: str) -> pd.DataFrame:
     }
     gaps = (air - bone.mask(thresholds(examinations, "bone", ear)[1]))[SPEECH_FREQUENCIES]
     columns["Air-bone gap", 0] = gaps.mean(axis=1)
+    columns[WORDS_MISSED] = 1 - examinations[f"freiburg_{ear}"] / 100
     for frequency in LOUDNESS_FREQUENCIES:
         soft, medium, loud = (
             examinations[f"acalos_{ear}_{frequency}_{step}"] for step in ("l2_5", "l25", "l50")

@@ -43,6 +43,11 @@ THRESHOLDS = {
 MEASUREMENTS: dict[str, Attribute] = {
     **THRESHOLDS,
     "goesa_srt": _number("Speech in noise, GÖSA", -20, 40, SPEECH, "dB SNR"),
+    "matrix_srt": _number("Speech in noise, matrix test", -20, 40, SPEECH, "dB SNR"),
+    **{
+        f"freiburg_{ear}": _number(f"Freiburg words at 65 dB, {ear}", 0, 100, SPEECH, "%")
+        for ear in EARS
+    },
     **{
         f"difficulty_{place}": Attribute(
             label=f"Difficulty in {place}", type="ordinal", levels=DIFFICULTY, group=SPEECH
@@ -64,7 +69,8 @@ MEASUREMENTS: dict[str, Attribute] = {
     "vocabulary": _number("Vocabulary test, WST raw score", 0, 42, PERSON),
     "socio_economic": _number("Socio-economic index, SWI", 3, 21, PERSON),
 }
-MAY_BE_SILENT = [*THRESHOLDS, "goesa_srt"]
+SPEECH_IN_NOISE = ("goesa_srt", "matrix_srt")
+MAY_BE_SILENT = [*THRESHOLDS, *SPEECH_IN_NOISE]
 _SILENT_FLAGS = {
     silent_key(key): Attribute(label=f"{MEASUREMENTS[key].label}: {NO_RESPONSE}", type="flag")
     for key in MAY_BE_SILENT
@@ -88,6 +94,13 @@ def thresholds(
     keys = [threshold_key(route, ear, frequency) for frequency in FREQUENCIES[route]]
     silent = (examinations[list(map(silent_key, keys))] == YES).set_axis(FREQUENCIES[route], axis=1)
     return examinations[keys].set_axis(FREQUENCIES[route], axis=1).mask(silent), silent
+
+
+def is_measured(examinations: pd.DataFrame) -> pd.Series:
+    """Whether anything about hearing is known. An age or a test of memory is not."""
+    keys = [key for key, attribute in MEASUREMENTS.items() if attribute.group != PERSON]
+    is_silent = examinations[list(_SILENT_FLAGS)] == YES
+    return examinations[keys].notna().any(axis=1) | is_silent.any(axis=1)
 
 
 def as_written(examinations: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """The paper's classifier for one comparison set, and its weights."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import stats
 from scipy.special import expit
@@ -12,6 +14,7 @@ FEWEST_VALUES = 3
 NEAR_THE_BEST = 0.9
 COMBINATIONS = (np.arange(1, 2 ** len(CAFPAS))[:, None] >> np.arange(len(CAFPAS))) & 1
 UNIFORM = np.ones(len(CAFPAS))
+SCALE = np.linspace(EDGE, 1 - EDGE, 999)
 
 
 class Densities:
@@ -30,6 +33,25 @@ class Densities:
     def evidence(self, cafpas: np.ndarray) -> np.ndarray:
         """By case and CAFPA, the log ratio of the second density to the first. NaN is skipped."""
         return np.diff(self.log_densities(cafpas), axis=1)[:, 0]
+
+    @cached_property
+    def thresholds(self) -> np.ndarray:
+        """Per CAFPA, the value at which the densities cross. NaN where one has no density.
+
+        Of two crossings, it is the one that parts the categories best.
+        """
+        gaps = np.abs(self._below_gaps)
+        return np.where(np.isnan(gaps[0]), np.nan, SCALE[np.nan_to_num(gaps).argmax(axis=0)])
+
+    @property
+    def is_rising(self) -> np.ndarray:
+        """Per CAFPA, whether it is the second category that lies above the threshold."""
+        return self._below_gaps.max(axis=0) >= -self._below_gaps.min(axis=0)
+
+    @property
+    def _below_gaps(self) -> np.ndarray:
+        """By value and CAFPA, how much more of the first category than of the second lies below."""
+        return -np.diff(stats.beta.cdf(SCALE[:, None, None], self._a, self._b), axis=1)[:, 0]
 
 
 def decide(evidence: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

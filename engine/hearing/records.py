@@ -14,7 +14,7 @@ from tandem.engine.hearing.classifiers import Classifiers
 from tandem.engine.hearing.features import features, has_hearing_test
 from tandem.engine.hearing.measurements import EXAMINATION
 from tandem.engine.hearing.prediction import FEWEST_PATIENTS, Predictor, Training
-from tandem.engine.hearing.scheme import CAFPAS, MODEL
+from tandem.engine.hearing.scheme import CAFPAS, MODEL, OUTDATED
 from tandem.engine.hearing.storing import load_labels, load_predictions
 from tandem.engine.records.cache import RecordCache, Snapshot
 from tandem.engine.store.consultations import load_visits
@@ -31,11 +31,13 @@ class HearingRecords(Snapshot):
     examinations: pd.DataFrame = field(repr=False)
     labels: pd.DataFrame = field(repr=False)
     predictions: pd.DataFrame = field(repr=False)
+    outdated: pd.DataFrame = field(repr=False)  # labels whose tests have changed since
 
     @classmethod
     def load(cls, connection: Connection) -> "HearingRecords":
-        examinations = load_visits(connection, EXAMINATION)
-        return cls(examinations, load_labels(connection), load_predictions(connection))
+        examinations, labels = load_visits(connection, EXAMINATION), load_labels(connection)
+        valid = labels[~labels[OUTDATED]].reset_index(drop=True)
+        return cls(examinations, valid, load_predictions(connection), labels[labels[OUTDATED]])
 
     @cached_property
     def ids(self) -> Ids:

@@ -27,6 +27,7 @@ from tandem.engine.hearing.measurements import (
     MAY_BE_SILENT,
     NO_RESPONSE,
     NO_RESPONSE_SPELLINGS,
+    is_measured,
     silent_key,
 )
 from tandem.engine.hearing.records import HearingRecords
@@ -36,6 +37,7 @@ from tandem.engine.hearing.scheme import (
     FINDINGS,
     HIGH,
     NORMAL,
+    OUTDATED,
     TICKS,
     TREATMENTS,
     TREES,
@@ -48,6 +50,7 @@ from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import consultation_ids
 from tandem.engine.store.database import Store
 from tandem.engine.store.revisions import HEARING
+from tandem.engine.text import wording
 from tandem.engine.text.messages import Message
 
 MAX_NAME_LENGTH = 80
@@ -103,6 +106,7 @@ class Review:
     started_from: str = ""  # the expert whose label was taken up
     _taken_up: tuple = ({}, None, None)
     _label_time: pd.Timestamp | None = None
+    _was_outdated: bool = False
 
     @classmethod
     def open(
@@ -110,9 +114,29 @@ class Review:
     ) -> "Review":
         """It starts from the expert's own label, never from another's."""
         review = cls(Visit.of(records, patient, day))
-        if (label := review._label_by(expert, records.labels)) is not None:
-            review.take_up(label)
+        review.turn_to(records, expert)
         return review
+
+    def turn_to(self, records: HearingRecords, expert: str, before: str = "") -> None:
+        """Opens this expert's label in place of that of the one `before`. Changes are kept."""
+        if self.has_unsaved_label:
+            return
+        if before and folded(self.started_from) == folded(before):
+            self._start_afresh()
+        label = self._label_by(expert, records.labels)
+        if label is not None and not self.started_from:
+            self.take_up(label)
+
+    def drop_outdated(self, records: HearingRecords) -> None:
+        """A label that was opened must not lie over tests that have changed since."""
+        label = self._label_by(self.started_from, records.outdated)
+        is_news = label is not None and self.is_based_on(label) and not self._was_outdated
+        if is_news and not self.has_unsaved_label:
+            self._start_afresh()
+
+    @property
+    def has_tests(self) -> bool:
+        return bool(is_measured(self.examination).iloc[0])
 
     @property
     def has_unsaved_label(self) -> bool:
@@ -155,6 +179,7 @@ class Review:
         """Starts from a stored label."""
         self.typed.clear()
         self.started_from, self._label_time = label[EXPERT], label["recorded_at"]
+        self._was_outdated = bool(label[OUTDATED])
         self.changed_cafpas = label[list(CAFPAS)].dropna().astype(float).to_dict()
         self.findings, self.treatments = (ticked(label, kind) for kind in (FINDINGS, TREATMENTS))
         self._taken_up = self._label()
@@ -183,6 +208,8 @@ class Review:
         )
 
     def save_tests(self, store: Store) -> None:
+        if self.visit.saved is None and not self.has_tests:
+            raise InputError("Enter a measurement first.")
         self.visit.save(store, "saved an examination")
 
     def save_label(
@@ -202,7 +229,7 @@ class Review:
         )
         with store.writing(Event("saved a label", HEARING, self.visit.patient)) as connection:
             earlier = self._label_by(expert, load_labels(connection))
-            if earlier is not None and not self.is_based_on(earlier):
+            if earlier is not None and not (earlier[OUTDATED] or self.is_based_on(earlier)):
                 raise InputError(
                     "You have labelled this already. Choose “Start from this” at the top first."
                 )
@@ -215,6 +242,10 @@ class Review:
     def is_based_on(self, label: pd.Series) -> bool:
         return (label[EXPERT], label["recorded_at"]) == (self.started_from, self._label_time)
 
+    def _start_afresh(self) -> None:
+        self.changed_cafpas, self.findings, self.treatments = {}, None, None
+        self.started_from, self._label_time, self._taken_up = "", None, self._label()
+
     def _label(self) -> tuple:
         return dict(self.changed_cafpas), self.findings, self.treatments
 
@@ -225,6 +256,11 @@ class Review:
 
 def ticked(label: pd.Series, keys: dict[str, str]) -> list[str]:
     return [key for key in keys if label[key] is not pd.NA and label[key]]
+
+
+def label_text(label: pd.Series) -> str:
+    ticks = [TICKS[key] for key in ticked(label, TICKS)]
+    return wording.listed(ticks, most=len(TICKS)) or "CAFPAs only"
 
 
 def _check_label(expert: str, findings: list[str], treatments: list[str]) -> None:

@@ -42,6 +42,7 @@ TREATMENTS = {
 }
 TICKS = FINDINGS | TREATMENTS
 EXPERT, MODEL, IN_STUDY = "expert", "model", "used_in_study"
+OUTDATED = "is_outdated"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from tandem.engine.conditions.schema import DATE, PATIENT
 from tandem.engine.conditions.visits import DAY, as_visits
 from tandem.engine.hearing.measurements import EXAMINATION, as_written
 from tandem.engine.hearing.reading import HearingFile
-from tandem.engine.hearing.scheme import CAFPAS, EXPERT, IN_STUDY, MODEL, SETS, TICKS
+from tandem.engine.hearing.scheme import CAFPAS, EXPERT, IN_STUDY, MODEL, OUTDATED, SETS, TICKS
 from tandem.engine.io.importing import Report
 from tandem.engine.store.audit import Event
 from tandem.engine.store.consultations import consultation_ids, load_visits, save_visits
@@ -47,6 +47,7 @@ def import_hearing(store: Store, file: HearingFile) -> Report:
         allowed, left_out = importable(connection, HEARING, rows)
         rows, examinations = rows[allowed], examinations[allowed]
         merged = examinations.groupby([PATIENT, DATE], dropna=False, as_index=False).first()
+        outdated_before = load_labels(connection)[OUTDATED].sum()
         saved = save_visits(connection, EXAMINATION, as_visits(merged, EXAMINATION), "import")
         rows = _with_stored_names(connection, rows)
         has_values = rows[[*CAFPAS, *TICKS]].notna().any(axis=1)
@@ -54,7 +55,10 @@ def import_hearing(store: Store, file: HearingFile) -> Report:
         _replace_predictions(connection, predicted)
         labels = rows[has_values & rows[MODEL].isna()]
         changed, kept = _merge_labels(connection, labels, file.unmarked)
+        outdated = load_labels(connection)[OUTDATED].sum() - outdated_before
     notes = [*file.notes, *left_out, *kept_out_notes(saved.kept_out + kept)]
+    if outdated > 0:
+        notes.append(f"Labels that go back to the queue, as their tests have changed: {outdated:,}")
     return Report(
         f"{len(file.rows):,} rows read, with {len(merged):,} examinations. "
         f"Labels: {len(labels):,}, of which new or changed: {changed:,}. "
@@ -69,7 +73,9 @@ def exported_hearing(store: Store) -> pd.DataFrame:
         examinations = load_visits(connection, EXAMINATION)
         labels, predictions = load_labels(connection), load_predictions(connection)
     store.note(Event("exported all records", HEARING))
-    labels = labels[[*KEYS, EXPERT, *LABELLED]].astype(dict.fromkeys([*TICKS, IN_STUDY], "Int64"))
+    # Beside the changed tests, an outdated label would pass for a judgement of them.
+    labels = labels.loc[~labels[OUTDATED], [*KEYS, EXPERT, *LABELLED]]
+    labels = labels.astype(dict.fromkeys([*TICKS, IN_STUDY], "Int64"))
     labels = labels.drop(columns=[key for key in TICKS if labels[key].isna().all()])
     judged = pd.concat([labels, predictions[[*KEYS, MODEL, *CAFPAS]]])
     table = examinations[list(KEYS)].join(as_written(examinations).dropna(axis=1, how="all"))

@@ -1,18 +1,38 @@
 """The Hearing page's own drawings."""
 
-from urllib.parse import quote
-
 import altair as alt
 import pandas as pd
 
 from tandem.engine.hearing import CAFPAS
 from tandem.pages import markup
-from tandem.pages.charts import RUST, SLATE, TEAL
+from tandem.pages.charts import RUST, SERIES, SLATE, TEAL
 
 
 def audiogram(points: pd.DataFrame) -> str:
-    """An image address. Altair lacks the standard symbols, so a template draws it."""
-    return "data:image/svg+xml," + quote(markup.html("audiogram", points=points.to_dict("records")))
+    """An SVG. Altair lacks the standard symbols, so a template draws it."""
+    return markup.html("audiogram", points=points.to_dict("records"))
+
+
+def quartiles(table: pd.DataFrame, title: str, ends: tuple[float, float]) -> alt.LayerChart:
+    """`table` has the row, the source, and the first, median and third quartile."""
+    sources = list(dict.fromkeys(table["source"]))
+    legend = alt.Legend(orient="top", labelLimit=200, columns=2)
+    base = alt.Chart(table).encode(
+        alt.Y("row:N", sort=list(dict.fromkeys(table["row"])), title=None).axis(labelLimit=200),
+        alt.YOffset("source:N", sort=sources),
+        alt.Color("source:N", title=None, legend=legend).scale(domain=sources, range=SERIES),
+    )
+    scale = alt.Scale(domain=ends, clamp=True)
+    bars = base.mark_rule(strokeWidth=3).encode(
+        alt.X("first:Q", title=title, scale=scale), x2="third:Q"
+    )
+    medians = base.mark_point(filled=True, size=90, opacity=1).encode(
+        alt.X("median:Q"),
+        alt.Shape("source:N", title=None, legend=legend).scale(domain=sources),
+        tooltip=[alt.Tooltip(f"{name}:Q", format=".2f") for name in ("first", "median", "third")],
+    )
+    zero = alt.Chart(table[:1]).mark_rule(aria=False, color=SLATE).encode(x=alt.datum(0))
+    return alt.LayerChart(layer=[bars, medians, zero], height=380)
 
 
 def between(curves: pd.DataFrame) -> alt.FacetChart:

@@ -9,6 +9,7 @@ from tandem.engine.hearing import (
     CAFPAS,
     DISPLAY_ROWS,
     EXPERTS,
+    SETS,
     TREES,
     HearingEvaluation,
     HearingMethod,
@@ -21,7 +22,18 @@ from tandem.pages import charts, markup, score_charts
 from tandem.pages.hearing import drawings
 from tandem.pages.hearing.workspace import HearingWorkspace
 
-VIEWS = ["Calibration", "Youden’s index", "Confusions", "Patterns", "Prediction", "Experts"]
+VIEWS = [
+    "Calibration",
+    "Thresholds",
+    "Youden’s index",
+    "Weights",
+    "Confusions",
+    "Distances",
+    "Patterns",
+    "Certainty",
+    "Prediction",
+    "Experts",
+]
 
 
 def render(workspace: HearingWorkspace, records: HearingRecords) -> None:
@@ -42,6 +54,10 @@ def render(workspace: HearingWorkspace, records: HearingRecords) -> None:
         _patterns(found, source, method)
     elif view == "Experts":
         _agreement(found)
+    elif view == "Thresholds":
+        _thresholds(found)
+    elif view == "Certainty":
+        _certainty(found, method)
     elif source == EXPERTS:
         st.text(
             "This compares predicted CAFPAs with the experts’. Choose a model, once there is one."
@@ -49,6 +65,10 @@ def render(workspace: HearingWorkspace, records: HearingRecords) -> None:
     elif view == "Prediction":
         st.subheader("Mean distance from the experts’ CAFPAs, on held-out patients", anchor=False)
         markup.table(found.prediction_errors)
+    elif view == "Weights":
+        _weights(found, source)
+    elif view == "Distances":
+        _distances(found, list(records.classifiers.densities), source)
     else:
         _youden(found, source)
 
@@ -67,6 +87,47 @@ def _calibration(
             )
             st.altair_chart(chart, width="content", alt=f"Calibration: {set_title(name)}")
     st.caption("Five folds by patient, for the classifier chosen under Method.")
+
+
+def _thresholds(found: HearingEvaluation) -> None:
+    table, falling = found.thresholds
+    st.subheader("Where each CAFPA alone changes the category", anchor=False)
+    st.altair_chart(charts.heat_map(table, "Threshold"), alt="The decision thresholds")
+    st.caption(
+        "The paper’s classifier, from the experts’ CAFPAs. A value above the threshold speaks for "
+        "the second category."
+        + f" It is the other way round for {'; '.join(falling)}."
+        * bool(falling)
+    )
+
+
+def _weights(found: HearingEvaluation, source: str) -> None:
+    titles: dict[Weighting, str] = {"rel-model": "this model", "rel-all": "all models"}
+    for weighting, title in titles.items():
+        st.subheader(f"The weights for {title} ({weighting})", anchor=False)
+        chart = charts.heat_map(found.weights(source, weighting), "Weight")
+        st.altair_chart(chart, alt=f"The {weighting} weights")
+    st.caption("How often each CAFPA is in the combinations that are within 90% of the best.")
+
+
+def _distances(found: HearingEvaluation, names: list[str], source: str) -> None:
+    name = st.selectbox("Comparison", names, format_func=set_title, width=420)
+    for side, column in enumerate(st.columns(2, gap="large")):
+        table, count = found.distances(source, name, side)
+        one, other = SETS[name][side].label, SETS[name][1 - side].label
+        column.text(f"“{one}” by the experts’ CAFPAs, “{other}” by the model’s. Patients: {count}")
+        if count:
+            chart = drawings.quartiles(table, "CAFPA − its threshold", (-0.8, 0.8))
+            column.altair_chart(chart, alt=f"Distances from the thresholds: {one}")
+    st.caption("Medians and quartiles, under the paper’s classifier with uniform weights.")
+
+
+def _certainty(found: HearingEvaluation, method: HearingMethod) -> None:
+    grid = st.grid(len(TREES), min_column_width=380)
+    for key, tree in TREES.items():
+        chart = drawings.quartiles(found.certainty_quartiles(method, key), "Certainty", (0, 1))
+        grid.altair_chart(chart.properties(title=tree.title), alt=f"Certainty: {tree.title}")
+    st.caption("Medians and quartiles on held-out patients, by the category that they were put in.")
 
 
 def _youden(found: HearingEvaluation, source: str) -> None:

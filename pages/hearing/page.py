@@ -132,7 +132,8 @@ def _queue(workspace: HearingWorkspace, records: HearingRecords) -> None:
                 else "no opinion yet"
             )
             unsaved = ["unsaved changes"] * ((row.patient, day) in unfinished)
+            changed = ["tests changed since its label"] * row.was_labelled
             st.text(
-                " · ".join([wording.day(day), sure, *unsaved, *map(str, row.alerts)]),
+                " · ".join([wording.day(day), sure, *unsaved, *changed, *map(str, row.alerts)]),
                 width="stretch",
             )

@@ -1,6 +1,7 @@
 """One examination: the audiogram, its CAFPAs, where they lead, and the audiologist's verdict."""
 
 from functools import partial
+from urllib.parse import quote
 
 import pandas as pd
 import streamlit as st
@@ -8,11 +9,11 @@ import streamlit as st
 from tandem.engine.common import TandemError
 from tandem.engine.hearing import (
     CAFPAS,
+    CERTAINTY_NOTES,
     DISPLAY_ROWS,
     FINDINGS,
     MAX_NAME_LENGTH,
     SETS,
-    TICKS,
     TREATMENTS,
     TREES,
     HearingRecords,
@@ -20,20 +21,16 @@ from tandem.engine.hearing import (
     Review,
     audiogram_points,
     distributions,
+    hearing_sheet,
+    label_text,
     set_title,
-    ticked,
 )
-from tandem.engine.text import joined, wording
+from tandem.engine.text import joined
 from tandem.pages import charts, markup
 from tandem.pages.binding import bound
 from tandem.pages.hearing import drawings
 from tandem.pages.hearing.workspace import QUEUE, HearingSession, HearingWorkspace
 from tandem.pages.markup import plain
-
-CERTAINTY_NOTES = {
-    "calibrated": "The chance, in 100, that an expert here would tick it.",
-    "paper": "The paper’s certainty, in 100. It is not a probability.",
-}
 
 
 def render(workspace: HearingWorkspace, records: HearingRecords, session: HearingSession) -> None:
@@ -52,7 +49,7 @@ def render(workspace: HearingWorkspace, records: HearingRecords, session: Hearin
             )
     markup.draw(
         "hearing",
-        audiogram=drawings.audiogram(audiogram_points(review.examination)),
+        audiogram=f"data:image/svg+xml,{quote(_audiogram(review))}",
         rows=DISPLAY_ROWS,
         names=CAFPAS,
         cafpas=opinion.cafpas.iloc[0].dropna().to_dict(),
@@ -75,6 +72,10 @@ def render(workspace: HearingWorkspace, records: HearingRecords, session: Hearin
         _drivers(review.drivers(records, opinion))
     with between:
         _between(records, opinion)
+
+
+def _audiogram(review: Review) -> str:
+    return drawings.audiogram(audiogram_points(review.examination))
 
 
 def _cafpas(session: HearingSession, opinion: Opinion) -> None:
@@ -107,9 +108,14 @@ def _verdict(
     _ticks(session, "findings", FINDINGS, findings)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _ticks(session, "treatments", TREATMENTS, treatments)
-        binding = bound("hearing:expert", workspace.expert, partial(setattr, workspace, "expert"))
+        binding = bound("hearing:expert", workspace.expert, workspace.sign_as)
         st.text_input("Your name or initials", max_chars=MAX_NAME_LENGTH, width=150, **binding)
         is_saving = st.button("Save the label", type="primary")
+        settings, simulated = workspace.settings, workspace.simulated
+        markup.print_button(
+            lambda: hearing_sheet(records, review, settings, _audiogram(review), simulated),
+            "hearing.pdf",
+        )
     if review.changed_cafpas:
         st.button(
             "Back to the model’s CAFPAs", on_click=review.changed_cafpas.clear, type="tertiary"
@@ -138,10 +144,10 @@ def _ticks(session: HearingSession, name: str, labels: dict[str, str], chosen: l
 
 
 def _earlier_labels(records: HearingRecords, review: Review) -> None:
-    for place, label in review.labels(records.labels).iterrows():
+    for place, label in review.labels(pd.concat([records.labels, records.outdated])).iterrows():
         with st.container(horizontal=True, vertical_alignment="center"):
-            ticks = wording.listed([TICKS[key] for key in ticked(label, TICKS)], most=len(TICKS))
-            st.text(f"Labelled by {label['expert']}: {ticks or 'CAFPAs only'}")
+            when = " before the tests changed, so no longer counted" * label["is_outdated"]
+            st.text(f"Labelled by {label['expert']}{when}: {label_text(label)}")
             if not review.is_based_on(label):
                 st.button(
                     "Start from this",

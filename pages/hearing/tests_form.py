@@ -26,7 +26,7 @@ def render(workspace: HearingWorkspace, records: HearingRecords, session: Hearin
             id_input(session.key("id"), visit.patient, partial(setattr, visit, "patient"))
         visit_dates.button(workspace, records, session)
         st.caption("Levels in dB HL. Type NR for no response, and leave empty what was not tested.")
-        is_saving = bool(visit.patient)
+        is_saving = bool(visit.patient) and (review.has_tests or visit.saved is not None)
         is_done = st.button("Save and review" if is_saving else "Review", type="primary")
     with st.container():
         for problem in review.problems:
@@ -54,6 +54,7 @@ def render(workspace: HearingWorkspace, records: HearingRecords, session: Hearin
 def _audiogram(session: HearingSession) -> None:
     review = session.review
     widths = [1.4, *[1] * len(FREQUENCIES["air"])]
+    st.html(markup.ASSETS / "thresholds.css")
     with st.container(gap="xsmall", key="thresholds"):
         for cell, hertz in zip(
             st.columns(widths, gap="xsmall")[1:], FREQUENCIES["air"], strict=True

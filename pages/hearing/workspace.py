@@ -26,6 +26,7 @@ class HearingSession(VisitSession[HearingRecords]):
     def follow(self, records: HearingRecords, removals: Removals = list) -> bool:
         has_news = super().follow(records, removals)
         self.review.visit = self.visit
+        self.review.drop_outdated(records)
         return has_news
 
 
@@ -41,6 +42,11 @@ class HearingWorkspace(Workspace[HearingRecords, HearingSession]):
 
     def begin(self, records: HearingRecords, patient: str, day: date | None) -> HearingSession:
         return HearingSession(Review.open(records, patient, day, self.expert))
+
+    def sign_as(self, expert: str) -> None:
+        before, self.expert = self.expert, expert
+        for session in self.sessions:
+            session.review.turn_to(self.load(), expert, before)
 
     def choose_first_view(self, session: HearingSession) -> None:
         self.view = REVIEW if session.visit.is_saved else TESTS

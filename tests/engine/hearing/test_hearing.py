@@ -240,3 +240,31 @@ def test_alerts(levels, expected):
     flat = {f"air_{ear}_{hertz}": 30 for ear in ("right", "left") for hertz in (500, 1000, 2000)}
     (found,) = alerts(hearing_file([{"patient": "a", **flat, **levels}]).examinations)
     assert list(map(str, found)) == expected
+
+
+def test_the_speech_tests_alone_give_cafpas_and_the_worse_ear_decides():
+    words = {
+        "freiburg_right": [100, 10, 100, None, None],
+        "freiburg_left": [100, 100, 10, None, None],
+    }
+    rows = pd.DataFrame(words | {"matrix_srt": [None, None, None, -7, 6], "patient": list("abcde")})
+    found = classified(rows)["CA3"]
+    assert found[0] + 0.15 < found[1] == pytest.approx(found[2])
+    assert found[3] + 0.15 < found[4]
+
+
+def test_the_papers_figures_on_the_real_labels(real):
+    densities = real_records().classifiers.densities["impaired"]
+    thresholds = real.thresholds[0].iloc[0].to_numpy()
+    below, above = densities.evidence(thresholds + np.array([[-0.002], [0.002]]))
+    assert (below * above < 0).all()
+    assert list(above > 0) == list(densities.is_rising)
+    assert real.weights("random_forest", "rel-model").iloc[0].idxmax() == "CA4"
+    table, count = real.distances("lasso", "implant", 1)
+    medians = table.groupby("source")["median"].mean()
+    assert (count > 5, medians[EXPERTS] > 0 > medians["lasso"]) == (True, True)
+    quartiles = real.certainty_quartiles("paper", "tree_3").set_index(["source", "row"])
+    patterns = real.patterns("lasso", "paper", "tree_3")
+    assert list(quartiles.loc["lasso", "median"]) == pytest.approx(list(patterns["certainty"]))
+    published = [[0.54, 0.59, 0.69], [0.34, 0.36, 0.37], [0.41, 0.46, 0.52]]  # its Table A2
+    assert quartiles.loc[EXPERTS].to_numpy() == pytest.approx(np.array(published), abs=0.05)

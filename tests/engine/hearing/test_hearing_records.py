@@ -5,7 +5,7 @@ import pytest
 
 from tandem.data.hearing.simulate import simulate
 from tandem.engine.common.errors import InputError
-from tandem.engine.hearing.assessing import Settings
+from tandem.engine.hearing.assessing import Settings, queue
 from tandem.engine.hearing.records import HearingRecords
 from tandem.engine.hearing.review import Review
 from tandem.engine.records.editing import ConflictError
@@ -67,10 +67,11 @@ def test_importing_again_changes_only_what_differs_and_wipes_nothing(terminal):
     assert "new or changed: 0" in load(terminal, LABEL + "a,1,0.2,0.4,1,0,20\n").out
     assert "new or changed: 1" in load(terminal, LABEL + "A,1,,0.5,,,NR\n").out
     records = stored(terminal)
-    assert records.labels[["CA1", "CA2", "impaired"]].to_numpy().tolist() == [
-        [0.2, 0.5, 0],
-        [0.3, 0.4, 1],
-    ]
+    # The second expert saw another threshold.
+    assert [
+        labels[["CA1", "CA2", "impaired"]].to_numpy().tolist()
+        for labels in (records.labels, records.outdated)
+    ] == [[[0.2, 0.5, 0]], [[0.3, 0.4, 1]]]
     assert Review.open(records, "a", None).measurement("air_right_500") == "no response"
 
 
@@ -134,3 +135,47 @@ def test_two_tabs_that_start_from_one_label_do_not_replace_each_other(terminal):
     first.save_label(store, stored(terminal), Settings(), "AB")
     with pytest.raises(InputError, match="labelled this already"):
         second.save_label(store, stored(terminal), Settings(), "AB")
+
+
+def test_a_label_whose_tests_change_teaches_nothing_and_returns_to_the_queue(terminal):
+    load(terminal, LABEL + "a,AB,0.8,0.8,0,1,80\nb,AB,0.8,0.8,0,1,\n")
+    store, review = FileStore(terminal.store), Review.open(stored(terminal), "a", None, "ab")
+
+    def measured(level):
+        review.measure("air_right_500", level)
+        review.save_tests(store)
+        records = stored(terminal)
+        review.drop_outdated(records)
+        return list(records.classifiers.labels["patient"]), list(
+            queue(records, Settings())["patient"]
+        )
+
+    assert (measured(5.0), review.changed_cafpas) == ((["b"], ["a"]), {})
+    assert terminal("export", "hearing").table["expert"].count() == 1
+    assert measured(80.0) == (["a", "b"], [])
+    assert "back to the queue" not in load(terminal, "patient,air_right_500\nb,75\n").err
+    assert "have changed: 1" in load(terminal, "patient,air_right_500\nb,5\n").err
+    again = Review.open(stored(terminal), "b", None, "AB")
+    again.set_cafpa("CA1", "0.1")
+    again.findings, again.treatments = ["finding_normal"], ["treatment_none"]
+    again.save_label(store, stored(terminal), Settings(), "AB")
+    assert list(stored(terminal).labels["CA1"]) == [0.8, 0.1]
+
+
+def test_a_name_opens_its_own_label_but_never_over_changes(terminal):
+    load(terminal, LABEL + "a,AB,0.8,0.8,0,1,80\n")
+    review = Review.open(records := stored(terminal), "a", None)
+    review.turn_to(records, "ab")
+    assert review.changed_cafpas["CA1"] == 0.8
+    review.turn_to(records, "CD", "ab")
+    assert review.changed_cafpas == {}
+    review.set_cafpa("CA1", "0.3")
+    review.turn_to(records, "AB", "CD")
+    assert review.changed_cafpas == {"CA1": 0.3}
+
+
+def test_an_examination_with_no_measurement_stays_out_of_the_queue(terminal):
+    load(terminal, "patient,age,air_left_500,freiburg_left\na,70,,\nb,,NR,\nc,,,40\n")
+    assert list(queue(stored(terminal), Settings())["patient"]) == ["b", "c"]
+    with pytest.raises(InputError, match="Enter a measurement"):
+        Review.open(stored(terminal), "d", TODAY).save_tests(FileStore(terminal.store))
