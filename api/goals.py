@@ -81,6 +81,7 @@ class GoalMethods(StoreBase):
         recommender = goals.goal_recommender(records)
         table = recommender.suggest(assessed, targets, method, top, level)
         waiting = recommender.held_back(assessed, targets, top) if method == "next" else {}
+        outgrown = recommender.outgrown(assessed, targets) if method == "next" else {}
         for heading, lines in {
             "Ignored, as no stored record has these targets:": recommender.unknown_targets(targets),
             "Check these children's scores:": [
@@ -90,6 +91,9 @@ class GoalMethods(StoreBase):
             "Goals wait for these prerequisites. Record as mastered what a child can do already:": [
                 f"{child}: {'; '.join(need for _, need in needs)}"
                 for child, needs in waiting.items()
+            ],
+            "Earlier goals that are skipped, as most children with such scores had had them:": [
+                f"{child}: {len(skipped)}" for child, skipped in outgrown.items()
             ],
         }.items():
             notes += [listing(heading, lines)] * bool(lines)
@@ -105,9 +109,14 @@ class GoalMethods(StoreBase):
         *,
         protocol: Literal["forward", "masking"] = "forward",
         level: Level = "target",
-        show: Literal["summary", "roc"] = "summary",
+        show: Literal["summary", "roc", "mastery"] = "summary",
         jobs: PositiveInt | None = None,
     ) -> pd.DataFrame:
         """Compares the methods on children that they have not seen."""
-        caseload = goals.goal_recommender(goals.goals_cache(self._store).records()).caseload
-        return getattr(goals.evaluate_goals(caseload, protocol, level, self._workers(jobs)), show)
+        recommender = goals.goal_recommender(goals.goals_cache(self._store).records())
+        if show == "mastery":
+            return goals.evaluate_mastery(recommender.caseload)
+        found = goals.evaluate_goals(
+            recommender.caseload, protocol, level, self._workers(jobs), recommender.curriculum
+        )
+        return getattr(found, show)

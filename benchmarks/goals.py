@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tandem.engine.common.parallel import Workers
-from tandem.engine.goals.evaluation import evaluate_goals
+from tandem.engine.goals.evaluation import evaluate_goals, evaluate_mastery
 from tests.support.datasets import milestones, simulated
 
 CLINICS = 3
@@ -20,7 +20,7 @@ def measure() -> dict[str, pd.DataFrame]:
         "milestones, masking": (real, "masking"),
         "200 simulated children, masking": (large[:1], "masking"),
     }
-    return {
+    tables = {
         name: pd.concat(
             evaluate_goals(caseload, protocol, "target", Workers()).summary
             for caseload in caseloads
@@ -30,4 +30,13 @@ def measure() -> dict[str, pd.DataFrame]:
         .round(3)
         .reset_index()
         for name, (caseloads, protocol) in runs.items()
+    }
+    clinics = {"milestones": real[0]} | {
+        f"{len(caseload)} simulated children, {number}": caseload
+        for caseloads in (large, small)
+        for number, caseload in enumerate(caseloads, 1)
+    }
+    mastery = pd.concat({name: evaluate_mastery(caseload) for name, caseload in clinics.items()})
+    return tables | {
+        "The chance of mastery": mastery.droplevel(1).round(4).reset_index(names="data")
     }

@@ -54,7 +54,7 @@ def evaluate(
     context: typer.Context,
     protocol: Literal["forward", "masking"] = "forward",
     level: Level = "target",
-    show: Literal["summary", "roc"] = "summary",
+    show: Literal["summary", "roc", "mastery"] = "summary",
     jobs: Jobs = None,
     form: Format = "table",
 ) -> None:

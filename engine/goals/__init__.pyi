@@ -1,4 +1,8 @@
-from .evaluation import Protocol as Protocol, evaluate_goals as evaluate_goals
+from .evaluation import (
+    Protocol as Protocol,
+    evaluate_goals as evaluate_goals,
+    evaluate_mastery as evaluate_mastery,
+)
 from .methods import Level as Level
 from .planning import (
     MAX_NAME_LENGTH as MAX_NAME_LENGTH,

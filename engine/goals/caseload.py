@@ -14,6 +14,7 @@ from tandem.engine.goals.tables import AGE, DOMAIN, GOAL, MASTERED, PERSON, SEX,
 DAYS_PER_MONTH = UNITS["month"]
 # "Next" is the next five targets that a child started, and all that started on the fifth's day.
 NEXT = 5
+THREE_MONTHS = np.ceil(3 * DAYS_PER_MONTH)
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,12 @@ class Moments:
     child: np.ndarray  # the row in the caseload, or -1 for a stranger to it
     day: np.ndarray
     scores: np.ndarray
+    intake: np.ndarray  # the scores when their programme began, or on this day if it has not
     had: np.ndarray  # running or mastered
     mastered: np.ndarray
     latest: np.ndarray  # the newest that the child has in its domain
     days_had: np.ndarray  # since the child started it; infinite for never
+    days_tried: np.ndarray  # from its start to its mastery or this day; NaN if not started
     idle_days: np.ndarray  # since the child started anything in its domain
 
     def __len__(self) -> int:
@@ -108,6 +111,11 @@ class Caseload:
         assessed = self.assessed.groupby("child")["day"].max().reindex(range(len(self)))
         return np.fmax.reduce(np.column_stack([self.started, self.mastered, assessed]), axis=1)
 
+    @cached_property
+    def began(self) -> np.ndarray:
+        """What a child could do already counts as begun just before it was recorded."""
+        return np.where(np.isnan(self.started), self.mastered - 0.5, self.started)
+
     def now(self) -> Moments:
         """Each child on the day of their last record, with all that is known."""
         return self._moments(
@@ -125,6 +133,9 @@ class Caseload:
         fifth = np.sort(coming)[:, :NEXT].max(axis=1, initial=-np.inf, keepdims=True)
         return moments, (coming <= fifth) & np.isfinite(coming)
 
+    def before_starts(self, child: np.ndarray, day: np.ndarray) -> Moments:
+        return self._moments(child, day, before_starts=True)
+
     def at_assessments(self) -> Moments:
         return self._moments(
             self.assessed["child"].to_numpy(), self.assessed["day"].to_numpy(), True
@@ -132,13 +143,29 @@ class Caseload:
 
     def _moments(self, child: np.ndarray, day: np.ndarray, before_starts: bool) -> Moments:
         started, mastered, today = self.started[child], self.mastered[child], day[:, None]
-        began = np.where(np.isnan(started), mastered - 0.5, started)
+        began = self.began[child]
         had = began < today if before_starts else began <= today
         newest = np.where(had, began, -np.inf)
         days_had = today - newest
         for members in self.in_domain.T:
             newest[:, members] = newest[:, members].max(axis=1, keepdims=True)
         latest = had & (began == newest)
+        is_mastered = had & (mastered <= today)
+        first_day = np.ceil(np.where(had, began, today).min(axis=1, initial=np.inf))
+        return Moments(
+            child,
+            day,
+            self._scores_on(child, day),
+            self._scores_on(child, np.minimum(first_day, day)),
+            had,
+            is_mastered,
+            latest,
+            days_had,
+            np.where(had, np.where(is_mastered, mastered, today) - started, np.nan),
+            today - newest,
+        )
+
+    def _scores_on(self, child: np.ndarray, day: np.ndarray) -> np.ndarray:
         asked = pd.DataFrame({"child": child, "day": day}).sort_values("day", kind="stable")
         found = pd.merge_asof(asked, self.assessed.sort_values("day"), on="day", by="child")
         scores = (
@@ -148,9 +175,7 @@ class Caseload:
             .to_numpy(float, copy=True)
         )
         scores[:, self.score_names.index(AGE)] += day / DAYS_PER_MONTH
-        return Moments(
-            child, day, scores, had, had & (mastered <= today), latest, days_had, today - newest
-        )
+        return scores
 
 
 def standardised(scores: np.ndarray, among: np.ndarray) -> np.ndarray:

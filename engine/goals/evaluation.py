@@ -6,14 +6,17 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 from sklearn.metrics import roc_curve
 
 from tandem.engine.common.errors import InputError
 from tandem.engine.common.parallel import Workers
 from tandem.engine.goals.als import MASKED
 from tandem.engine.goals.caseload import DAYS_PER_MONTH, Caseload, Moments
+from tandem.engine.goals.curriculum import Curriculum
 from tandem.engine.goals.methods import Level, at_level, worked_on
-from tandem.engine.goals.recommender import METHODS, MethodName
+from tandem.engine.goals.prognosis import Prognosis, followed_starts
+from tandem.engine.goals.recommender import METHODS, MethodName, listed_scores
 from tandem.engine.measures.folds import at_most, patient_folds
 from tandem.engine.measures.ranking import auc, average_precision, ndcg, top_hits
 
@@ -29,15 +32,18 @@ class GoalEvaluation:
 
 
 def evaluate_goals(
-    caseload: Caseload, protocol: Protocol, level: Level, workers: Workers
+    caseload: Caseload,
+    protocol: Protocol,
+    level: Level,
+    workers: Workers,
+    curriculum: Curriculum | None = None,
 ) -> GoalEvaluation:
-    if len(caseload) < FEWEST_CHILDREN:
-        raise InputError(
-            f"An evaluation needs {FEWEST_CHILDREN} programmes; there are {len(caseload)}."
-        )
-    fold = patient_folds(caseload.children, FOLDS)
+    """Forward in time, the lists are those that the page would have shown."""
+    fold = _folds(caseload)
+    # Masking hides prerequisites and what they imply alike, so no curriculum can apply to it.
+    order = curriculum if protocol == "forward" else None
     tasks = [
-        partial(_scored, caseload, fold == number, name, protocol, level)
+        partial(_scored, caseload, fold == number, name, protocol, level, order)
         for name in METHODS
         for number in range(FOLDS)
     ]
@@ -59,8 +65,43 @@ def evaluate_goals(
     return GoalEvaluation(by_child.groupby("method", sort=False, as_index=False).mean(), roc)
 
 
+def evaluate_mastery(caseload: Caseload) -> pd.DataFrame:
+    """The Brier score of the chance of mastery. Each child counts once."""
+    fold, parts = _folds(caseload), []
+    for number in range(FOLDS):
+        prognosis, tested = Prognosis(caseload.take(fold != number)), caseload.take(fold == number)
+        moments, targets, results = followed_starts(tested)
+        chances = {
+            "per target": prognosis.by_target["mastery"].to_numpy()[targets],
+            "this child's": prognosis.chances(moments, targets)["mastery"].to_numpy(),
+        }
+        errors = pd.DataFrame({key: (chance - results) ** 2 for key, chance in chances.items()})
+        parts.append(errors.dropna().groupby(pd.Series(moments.child)).mean())
+    by_child = pd.concat(parts)
+    if len(by_child) < FEWEST_CHILDREN:
+        raise InputError(f"This needs {FEWEST_CHILDREN} children with three months of records.")
+    gains = by_child.rsub(by_child["per target"], axis=0)
+    margin = stats.t.ppf(0.975, len(gains) - 1) * gains.sem()
+    columns = {"children": len(by_child), "brier": by_child.mean(), "gain": gains.mean()}
+    ends = {"gain_low": gains.mean() - margin, "gain_high": gains.mean() + margin}
+    return pd.DataFrame(columns | ends).reset_index(names="chance")
+
+
+def _folds(caseload: Caseload) -> np.ndarray:
+    if len(caseload) < FEWEST_CHILDREN:
+        raise InputError(
+            f"An evaluation needs {FEWEST_CHILDREN} programmes; there are {len(caseload)}."
+        )
+    return patient_folds(caseload.children, FOLDS)
+
+
 def _scored(
-    caseload: Caseload, is_tested: np.ndarray, name: MethodName, protocol: Protocol, level: Level
+    caseload: Caseload,
+    is_tested: np.ndarray,
+    name: MethodName,
+    protocol: Protocol,
+    level: Level,
+    curriculum: Curriculum | None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The measures per child, and each candidate's score beside whether it was chosen."""
     tested = caseload.take(is_tested)
@@ -69,7 +110,9 @@ def _scored(
     )
     if not len(asked):
         return pd.DataFrame(), pd.DataFrame()
-    scores = METHODS[name](caseload.take(~is_tested)).scores(asked.as_strangers(), level) * allowed
+    is_open = curriculum.is_open_to(asked.had, asked.mastered) if curriculum else ~asked.had
+    method = METHODS[name](caseload.take(~is_tested))
+    scores = listed_scores(caseload, method, asked.as_strangers(), is_open, level) * allowed
     hits, wanted, suggested = top_hits(scores, relevant, TOP), relevant.sum(axis=1), scores > 0
     right = np.sum(suggested & relevant, axis=1)
     measures = {
@@ -84,6 +127,7 @@ def _scored(
         "recall": right / wanted,
         "f1": 2 * right / (suggested.sum(axis=1) + wanted),
         "commonality": np.mean(suggested == relevant, axis=1),
+        "shown": np.minimum(suggested.sum(axis=1), TOP),
     }
     if level == "target":
         measures |= _effectiveness(tested, asked, scores, protocol)

@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from tandem.engine.goals.caseload import DAYS_PER_MONTH, Caseload
+from tandem.engine.goals.caseload import THREE_MONTHS, Caseload
 from tandem.engine.measures.calibration import wilson
 
-HORIZON_DAYS = np.ceil(3 * DAYS_PER_MONTH)
 # How many children's worth of the domain's chance joins a target's, and of the clinic's a domain's.
 BORROWED = 2
 # The most that a chance may owe to reading silent children as gone, not stuck.
@@ -51,11 +50,11 @@ def _kaplan_meier(caseload: Caseload, followed_to: np.ndarray) -> tuple[np.ndarr
     def estimate(columns: np.ndarray | slice, prior: float) -> tuple[float, int]:
         tried = ~np.isnan(days[:, columns])
         lengths, ended = days[:, columns][tried], is_mastered[:, columns][tried]
-        settled = int(np.sum(ended | (lengths >= HORIZON_DAYS)))
+        settled = int(np.sum(ended | (lengths >= THREE_MONTHS)))
         if not settled:
             return prior, 0
         sample = stats.CensoredData(lengths[ended], right=lengths[~ended])
-        chance = float(stats.ecdf(sample).cdf.evaluate(HORIZON_DAYS))
+        chance = float(stats.ecdf(sample).cdf.evaluate(THREE_MONTHS))
         return (settled * chance + BORROWED * prior) / (settled + BORROWED), settled
 
     overall, settled = estimate(slice(None), 0.5)

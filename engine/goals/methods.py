@@ -72,7 +72,12 @@ class NextStep:
 
     @threadpool_limits.wrap(1)
     def scores(self, asked: Moments, level: Level) -> np.ndarray:
-        signs = _signs(self.precedents, asked)
+        parts = blocks(len(asked), max(len(self.precedents.moments), 10 * asked.had.shape[1]))
+        return np.concatenate([self._scores(asked.take(part), level) for part in parts])
+
+    def _scores(self, asked: Moments, level: Level) -> np.ndarray:
+        asked = self.precedents.caught_up(asked)
+        signs = self.precedents.signs(asked)
         chances = self._ranker.predict_proba(signs.reshape(-1, signs.shape[-1]))[:, -1]
         chances = chances.reshape(asked.had.shape) * ~asked.had * self.precedents.next.any(axis=0)
         floor = np.maximum(LEAST_CHANCE, LEAST_SHARE_OF_BEST * chances.max(axis=1, keepdims=True))

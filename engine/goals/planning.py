@@ -9,6 +9,7 @@ import pandas as pd
 
 from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.schema import FIXED_COLUMNS, PATIENT
+from tandem.engine.conditions.visits import day_of
 from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.storing import write_programme
 from tandem.engine.goals.tables import (
@@ -27,6 +28,7 @@ from tandem.engine.store.audit import Event
 from tandem.engine.store.database import Store
 from tandem.engine.store.revisions import GOALS, renew
 from tandem.engine.store.sql import Connection, run
+from tandem.engine.text import wording
 
 WEIGHTS = {0.0: "not now", 0.5: "less", 1.0: "as usual", 2.0: "more"}
 MAX_NAME_LENGTH = 200
@@ -41,15 +43,19 @@ class Plan:
 
     def accept(self, goal: Goal, day: date) -> None:
         with self._changing("accepted a goal", goal) as (connection, row):
-            if row[[STARTED, MASTERED]].isna().all(axis=None):
-                write_programme(connection, row.assign(**{STARTED: pd.Timestamp(day)}))
+            _refuse_if_dated(row, MASTERED, None)
+            _refuse_if_dated(row, STARTED, day)
+            write_programme(connection, row.assign(**{STARTED: pd.Timestamp(day)}))
+            self._allow(connection, row)
 
     def master(self, goal: Goal, day: date) -> None:
         """A goal that was never started is one that the child could do already."""
         with self._changing("marked a goal as mastered", goal) as (connection, row):
             if (row[STARTED] > pd.Timestamp(day)).any():
                 raise InputError("A goal cannot be mastered before it was started.")
+            _refuse_if_dated(row, MASTERED, day)
             write_programme(connection, row.fillna({MASTERED: pd.Timestamp(day)}))
+            self._allow(connection, row)
 
     def reopen(self, goal: Goal) -> None:
         with self._changing("reopened a goal", goal) as (connection, row):
@@ -74,6 +80,10 @@ class Plan:
             raise InputError("Enter the age or a score first.")
         visit.save(self.store, "saved an assessment")
 
+    def _allow(self, connection: Connection, row: pd.DataFrame) -> None:
+        """A goal that is taken up is no longer a declined one."""
+        run(connection, "delete_goal_wish", patient=self.patient, **row[GOAL].iloc[0])
+
     @contextmanager
     def _writing(self, action: str) -> Iterator[tuple[Connection, GoalRecords]]:
         with self.store.writing(Event(action, GOALS, self.patient)) as connection:
@@ -90,6 +100,15 @@ class Plan:
             row = spelled_as(pd.DataFrame([names], columns=GOAL, dtype="str"), records.goals)
             row = row.merge(records.of(self.patient)[1], how="left")
             yield connection, row.assign(**{PATIENT: self.patient}, origin="app")
+
+
+def _refuse_if_dated(row: pd.DataFrame, key: str, unless_on: date | None) -> None:
+    """The same day is a second click, which needs no answer."""
+    if (day := day_of(row[key].iloc[0])) not in (None, unless_on):
+        raise InputError(
+            f"“{row[TARGET].iloc[0]}” was already {key} on {wording.day(day)}."
+            + " To work on it again, reopen it under Mastered." * (unless_on is None)
+        )
 
 
 def with_scores(records: GoalRecords, further: Iterable[str]) -> GoalRecords:

@@ -1,6 +1,6 @@
 """What other children did next: those who were alike, and those who had had the same target."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,15 +13,10 @@ MOST_NEIGHBOURS, FEWEST_NEIGHBOURS, BINS = 20, 5, 5
 CAUTION = 1.0
 # The last so many signs describe the child. More of any other speaks for the target.
 CONTEXT_SIGNS = 7
-
-
-@dataclass(frozen=True)
-class Example:
-    """For one child and target: a group of other children, and those of them who did it next."""
-
-    group: int
-    followers: np.ndarray  # their rows in the caseload
-    after: int | None = None  # the target that the group had had; None for the most similar
+# A newcomer is past a target if this share of the children with like scores had had it already.
+OUTGROWN = 0.7
+# That holds only if the telling scores mostly lie beyond these quantiles of other newcomers'.
+USUAL_INTAKE, MOSTLY = (0.025, 0.975), 0.7
 
 
 class Precedents:
@@ -80,33 +75,45 @@ class Precedents:
         context = [*by_domain, total, ahead, *waits, led_to_end]
         return np.stack([*within, overall, *after, rates, *context], axis=-1, dtype=np.float32)
 
-    def examples(self, asked: Moments, targets: list[int]) -> list[Example]:
-        """For one child. Per target, whichever of the two kinds of group did it more often."""
-        child, domains, found = self.moments.child, self._caseload.domains, []
+    def caught_up(self, asked: Moments) -> Moments:
+        """As if each child had had the targets that they were past when their programme began.
+
+        Where all the children began young, an empty programme would otherwise pass for a baby's.
+        """
+        everything = np.ones(len(self._rates), bool)
+        scores, telling = standardised(asked.intake, self.moments.scores), self._telling.sum(axis=1)
+        alike = self._neighbours(asked, scores, everything, 0).astype(np.float32)
+        shares = alike / np.maximum(alike.sum(axis=1, keepdims=True), 1)
+        low, high = np.quantile(self._scores[self._firsts], USUAL_INTAKE, axis=0)
+        is_unusual = ~np.isnan(asked.intake) & ((scores < low) | (scores > high))
+        is_placed = is_unusual @ telling > MOSTLY * telling.sum()
+        past = (shares @ self.moments.had >= OUTGROWN) & ~asked.had & is_placed[:, None]
+        for row, own in zip(*np.nonzero(asked.latest & past.any(axis=1)[:, None]), strict=True):
+            past[row] &= ~self._usually_after(own)  # their own place in a domain stands
+        is_idle = past & np.isinf(asked.idle_days)  # nothing of their own in its domain
+        waits = shares @ np.minimum(self.moments.days_had, 1000)
+        idle_days = shares @ np.minimum(self.moments.idle_days, 1000)
+        is_filled = (is_idle @ self._caseload.in_domain)[:, self._caseload.domains]
+        return replace(
+            asked,
+            had=asked.had | past,
+            mastered=asked.mastered | past,
+            latest=asked.latest | (is_idle & (shares @ self.moments.latest >= 0.5)),
+            days_had=np.where(past, waits, asked.days_had),
+            idle_days=np.where(is_filled, idle_days, asked.idle_days),
+        )
+
+    def most_similar(self, asked: Moments, domain: int) -> Moments:
+        """For one child: the children most like them in a domain, on the day they were most so."""
         scores = standardised(asked.scores, self.moments.scores)
-        alike = {
-            domain: self._neighbours(asked, scores, domains == domain, 1)[0]
-            for domain in set(domains[targets])
-        }
-        for target in targets:
-            group = alike[domains[target]]
-            best = Example(int(group.sum()), child[group & self.next[:, target]])
-            if asked.had.any():
-                after = np.where(asked.latest[0], self._after[0][:, target], -1).argmax()
-                faced = (
-                    self.moments.had[:, after]
-                    & ~self.moments.had[:, target]
-                    & (child != asked.child[0])
-                )
-                other = Example(
-                    len(set(child[faced])),
-                    np.unique(child[faced & self.next[:, target]]),
-                    int(after),
-                )
-                if 2 * len(best.followers) < best.group and _surely(other) > _surely(best):
-                    best = other
-            found.append(best)
-        return found
+        members = self._caseload.domains == domain
+        return self.moments.take(self._neighbours(asked, scores, members, 1)[0])
+
+    def _usually_after(self, target: int) -> np.ndarray:
+        """Marks the targets of its domain that more children began after it than not."""
+        began, domains = self._caseload.began, self._caseload.domains
+        later, sooner = began > began[:, [target]], began <= began[:, [target]]
+        return (later.sum(axis=0) >= sooner.sum(axis=0)) & (domains == domains[target])
 
     def _neighbours(
         self, asked: Moments, scores: np.ndarray, targets: np.ndarray, state_weight: float
@@ -164,8 +171,3 @@ def _state(moments: Moments, targets: np.ndarray) -> np.ndarray:
     ]
     state = np.hstack(parts, dtype=np.float32)
     return state / np.linalg.norm(state, axis=1, keepdims=True)
-
-
-def _surely(example: Example) -> float:
-    """The share of followers, marked down for a small group."""
-    return len(example.followers) / (example.group + FEWEST_NEIGHBOURS)

@@ -13,7 +13,6 @@ from tandem.engine.conditions.schema import PATIENT
 from tandem.engine.goals.als import Als
 from tandem.engine.goals.caseload import Caseload, Moments
 from tandem.engine.goals.curriculum import Curriculum
-from tandem.engine.goals.mastery import mastery_chances
 from tandem.engine.goals.methods import (
     GoalMethod,
     Level,
@@ -22,6 +21,7 @@ from tandem.engine.goals.methods import (
     Similar,
     worked_on,
 )
+from tandem.engine.goals.prognosis import Prognosis
 from tandem.engine.goals.reasons import reasons
 from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.tables import (
@@ -60,7 +60,7 @@ class GoalRecommender:
         taught = np.flatnonzero(starts)
         kept = at_most(taught, int(len(taught) * MOST_STARTS / max(starts.sum(), 1)))
         self.caseload = everyone.take(np.isin(np.arange(len(everyone)), kept))
-        self._everyone, self._curriculum = everyone, Curriculum(records.curriculum, records.goals)
+        self._everyone, self.curriculum = everyone, Curriculum(records.curriculum, records.goals)
         self._methods: dict[MethodName, GoalMethod] = {}
 
     @property
@@ -85,27 +85,48 @@ class GoalRecommender:
     ) -> pd.DataFrame:
         """Up to `top` rows for each child in the two frames."""
         children, asked = self._asked(assessments, programme)
-        weights = self._weights(children)
-        weights *= self._curriculum.is_open_to(asked.had, asked.mastered)
-        if level == "domain":
-            weights = np.column_stack(
-                [weights[:, members].max(axis=1) for members in self.caseload.in_domain.T]
-            )
-        is_known = _is_known(asked) | (name == "popular")
-        scores = self.method(name).scores(asked, level) * weights * is_known[:, None]
+        method = self.method(name)
+        weights = self._weights(children) * self.curriculum.is_open_to(asked.had, asked.mastered)
+        marks = worked_on(self.caseload, "target")
+        # A child's own stored start is no ground for a suggestion.
+        weights *= marks.sum(axis=0) > marks[asked.child] * (asked.child >= 0)[:, None]
+        scores = listed_scores(self.caseload, method, asked, weights, level)
         rows = []
         for row, child in enumerate(children):
             best = _best(scores[row], top)
             alone = asked.take(slice(row, row + 1))
-            why = reasons(self.caseload, self.method(name), alone, best, level)
-            rows += [(child, rank, item, str(why[item])) for rank, item in enumerate(why, 1)]
+            why = zip(best, reasons(self.caseload, method, alone, best, level), strict=True)
+            rows += [(child, rank, *pair) for rank, pair in enumerate(why, 1)]
         table = pd.DataFrame(rows, columns=[PATIENT, "rank", "item", "reason"])
         if level == "domain":
             return table.assign(
                 item=self.records.goals[DOMAIN].unique()[table["item"].to_numpy(int)]
             ).rename(columns={"item": DOMAIN})
-        table = table.join(self.records.goals.join(self._mastery), on="item")
-        return table[[PATIENT, "rank", *GOAL, *self._mastery, "reason"]]
+        chances = self.prognosis.chances(
+            asked.take(children.get_indexer(table[PATIENT])), table["item"].to_numpy(int)
+        )
+        table = table.join(self.records.goals, on="item").join(chances)
+        return table[[PATIENT, "rank", *GOAL, *chances, "reason"]]
+
+    def outgrown(self, assessments: pd.DataFrame, programme: pd.DataFrame) -> dict[str, list[Goal]]:
+        """By child, the targets that the default takes them to be past, if there are any."""
+        (children, asked), method = self._asked(assessments, programme), self.method("next")
+        assert isinstance(method, NextStep)
+        goals, found = list(self.records.goals.itertuples(index=False, name=None)), {}
+        for row, child in enumerate(children):
+            alone = asked.take(slice(row, row + 1))
+            if (past := method.precedents.caught_up(alone).had[0] & ~alone.had[0]).any():
+                found[child] = [goals[target] for target in np.flatnonzero(past)]
+        return found
+
+    def similar_children(self, patient: str) -> pd.Series:
+        """The paper's three, by id, with their cosine similarity to a stored child."""
+        asked, method = self._asked(*self.records.of(patient))[1], self.method("similar")
+        assert isinstance(method, Similar)
+        if not len(asked):
+            return pd.Series(dtype=float)
+        cosines = pd.Series(method.nearest_children(asked)[0], self.caseload.children)
+        return cosines[cosines > 0].sort_values(ascending=False, kind="stable")
 
     def held_back(
         self, assessments: pd.DataFrame, programme: pd.DataFrame, top: int = 5
@@ -119,7 +140,7 @@ class GoalRecommender:
         for row in np.flatnonzero(_is_known(asked)):
             had, mastered = asked.had[[row]], asked.mastered[[row]]
             for target in _best(scores[row], top):
-                for need in self._curriculum.lacking(had, mastered, target):
+                for need in self.curriculum.lacking(had, mastered, target):
                     if weights[row, need] and not had[0, need]:
                         waiting.setdefault(children[row], {}).setdefault(goals[need], goals[target])
         return waiting
@@ -147,8 +168,8 @@ class GoalRecommender:
         return list(given[DOMAIN] + ": " + given[TARGET])
 
     @cached_property
-    def _mastery(self) -> pd.DataFrame:
-        return mastery_chances(self._everyone)
+    def prognosis(self) -> Prognosis:
+        return Prognosis(self._everyone)
 
     def _asked(
         self, assessments: pd.DataFrame, programme: pd.DataFrame
@@ -178,6 +199,16 @@ class GoalRecommender:
             )
             weights[children.get_loc(row[PATIENT]), meant.to_numpy(bool)] *= row["weight"]
         return weights
+
+
+def listed_scores(
+    caseload: Caseload, method: GoalMethod, asked: Moments, weights: np.ndarray, level: Level
+) -> np.ndarray:
+    """What a list is ranked by. `weights` are by child and target, and 0 keeps a target off it."""
+    if level == "domain":
+        weights = np.column_stack([weights[:, among].max(axis=1) for among in caseload.in_domain.T])
+    is_known = _is_known(asked) | isinstance(method, Popular)
+    return (method.scores(asked, level) * weights * is_known[:, None]).round(9)
 
 
 def _is_known(asked: Moments) -> np.ndarray:

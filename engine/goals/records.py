@@ -60,7 +60,9 @@ class GoalRecords(Snapshot):
         """The family's weight for every domain, and the goals that they declined."""
         wishes = self.wishes[self.wishes[PATIENT] == patient]
         weighed = wishes[wishes[TARGET].isna()].set_index(DOMAIN)["weight"].to_dict()
-        declined = list(wishes[GOAL].dropna().itertuples(index=False, name=None))
+        # A file may have put a declined goal into the programme since.
+        open_ = wishes[GOAL].dropna().merge(self.of(patient)[1][GOAL], how="left_anti")
+        declined = list(open_.itertuples(index=False, name=None))
         return dict.fromkeys(self.goals[DOMAIN], 1.0) | weighed, declined
 
     def of(self, patient: str) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -1,9 +1,18 @@
 """The methods on children that they have not seen."""
 
+import pandas as pd
 import streamlit as st
 
-from tandem.engine.common import Workers
-from tandem.engine.goals import GoalRecommender, Level, Protocol, evaluate_goals
+from tandem.engine.common import TandemError, Workers
+from tandem.engine.goals import (
+    GoalRecommender,
+    GoalRecords,
+    Level,
+    Protocol,
+    evaluate_goals,
+    evaluate_mastery,
+    goal_recommender,
+)
 from tandem.pages import markup, score_charts
 
 PROTOCOLS: dict[Protocol, str] = {"forward": "Forward in time", "masking": "The paper’s masking"}
@@ -18,9 +27,18 @@ HEADINGS = {
     "recall": "Recall",
     "f1": "F1",
     "commonality": "Commonality",
+    "shown": "Goals shown",
     "effective_1_3": "Mastered in months 1–3",
     "effective_4_6": "4–6",
     "effective_1_6": "1–6",
+}
+MASTERY_HEADINGS = {
+    "chance": "Chance of mastery",
+    "children": "Children",
+    "brier": "Brier score",
+    "gain": "Gain",
+    "gain_low": "95%: from",
+    "gain_high": "to",
 }
 
 
@@ -33,8 +51,14 @@ def render(recommender: GoalRecommender) -> None:
         is_asked = st.button("Run the evaluation", type="primary")
     question = id(recommender), protocol, level
     if is_asked:
-        with markup.progress("Evaluating") as advance:
-            found = evaluate_goals(recommender.caseload, protocol, level, Workers(progress=advance))
+        caseload = recommender.caseload
+        try:
+            with markup.progress("Evaluating") as advance:
+                workers = Workers(progress=advance)
+                found = evaluate_goals(caseload, protocol, level, workers, recommender.curriculum)
+        except TandemError as error:
+            markup.error(error)
+            return
         st.session_state["goals:evaluation"] = question, found
     answered, found = st.session_state.get("goals:evaluation", (None, None))
     if answered != question:
@@ -46,4 +70,14 @@ def render(recommender: GoalRecommender) -> None:
         "so suggesting little scores well on it. A suggestion that the child was never "
         "given counts as not mastered."
     )
-    st.altair_chart(score_charts.roc(found.roc), width="content", alt="ROC curves")
+    left, right = st.columns(2, gap="large")
+    left.altair_chart(score_charts.roc(found.roc), width="content", alt="ROC curves")
+    with right:
+        try:
+            markup.table(recommender.records.derived(_mastery).rename(columns=MASTERY_HEADINGS))
+        except TandemError as error:
+            st.text(f"The chance of mastery cannot be tested yet. {error}")
+
+
+def _mastery(records: GoalRecords) -> pd.DataFrame:
+    return evaluate_mastery(goal_recommender(records).caseload)

@@ -15,9 +15,10 @@ from tandem.engine.goals import (
 )
 from tandem.engine.store import GOALS
 from tandem.pages import charts, finder, markup
-from tandem.pages.goals import assessment, evaluation, plan
+from tandem.pages.goals import assessment, comparison, evaluation, plan
 from tandem.pages.goals.workspace import (
     ASSESSMENT,
+    COMPARE,
     DEMO,
     EVALUATION,
     PLAN,
@@ -54,7 +55,7 @@ def render() -> None:
                 partial(plan_sheet, records, child, date.today(), workspace.simulated), "plan.pdf"
             )
         method = markup.method_choice("goals", METHODS)
-        workspace.choose_view([PLAN, PROGRESS, ASSESSMENT, EVALUATION])
+        workspace.choose_view([PLAN, PROGRESS, ASSESSMENT, COMPARE, EVALUATION])
     if child:
         workspace.note_view("a patient", child)
     if workspace.view == EVALUATION:
@@ -65,6 +66,8 @@ def render() -> None:
         assessment.render(workspace, records, session)
     elif workspace.view == PROGRESS:
         _progress(records, child)
+    elif workspace.view == COMPARE:
+        comparison.render(workspace, recommender, child)
     else:
         plan.render(workspace, recommender, child, method)
 

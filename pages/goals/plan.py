@@ -25,7 +25,11 @@ from tandem.pages.binding import bound
 from tandem.pages.goals.workspace import GoalsWorkspace, attempt
 from tandem.pages.markup import plain
 
-SUGGESTED, MASTERED_SHOWN = 5, 10
+SUGGESTED = 5
+CHANCE_NOTES = {
+    True: "The chance of mastery allows for this child’s scores and pace so far.",
+    False: "There are too few results yet to fit the chance of mastery to this child.",
+}
 
 
 def render(
@@ -57,7 +61,14 @@ def render(
                 _suggestion(workspace, row)
         if waiting:
             _prerequisites(workspace, waiting)
-        st.caption(say("goals.note"))
+        if method == "next" and (past := recommender.outgrown(*own_records).get(child)):
+            with st.expander(f"Earlier goals that are skipped ({len(past)})"):
+                st.caption(
+                    "Most children with such scores had had these. If this child still needs one, "
+                    "add it as a goal of your own."
+                )
+                st.text("\n".join(f"{domain}: {target}" for domain, target in past))
+        st.caption(f"{say('goals.note')} {CHANCE_NOTES[recommender.prognosis.is_personal]}")
 
 
 def _prerequisites(workspace: GoalsWorkspace, waiting: dict[Goal, Goal]) -> None:
@@ -123,16 +134,26 @@ def _running(workspace: GoalsWorkspace, records: GoalRecords, child: str) -> Non
                         partial(workspace.plan.remove, goal),
                     )
     with st.expander(f"Mastered ({len(done)})", key=f"{workspace.form}:done"):
-        for _, row in done.head(MASTERED_SHOWN).iterrows():
-            goal = row[DOMAIN], row[TARGET]
-            with st.container(horizontal=True, vertical_alignment="center"):
-                markup.draw(
-                    "goal",
-                    domain="",
-                    target=goal[1],
-                    lines=[f"{goal[0]}, {wording.day(row[MASTERED])}"],
-                )
-                _button("Undo", workspace, goal, partial(workspace.plan.reopen, goal))
+        _mastered(workspace, done)
+
+
+def _mastered(workspace: GoalsWorkspace, done: pd.DataFrame) -> None:
+    days = {(row[DOMAIN], row[TARGET]): wording.day(row[MASTERED]) for _, row in done.iterrows()}
+    if not days:
+        return
+    goal = st.selectbox(
+        "Reopen a goal",
+        list(days),
+        None,
+        lambda goal: f"{goal[1]} ({goal[0]})",
+        f"{workspace.form}:reopen:{len(days)}",
+        placeholder="Choose one that is not mastered after all",
+    )
+    if goal:
+        label = f"Reopen it, and delete its mastery of {days[goal]}"
+        _button(label, workspace, goal, partial(workspace.plan.reopen, goal))
+    rows = [(target, domain, day) for (domain, target), day in days.items()]
+    markup.table(pd.DataFrame(rows, columns=["Goal", "Area", "On"]))
 
 
 def _weights(workspace: GoalsWorkspace, records: GoalRecords, child: str) -> None:

@@ -15,6 +15,7 @@ from tandem.pages.records_choice import Demo
 from tandem.pages.workspace import Workspace
 
 PLAN, PROGRESS, ASSESSMENT, EVALUATION = "Plan", "Progress", "Assessment", "Evaluation"
+COMPARE = "Compare"
 DEMO = Demo("therapy centre", demo.fill, demo.NOTES)
 
 

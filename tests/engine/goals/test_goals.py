@@ -1,4 +1,6 @@
+import re
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -6,8 +8,10 @@ import pytest
 from sklearn.metrics import ndcg_score
 
 from tandem.data.goals.simulate import LADDERS, curriculum, simulate
+from tandem.engine.common.errors import InputError
 from tandem.engine.common.parallel import Workers
-from tandem.engine.goals.evaluation import evaluate_goals
+from tandem.engine.goals import evaluation
+from tandem.engine.goals.evaluation import evaluate_goals, evaluate_mastery
 from tandem.engine.goals.mastery import mastery_chances
 from tandem.engine.goals.methods import Similar
 from tandem.engine.goals.planning import Plan
@@ -16,6 +20,7 @@ from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.storing import import_goals
 from tandem.engine.goals.summaries import mastery_text
 from tandem.engine.goals.tables import PROGRAMME, empty_programme
+from tandem.engine.measures.folds import patient_folds
 from tandem.engine.measures.ranking import average_precision, ndcg, top_hits
 from tandem.engine.store.database import FileStore, MemoryStore
 from tests.support.datasets import caseload_of, milestones, simulated
@@ -137,8 +142,8 @@ def test_a_reason_counts_other_children_truly():
     assert found["target"][0] == "second"
     # The child's own stored row is left out.
     assert found["reason"][0] == (
-        "11 of the 15 most similar children worked on this next; "
-        + "5 mastered it, typically in 5 weeks."
+        "Of the 15 most similar children, 11 worked on this within 3 months of being at this stage."
+        " 5 of those mastered it, typically in 5 weeks."
     )
 
 
@@ -178,12 +183,67 @@ def test_the_interval_allows_that_children_whose_records_stop_are_stuck():
     assert mastery_text(found).startswith("Uncertain: 43 to ")
 
 
-def test_a_target_that_none_of_the_group_worked_on_is_not_suggested():
+def test_a_small_clinics_list_is_short_and_counts_nobody_under_five():
     few, store = simulate(7, 0, TODAY), MemoryStore()
     import_goals(store, few.assessments, few.programme, None)
-    found = adviser_on(store).suggest(CLINIC.assessments, CLINIC.programme)
-    assert found["reason"].str.match(r"(Some|\d+) of the").all()
-    assert found.groupby("patient").size().min() < 5
+    found = adviser_on(store).suggest(CLINIC.assessments[:60], empty_programme())
+    assert found["reason"].str.contains("fewer than 5 worked").any()
+    assert not found["reason"].str.contains(r"\b[0-4] (?:worked|of|other)").any()
+
+
+def test_the_evaluation_scores_the_list_that_is_shown(monkeypatch):
+    fitted, calls = recommender(True), []
+    monkeypatch.setattr(evaluation, "METHODS", {"popular": METHODS["popular"]})
+    monkeypatch.setattr(
+        evaluation,
+        "top_hits",
+        lambda scores, *rest: calls.append(scores) or top_hits(scores, *rest),
+    )
+    evaluate_goals(fitted.caseload, "forward", "target", Workers(jobs=1), fitted.curriculum)
+    is_tested = patient_folds(fitted.caseload.children, evaluation.FOLDS) == 0
+    tested, store = fitted.caseload.take(is_tested), MemoryStore()
+    known = (
+        frame[~frame["patient"].isin(tested.children)]
+        for frame in (CLINIC.assessments, CLINIC.programme)
+    )
+    import_goals(store, *known, curriculum())
+    moments, others = tested.decisions()[0], adviser_on(store)
+    for row in range(0, len(moments), 40):
+        day = pd.Timestamp(moments.day[row], unit="D")
+        assessed, had = fitted.records.of(tested.children[moments.child[row]])
+        had = had[had["started"] < day].assign(
+            mastered=had["mastered"].where(had["mastered"] <= day)
+        )
+        shown = others.suggest(
+            assessed[assessed["date"] <= day], had.dropna(subset="started"), "popular"
+        )
+        best = np.argsort(-calls[0][row], stable=True)[:5]
+        assert list(shown["target"]) == list(tested.goals["target"][best[calls[0][row, best] > 0]])
+
+
+def test_a_plan_says_what_it_cannot_do_and_a_started_goal_is_not_declined():
+    store, goal = MemoryStore(), ("Talk", "Hello")
+    import_goals(store, newcomer(1), programme(("New", "Talk", "Bye", 50, 10)), None)
+    plan = Plan(store, "New")
+    plan.wish(*goal, 0)
+    for _ in range(2):
+        plan.accept(goal, TODAY)
+    assert adviser_on(store).records.wishes.empty
+    plan.wish(*goal, 0)
+    assert adviser_on(store).records.wishes_of("New")[1] == []
+    for change in (plan.accept, plan.master):
+        with pytest.raises(InputError, match="already mastered on"):
+            change(("Talk", "Bye"), TODAY)
+
+
+def test_the_chance_of_mastery_follows_the_childs_pace():
+    def chance(days):
+        done = [("New", domain, ladder[2], 200, 200 - days) for domain, ladder in LADDERS.items()]
+        found = recommender().suggest(newcomer(3), programme(*done), "popular", 10)
+        assert (found["mastery_low"] < found["mastery"]).all()
+        return found["mastery"]
+
+    assert (chance(14) - chance(150)).mean() > 0.1
 
 
 def test_suggest_says_what_it_could_not_use_and_what_holds_goals_back(terminal):
@@ -267,6 +327,84 @@ def test_on_the_milestones_the_default_leads(trial_data):
     caseload = milestones()
     found = precisions(caseload.take(np.arange(len(caseload)) < 120))
     assert set(found[["precision_at_5", "map_at_5", "ndcg_at_5"]].idxmax()) == {"next"}
+
+
+@pytest.fixture(scope="module")
+def babies(trial_data):
+    """The first 120 children's programme file as it is, and a recommender on them."""
+    frames = [
+        pd.read_csv(trial_data / "milestones" / f"{part}.csv", parse_dates=days).query(
+            "patient <= 'C120'"
+        )
+        for part, days in (("assessments", ["date"]), ("programme", ["started", "mastered"]))
+    ]
+    import_goals(store := MemoryStore(), frames[0], frames[1].astype(PROGRAMME), None)
+    return frames[1], adviser_on(store)
+
+
+def test_every_count_in_a_reason_is_true_of_the_programme_file(babies):
+    file, fitted = babies
+    pattern = r"Of (?:the )?(?P<size>\d+) (?P<group>.+), (?P<count>\d+) worked[^.]+\. (?P<rest>.+)"
+    kinds = set()
+    for child, days, method in product(
+        ["C001", "C007", "C030"], [40, 200, 500], ["next", "popular"]
+    ):
+        day = pd.Timestamp("2000-01-01") + pd.Timedelta(days=days)
+        assessed, had = fitted.records.of(child)
+        # Without the age, the children who are most similar say less than those who went on.
+        for then in (assessed[assessed["date"] <= day], assessed[:1].assign(age_months=30.0)):
+            known, others = had[had["started"] <= day], file[file["patient"] != child]
+            known = known.assign(mastered=known["mastered"].where(known["mastered"] <= day))
+            for row in fitted.suggest(then, known, method, 3).itertuples():
+                if not (said := re.fullmatch(pattern, row.reason)):
+                    continue
+                area, did = (
+                    others[others["domain"] == row.domain],
+                    others[others["target"] == row.target],
+                )
+                if before := re.search("“(.+)”", said["group"]):
+                    since = area[area["target"] == before[1]].set_index("patient")["started"]
+                    later = area[area["started"] > area["patient"].map(since)]
+                    group = later.groupby("patient")["started"].min()
+                    did = did[did["started"] == group.reindex(did["patient"]).to_numpy()]
+                elif "similar" in said["group"]:
+                    precedents = fitted.method("next").precedents
+                    alike = precedents.most_similar(
+                        precedents.caught_up(fitted._asked(then, known)[1]),
+                        list(fitted.records.goals["domain"].unique()).index(row.domain),
+                    )
+                    group = pd.Series(
+                        pd.to_datetime(alike.day, unit="D"), fitted.caseload.children[alike.child]
+                    )
+                    waited = did["started"] - group.reindex(did["patient"]).to_numpy()
+                    did = did[waited.dt.days.between(0, 92)]
+                else:
+                    group = others["patient"].unique()
+                assert (int(said["size"]), int(said["count"])) == (len(group), len(did))
+                taken = (did["mastered"] - did["started"]).dt.days.dropna()
+                if len(taken) >= 5:
+                    weeks = round(taken.median() / 7)
+                    assert said["rest"].startswith(f"{len(taken)} of those")
+                    assert (f"{weeks} weeks" if weeks > 1 else "a week") in said["rest"]
+                kinds.add(said["group"][:18])
+    assert len(kinds) == 3
+
+
+def test_a_new_child_of_a_year_is_offered_what_children_of_a_year_work_on(babies):
+    file, fitted = babies
+    months = (file["started"] - pd.Timestamp("2000-01-01")).dt.days / 30.4
+    usual = months.groupby(file["target"]).median()
+    child, had = newcomer(0)[["patient", "date", "sex"]].assign(age_months=12.0), empty_programme()
+    for _ in range(2):  # also once the first goal is in the plan
+        found = fitted.suggest(child, had)
+        assert (len(found), found["target"].map(usual).between(8, 16).all()) == (5, True)
+        had = programme(("New", *found.loc[0, ["domain", "target"]], 60, None))
+    assert "Eyes fixate" in dict(map(reversed, fitted.outgrown(child, had)["New"]))
+    assert fitted.outgrown(child.assign(age_months=np.nan), had) == {}
+
+
+def test_on_unseen_children_their_own_chance_beats_the_targets(trial_data):
+    assert evaluate_mastery(milestones())["gain_low"][1] > 0
 
 
 def test_the_commands_run_on_the_milestones(terminal, trial_data):
