@@ -8,6 +8,7 @@ from pydantic import Field
 from tandem.api.base import DateOrder, Decimal, Rows, StoreBase, checked
 from tandem.engine import cases, io
 from tandem.engine.common import InputError
+from tandem.engine.store import Event
 from tandem.engine.text import say
 
 
@@ -21,7 +22,7 @@ class CaseMethods(StoreBase):
         method: Literal["vote", "paper"] = "vote",
         min_phik: Annotated[float, Field(ge=0, le=1)] = 0.3,
         min_z: float = 2.5,
-        show: Literal["attributes", "accuracy"] | None = None,
+        show: Literal["attributes", "accuracy", "decisions"] | None = None,
         file_only: bool = False,
         decimal: Decimal = None,
         date_order: DateOrder = None,
@@ -30,7 +31,7 @@ class CaseMethods(StoreBase):
         if (patients is None) == (show is None):
             raise InputError("Give either patients (FILE) or a table to show (--show).")
         board, selection = (
-            self._cache(name).records().derived(cases.Board),
+            cases.board_of(self._store, self._cache(name).records()),
             cases.Selection(min_phik, min_z),
         )
         if patients is not None:
@@ -40,6 +41,9 @@ class CaseMethods(StoreBase):
             self._note(*notes, say("cases.practice"))
         elif show == "accuracy":
             table = board.accuracy(selection)[0].copy()
+        elif show == "decisions":
+            self._store.note(Event("exported the board's decisions", name))
+            table = board.decision_table()
         else:
             table = board.association_table(selection)
         if show == "accuracy" or (show is None and method == "paper"):

@@ -9,6 +9,7 @@ from tandem.engine.cases.association import Selection
 from tandem.engine.cases.case_base import CaseBase
 from tandem.engine.cases.scoring import FOLDS, cross_validated, paper_score
 from tandem.engine.measures.folds import patient_folds
+from tests.support.boards import HABITS, share_coverage
 from tests.support.datasets import radcure
 
 REPEATS = 5
@@ -25,7 +26,16 @@ def measure() -> dict[str, pd.DataFrame]:
         lowest=by_method["right"].min(), highest=by_method["right"].max()
     )
     score = pd.DataFrame([paper_score(cases, Selection())], dtype=float)
-    return {"radcure": table.round(3).reset_index(), "The paper's score": score.round(3)}
+    intervals = pd.DataFrame(
+        {"board": habit, **share_coverage(habit, seed)} for habit in HABITS for seed in range(3)
+    )
+    return {
+        "radcure": table.round(3).reset_index(),
+        "The paper's score": score.round(3),
+        "The vote's intervals, simulated": intervals.groupby("board", sort=False, as_index=False)
+        .mean()
+        .round(3),
+    }
 
 
 def _forest(cases: CaseBase, seed: int) -> pd.DataFrame:

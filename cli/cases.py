@@ -19,8 +19,8 @@ def cases(
     min_phik: Annotated[float, typer.Option(min=0, max=1, help="For the paper's selection.")] = 0.3,
     min_z: Annotated[float, typer.Option(help="For the paper's selection.")] = 2.5,
     show: Annotated[
-        Literal["attributes", "accuracy"] | None,
-        typer.Option(help="In place of FILE: each attribute's ϕK, or the methods' accuracy."),
+        Literal["attributes", "accuracy", "decisions"] | None,
+        typer.Option(help="In place of FILE: ϕK, accuracy, or what was advised and given."),
     ] = None,
     form: Format = "table",
     decimal: Decimal = None,

@@ -91,6 +91,12 @@ def choose_patient(tool: Tool) -> tuple[ConditionWorkspace, Records, Consultatio
     return workspace, records, session
 
 
+def go_to_consultation(workspace: ConditionWorkspace) -> None:
+    """With the same records, so that the patient and what was entered come along."""
+    st.session_state[f"records:{THERAPY.name}"] = f"{DEMO}:" * workspace.simulated + workspace.name
+    markup.go_to("consultation")
+
+
 def choose_for_staff(remark: str) -> ConditionWorkspace:
     """Draws the top bar of a page that is about no one patient."""
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -105,7 +111,13 @@ def choose_workspace(tool: Tool) -> ConditionWorkspace:
     titles = {
         name: title for name, title in distinct_titles(stored).items() if tool.serves(stored[name])
     }
-    titles |= {f"{DEMO}:{name}": f"Demo: {DEMOS[name].title} (simulated)" for name in tool.demos}
+    titles |= {
+        key: f"Demo: {demo.title} (simulated)"
+        for name, demo in DEMOS.items()
+        # Another tool's demo is listed once that tool has led here with a patient of it.
+        if (key := f"{DEMO}:{name}") == st.session_state.get(f"records:{tool.name}")
+        or name in tool.demos
+    }
     titles |= {staged_demo.STAGED: staged_demo.TITLE} if tool is THERAPY else {}
     if (choice := choose_records(tool.name, titles)) == staged_demo.STAGED:
         return staged_demo.choose_stage(ConditionWorkspace)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from tandem.engine.cases.advice import Advice, BoardDecision, decisions_in, load_advice, with_advice
 from tandem.engine.cases.association import Association, Selection, associations
 from tandem.engine.cases.case_base import CaseBase, attribute_values
 from tandem.engine.cases.matching import Matching
@@ -23,18 +24,22 @@ from tandem.engine.records.carry_forward import carried_forward
 from tandem.engine.records.decision_points import at_latest_visits
 from tandem.engine.records.snapshot import Records
 from tandem.engine.records.visit import Visit
+from tandem.engine.store.consultations import ADVICE
+from tandem.engine.store.database import Store
 from tandem.engine.text.messages import Message, joined
 from tandem.engine.text.wording import SMALLEST_GROUP
 
 CaseMethod = Literal["vote", "paper"]
+UNSELECTIVE = "Most past cases match under this rule, so these are about the overall shares."
 
 
 class Board:
-    def __init__(self, records: Records) -> None:
+    def __init__(self, records: Records, advice: Advice = ()) -> None:
         self.condition, self._model_cache = records.condition, records.model_cache
-        self._records = records
+        self._records, self._advice = records, advice
+        self._visits = with_advice(records.visits, advice)
         self._before: tuple[object, Board] | None = None
-        self.cases = CaseBase.of(records.condition, records.visits, records.today)
+        self.cases = CaseBase.of(records.condition, self._visits, records.today)
         self._ids = self.cases.rows[PATIENT].map(folded).to_numpy(object)
         self._matching = cache(partial(Matching, self.cases))
         self._accuracy = cache(partial(cross_validated, self.cases))
@@ -48,15 +53,30 @@ class Board:
     def associations(self) -> list[Association]:
         return associations(self.cases)
 
+    def decisions_for(self, visit: Visit) -> list[BoardDecision]:
+        """All of this patient's, the earliest first."""
+        visits = self._visits
+        return [] if visit.is_new else decisions_in(visits[visits[PATIENT] == visit.patient])
+
+    def decision_at(self, visit: Visit) -> BoardDecision | None:
+        return next((found for found in self.decisions_for(visit) if found.day == visit.day), None)
+
+    def decision_table(self) -> pd.DataFrame:
+        """A row per stored case."""
+        rows = self.cases.rows
+        return rows[[PATIENT]].assign(
+            date=rows[DATE].dt.strftime("%Y-%m-%d"), advised=rows[ADVICE], given=rows[OPTION]
+        )
+
     def before(self, visit: Visit) -> "Board":
         """Without the visit's own decision, so that recording it changes nothing that was shown."""
         asked = visit.patient, visit.day
-        if visit.is_new or OPTION not in (visit.saved or {}):
+        if OPTION not in (visit.saved or {}) and not self.decision_at(visit):
             return self
         if self._before is None or self._before[0] != asked:
             visits = self._records.visits
             is_it = (visits[PATIENT] == visit.patient) & (visits[DATE] == pd.Timestamp(visit.day))
-            self._before = asked, Board(replace(self._records, visits=visits[~is_it]))
+            self._before = asked, Board(replace(self._records, visits=visits[~is_it]), self._advice)
         return self._before[1]
 
     def association_table(self, selection: Selection) -> pd.DataFrame:
@@ -79,22 +99,26 @@ class Board:
 
     def ask(
         self, rows: pd.DataFrame, name: CaseMethod, selection: Selection
-    ) -> tuple[Ballot, list[Message | None]]:
+    ) -> tuple[Ballot, list[str]]:
         """With a warning per case, or none. A stored patient is never their own neighbour."""
         values = attribute_values(self.condition, rows)
         is_same_patient = rows[PATIENT].map(folded).to_numpy(object)[:, None] == self._ids
         ballot = self.method(name, selection).ballot(values, is_same_patient)
-        warnings = self._outliers.warnings(values, is_same_patient)
+        warnings = [joined([found]) for found in self._outliers.warnings(values, is_same_patient)]
         if name == "paper":
             is_selective = any(
                 association.is_selected(selection) for association in self.associations
             )
             why = Message("cases.no_match" if is_selective else "cases.nothing_selected")
             warnings = [
-                warning if n else why
+                joined([warning, UNSELECTIVE * self.is_most(n)], " ") if n else str(why)
                 for warning, n in zip(warnings, ballot.counts.sum(axis=1), strict=True)
             ]
         return ballot, warnings
+
+    def is_most(self, count: int) -> bool:
+        """So many of the cases that they cannot be called the most similar."""
+        return bool(2 * count > len(self.cases))
 
     def table(self, visits: pd.DataFrame, name: CaseMethod, selection: Selection) -> pd.DataFrame:
         """A row per patient and option, for each patient's latest row."""
@@ -109,6 +133,8 @@ class Board:
             rank = ranks(shares, np.zeros(shares.shape, bool), options)
             by_patient = safety.apply_rules(condition, questions.take(rows.index[block].to_numpy()))
             findings = [found for by_option in by_patient for found in by_option.values()]
+            ends = ballot.intervals(self.method(name, selection).design_effect)
+            low, high = (end[:, : len(options)].ravel().round(12) for end in ends)
             columns = {
                 PATIENT: rows[block][PATIENT].repeat(len(options)).to_numpy(),
                 OPTION: options * len(rank),
@@ -117,9 +143,11 @@ class Board:
                 "n": ballot.counts.sum(axis=1).repeat(len(options)),
                 "got": ballot.counts[:, : len(options)].ravel(),
                 "share_other": others.sum(axis=1).round(12).repeat(len(options)),
-                "warning": np.repeat([joined([warning]) for warning in warnings], len(options)),
+                "warning": np.repeat(warnings, len(options)),
                 "rules": [safety.mark_of(found).value for found in findings],
                 "reasons": [joined(safety.reasons(found, condition)) for found in findings],
+                "low": low,
+                "high": high,
             }
             parts.append(pd.DataFrame(columns))
         table = pd.concat(parts).sort_values([PATIENT, "rank", OPTION], ignore_index=True)
@@ -154,3 +182,9 @@ class Board:
         return OutlierCheck(
             self.cases, [association.is_selected(Selection()) for association in self.associations]
         )
+
+
+def board_of(store: Store, records: Records) -> Board:
+    with store.reading() as connection:
+        advice = load_advice(connection, records.condition.name)
+    return records.derived(Board, advice)

@@ -10,6 +10,8 @@ RELEVANT_ABOVE = 0.5
 
 
 class Matching:
+    design_effect = 1.0  # its shares are plain counts
+
     def __init__(self, cases: CaseBase, selection: Selection) -> None:
         self.cases = cases
         self._selected = {

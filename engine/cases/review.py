@@ -5,22 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from tandem.engine.cases.advice import BoardDecision
 from tandem.engine.cases.association import Selection
 from tandem.engine.cases.board import Board, CaseMethod
 from tandem.engine.cases.case_base import attribute_values
-from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.aspects import Aspect
-from tandem.engine.conditions.schema import DATE, OPTION, PATIENT
+from tandem.engine.conditions.schema import OPTION, PATIENT, Condition
 from tandem.engine.measures.survival import EventTimes
 from tandem.engine.records import safety
-from tandem.engine.records.safety import NEEDS_REASON
 from tandem.engine.records.snapshot import Records
 from tandem.engine.records.visit import Visit
-from tandem.engine.store.audit import Event
-from tandem.engine.store.consultations import load_visits
-from tandem.engine.store.database import Store
+from tandem.engine.store.consultations import ADVICE
 from tandem.engine.text import wording
-from tandem.engine.text.messages import Message, joined
+from tandem.engine.text.messages import Message
 
 CLOSEST = 6
 
@@ -30,10 +27,16 @@ class Share:
     key: str
     label: str
     share: float
+    interval: tuple[float, float]
     count: int
+    followed: int  # of those, how many were then given it
     outcomes: list[str]
     mark: safety.Mark
     reasons: list[Message]
+
+    @property
+    def likely(self) -> str:
+        return "likely " + wording.span(*map(wording.count_in_100, self.interval))
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Detail:
 class CloseCase:
     patient: str
     decision: str
+    given: str  # empty if it was as advised
     similarity: float
     votes: bool
     details: dict[str, Detail]
@@ -65,11 +69,19 @@ class CaseReview:
         self._row = visits.tail(1).assign(**{PATIENT: ""} if visit.is_new else {})
         self._method = board.method(method, selection)
         self._ballot, (self.warning,) = board.ask(self._row, method, selection)
+        self._intervals = self._ballot.intervals(self._method.design_effect)
         self.voters = int(self._ballot.counts.sum())
+        self._is_by_rule = method == "paper"
         self._findings = safety.findings_for(self.condition, visits, records.today)
 
-    def warnings_for(self, option: str) -> list[Message]:
-        return safety.reasons(self._findings.get(option, []), self.condition)
+    @property
+    def heading(self) -> str:
+        which = f"{self.voters:,} of the {len(self._board.cases):,} past cases"
+        if self._is_by_rule:
+            which += ", which match under the paper’s rule"
+        elif not self._board.is_most(self.voters):
+            which = f"the {self.voters:,} most similar cases"
+        return f"What was decided for {which}"
 
     @property
     def outcome_headings(self) -> list[str]:
@@ -82,14 +94,18 @@ class CaseReview:
         cases, found = self._board.cases, []
         for place, key in enumerate(cases.choices):
             findings = self._findings.get(key, [])
-            got_it = (self._ballot.votes[0] > 0) & (cases.decided == place)
+            is_voter = self._ballot.votes[0] > 0
+            advised, got_it = (is_voter & (side == place) for side in (cases.decided, cases.given))
+            low, high = (float(end[0, place]) for end in self._intervals)
             outcomes = cases.outcomes[got_it]
             found.append(
                 Share(
                     key,
                     self.condition.option_label(key),
                     float(self._ballot.shares[0, place]),
-                    len(outcomes),
+                    (low, high),
+                    int(advised.sum()),
+                    int(np.sum(advised & got_it)),
                     [
                         _event(aspect, cases.times[name][got_it])
                         if name in cases.times
@@ -123,7 +139,8 @@ class CaseReview:
         close = [
             CloseCase(
                 (row := cases.rows.iloc[place])[PATIENT],
-                self.condition.option_label(row[OPTION]),
+                self.condition.option_label(row[ADVICE]),
+                given_text(self.condition, row[OPTION]) * (row[OPTION] != row[ADVICE]),
                 float(similarity[place]),
                 bool(self._ballot.votes[0, place]),
                 {
@@ -143,29 +160,13 @@ class CaseReview:
         }, close
 
 
-def earlier_decisions(records: Records, visit: Visit) -> list[str]:
-    rows = visit.earlier(visit.stored_in(records)).dropna(subset=OPTION)
-    return [
-        records.condition.option_label(option) + ("" if pd.isna(day) else f" ({wording.day(day)})")
-        for option, day in rows.loc[
-            rows[OPTION] != rows[OPTION].shift(), [OPTION, DATE]
-        ].itertuples(index=False)
-    ]
+def given_text(condition: Condition, given: str | None) -> str:
+    return condition.option_label(given) if isinstance(given, str) else "No treatment"
 
 
-def record_board_decision(store: Store, records: Records, visit: Visit, option: str) -> None:
-    condition = records.condition
-    event = Event("recorded a board's decision", condition.name, visit.patient)
-    with store.writing(event) as connection:
-        visits = load_visits(connection, condition, "" if visit.is_new else visit.patient)
-        findings = safety.findings_for(condition, visit.with_history(visits), records.today)[option]
-        if safety.mark_of(findings) in NEEDS_REASON:
-            raise InputError(
-                f"{joined(safety.reasons(findings, condition))}. To choose it even so, record "
-                "the decision on the Consultation page, which asks for the reason."
-            )
-        stored = visit.write(connection, {OPTION: option})
-    visit.mark_saved(stored)
+def decision_text(condition: Condition, decision: BoardDecision) -> str:
+    given = f" (then given: {given_text(condition, decision.given)})"
+    return condition.option_label(decision.advised) + given * (decision.given != decision.advised)
 
 
 def _event(event: Aspect, times: EventTimes) -> str:

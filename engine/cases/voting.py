@@ -8,13 +8,14 @@ import numpy as np
 from tandem.engine.cases.case_base import CaseBase
 from tandem.engine.cases.similarities import SIMILARITIES, Weighted
 from tandem.engine.common.model_cache import Arrays, ModelCache
+from tandem.engine.measures.calibration import wilson
 from tandem.engine.measures.distance import nearest
 from tandem.engine.measures.folds import at_most, patient_folds
 
 SIZES = (5, 10, 20, 40, 80, 160)
 # How many cases' worth of the overall rates join the vote.
 CAUTIONS = (0.5, 2, 8, 32)
-FOLDS, MOST_QUESTIONS, COMPLETIONS = 4, 2000, 40
+FOLDS, MOST_QUESTIONS, MOST_COMPARED, COMPLETIONS = 4, 2000, 500, 40
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class Ballot:
         shares = totals / np.where(overall > 0, overall, np.nan)
         return cls(similarity, votes, shares, (votes > 0).astype(int) @ got)
 
+    def intervals(self, design_effect: float) -> tuple[np.ndarray, np.ndarray]:
+        """The ends of each share's 95% interval, as if there were that many times fewer voters."""
+        voters = np.maximum(self.votes.sum(axis=1, keepdims=True), 1e-9) / design_effect
+        return wilson(self.shares, np.broadcast_to(voters, self.shares.shape))
+
 
 class Vote:
     def __init__(self, cases: CaseBase, model_cache: ModelCache) -> None:
@@ -45,6 +51,17 @@ class Vote:
         self.cases, self.kind = cases, list(SIMILARITIES)[kind]
         self.size, self._caution = SIZES[size], CAUTIONS[caution]
         self._likeness = SIMILARITIES[self.kind](cases)
+        self._recall = partial(model_cache.recall, "cases' design effect", inputs)
+
+    @cached_property
+    def design_effect(self) -> float:
+        """A share's mean squared error, divided by that from a random sample of equal cases.
+
+        A similarity that is learned from the decisions puts cases with like decisions together.
+        The voters also differ from the case. The size of the vote was chosen to balance that
+        error against the one from sampling, so it is taken to be as large.
+        """
+        return 2 * float(self._recall(self._split_half)["design_effect"])
 
     def ballot(self, values: np.ndarray, is_same_patient: np.ndarray) -> Ballot:
         """A case with gaps gets the mean of the votes for many ways to fill them."""
@@ -71,6 +88,20 @@ class Vote:
         found = self._neighbours(asked, np.zeros((len(asked), len(self.cases)), bool))
         shares = Ballot.counted(self.cases, *found, self._caution).shares[which]
         return np.abs(shares[1:] - shares[0]).sum(axis=1).reshape(others.shape) / 2
+
+    def _split_half(self) -> Arrays:
+        """From how far two halves of the patients disagree, when each learns and votes alone."""
+        cases, ballots = self.cases, []
+        fold, asked = patient_folds(cases.person, 2), at_most(np.arange(len(cases)), MOST_COMPARED)
+        for half in (cases.take(fold == number) for number in range(2)):
+            is_same = cases.person[asked, None] == half.person
+            likeness = SIMILARITIES[self.kind](half)(cases.values[asked], is_same)
+            similarity = _each_person_once(half, np.where(is_same, -np.inf, likeness))
+            ballots.append(Ballot.counted(half, similarity, _votes(similarity, self.size), 1e-9))
+        one, other = (ballot.shares for ballot in ballots)
+        per_voter = sum(1 / np.maximum(b.votes.sum(axis=1, keepdims=True), 1) for b in ballots)
+        expected = np.sum((one * (1 - other) + other * (1 - one)) / 2 * per_voter)
+        return {"design_effect": np.array(max(np.sum((one - other) ** 2) / max(expected, 1e-9), 1))}
 
     def _neighbours(
         self, values: np.ndarray, is_same_patient: np.ndarray

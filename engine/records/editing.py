@@ -17,7 +17,7 @@ from tandem.engine.conditions.schema import (
 )
 from tandem.engine.conditions.variables import Value, Variable, list_items
 from tandem.engine.conditions.visits import as_visits, is_on
-from tandem.engine.store.consultations import load_visits, save_visits
+from tandem.engine.store.consultations import ADVICE, load_visits, save_visits
 from tandem.engine.store.database import Store
 from tandem.engine.store.sql import Connection, run
 from tandem.engine.text import wording
@@ -50,6 +50,7 @@ def values_on(visits: pd.DataFrame, day: date | None) -> Values | None:
 
 def field_label(condition: Condition, key: str) -> str:
     fixed = {OPTION: "Treatment", STOP_DATE: "Stopped on", LAST_SEEN: "Last seen"}
+    fixed[ADVICE] = "The board’s decision"
     fixed |= {date_key(name): f"{event.label}: date" for name, event in condition.events.items()}
     variable = condition.variables.get(key)
     return variable.label if variable else fixed.get(key, key.capitalize())
@@ -62,7 +63,7 @@ def field_text(condition: Condition, key: str, value: Value | date | None) -> st
         return wording.value_text(value, condition.variables[key])
     if value is None:
         return "none"
-    return condition.option_label(str(value)) if key == OPTION else str(value)
+    return condition.option_label(str(value)) if key in (OPTION, ADVICE) else str(value)
 
 
 def edit_consultation(

@@ -81,7 +81,7 @@ class Pool:
         """Of the marked cards, some that share no patient, with the largest taken first."""
         kept: list[int] = []
         for place in sorted(np.flatnonzero(is_used), key=lambda at: -self.cards[at].patients):
-            kept += [place] * (not self.overlap[place, kept].any())
+            kept += [int(place)] * (not self.overlap[place, kept].any())
         return [self.cards[place] for place in kept]
 
     @property

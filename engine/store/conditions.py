@@ -12,6 +12,7 @@ from tandem.engine.conditions.durations import duration_problem
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.conditions.schema import FIXED_COLUMNS, OPTION, OTHER, Condition
 from tandem.engine.conditions.variables import Variable, list_items
+from tandem.engine.store.consultations import ADVICE
 from tandem.engine.store.revisions import TOOLS
 from tandem.engine.store.sql import Connection, now, run
 from tandem.engine.store.views import make_views
@@ -94,7 +95,7 @@ def _harms(connection: Connection, old: Condition, new: Condition) -> Iterator[s
     contents = run(connection, "select_field_contents", condition=new.name).fetchall()
     before, after = old.variables, new.variables
     for key, lowest, highest, texts in contents:
-        if key == OPTION:
+        if key in (OPTION, ADVICE):
             used = {part for text in texts for part in old.parts_of(text)} - {OTHER}
             used |= old.history_only.keys() & {part for text in texts for part in text.split("+")}
             gone = sorted(used - {*new.options, *new.history_only})

@@ -20,6 +20,8 @@ from tandem.engine.store.sql import Connection, changed_rows, now, run
 VALUES_PER_BATCH = 3_000_000
 # Columns beside a condition's own, whose keys cannot start with @.
 ID, IMPORTED_AT, HAS_APP_ENTRIES = "@id", "@imported_at", "@has_app_entries"
+# The field for the option that a board advised, which need not be the one that was given.
+ADVICE = "@advice"
 
 
 @dataclass

@@ -1,24 +1,15 @@
 """The Similar cases page, for a board's projector."""
 
+from functools import partial
+
 import streamlit as st
 
-from tandem.engine.cases import (
-    Board,
-    CaseMethod,
-    CaseReview,
-    Selection,
-    case_sheet,
-    earlier_decisions,
-    record_board_decision,
-)
-from tandem.engine.common import TandemError
-from tandem.engine.conditions import OPTION
-from tandem.engine.records import Records, treatment_alerts, value_problems
-from tandem.engine.text import say, wording
+from tandem.engine.cases import CaseMethod, CaseReview, Selection, board_of, case_sheet
+from tandem.engine.records import treatment_alerts, value_problems
+from tandem.engine.text import say
 from tandem.pages import markup, patient_form, visit_dates, visit_form
-from tandem.pages.cases import evidence
-from tandem.pages.condition_workspace import CASES, ConditionWorkspace, choose_patient
-from tandem.pages.consultation.session import ConsultationSession
+from tandem.pages.cases import decision, evidence
+from tandem.pages.condition_workspace import CASES, choose_patient
 
 CASE, SIMILAR, ATTRIBUTES, ACCURACY = "The case", "Similar cases", "What matters", "Accuracy"
 METHODS: dict[CaseMethod, str] = {
@@ -31,7 +22,8 @@ def render() -> None:
     workspace, records, session = choose_patient(CASES)
     if session is None:
         return
-    visit, board = session.visit, records.derived(Board).before(session.visit)
+    visit, whole = session.visit, board_of(workspace.store, records)
+    board = whole.before(visit)
     with st.container(horizontal=True, vertical_alignment="center"):
         visit_form.heading(workspace, session)
         method, selection = _settings()
@@ -47,8 +39,15 @@ def render() -> None:
         visits = visit.with_history(visit.stored_in(records))
         for alert in treatment_alerts(records.condition, visits, records.today):
             markup.error(alert)
-        if earlier := earlier_decisions(records, visit):
-            st.text(f"Decided before for this patient: {'; '.join(earlier)}")
+        sheet = partial(
+            case_sheet,
+            whole,
+            records,
+            method=method,
+            selection=selection,
+            simulated=workspace.simulated,
+        )
+        decision.other_days(workspace, records, session, whole, sheet)
     if view == CASE:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             visit_form.id_input(session)
@@ -65,7 +64,7 @@ def render() -> None:
         markup.error(f"Correct the case first. {' '.join(problems.values())}")
     elif board.lacking_data:
         st.info(str(board.lacking_data))
-        _decide(workspace, records, session, None)
+        decision.form(workspace, records, session, whole, sheet)
     elif view == ATTRIBUTES:
         evidence.attributes(board, selection)
     elif view == ACCURACY:
@@ -76,7 +75,7 @@ def render() -> None:
             score = board.paper_score(selection) if method == "paper" else ""
             values, closest = review.closest()
         markup.draw("board_shares", review=review, note=say("cases.practice"), score=score)
-        _decide(workspace, records, session, review)
+        decision.form(workspace, records, session, whole, sheet)
         markup.draw(
             "closest_cases",
             values=values,
@@ -104,38 +103,3 @@ def _settings() -> tuple[CaseMethod, Selection]:
         )
         st.caption("The selection is the paper’s. The vote uses every attribute.")
     return method, Selection(phik, z)
-
-
-def _decide(
-    workspace: ConditionWorkspace,
-    records: Records,
-    session: ConsultationSession,
-    review: CaseReview | None,
-) -> None:
-    visit, options = session.visit, records.condition.options
-    decided = (visit.saved or {}).get(OPTION)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        visit_form.id_input(session)
-        option = st.selectbox(
-            "The board’s decision",
-            list(options),
-            format_func=records.condition.option_label,
-            placeholder="Choose",
-            width=380,
-            **session.input("board", decided if decided in options else None, list(options)),
-        )
-        action = "Replace the decision" if decided and option != decided else "Record the decision"
-        is_asked = st.button(action, type="primary", disabled=option is None)
-        if review:
-            markup.print_button(lambda: case_sheet(review, visit, workspace.simulated), "case.pdf")
-        if decided and visit.is_saved:
-            label = records.condition.option_label(str(decided))
-            st.text(f"✓ Recorded for {wording.day(visit.day)}: {label}")
-    with st.container():
-        if is_asked and option:
-            try:
-                record_board_decision(workspace.store, records, visit, option)
-            except TandemError as error:
-                markup.error(error)
-            else:
-                st.rerun()

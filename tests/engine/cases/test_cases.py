@@ -9,17 +9,21 @@ from pypdf import PdfReader
 
 from tandem.data.oropharynx import demo
 from tandem.data.oropharynx.simulate import simulate
+from tandem.engine.cases.advice import BoardDecision, record_board_decision, record_treatment_given
 from tandem.engine.cases.association import Association, Selection
-from tandem.engine.cases.board import Board
+from tandem.engine.cases.board import Board, board_of
 from tandem.engine.cases.case_base import CaseBase
 from tandem.engine.cases.matching import Matching
 from tandem.engine.cases.printout import case_sheet
-from tandem.engine.cases.review import CaseReview, record_board_decision
+from tandem.engine.cases.review import CaseReview
 from tandem.engine.cases.scoring import cross_validated
 from tandem.engine.cases.similarities import SIMILARITIES
 from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.variables import Attribute
+from tandem.engine.io.importing import import_visits
+from tandem.engine.records.editing import ConflictError
 from tandem.engine.records.visit import Visit
+from tests.support.boards import share_coverage
 from tests.support.datasets import radcure
 from tests.support.helpers import (
     ASTHMA,
@@ -210,7 +214,11 @@ def test_the_closest_cases_show_what_differs_and_how_much_it_matters(clinic):
     )[0]
     assert (moved[0], moved[1:3].max() < 0.15, moved[3] > 0.6) == (0, True, True)
     visit.patient = HOSTILE
-    text = PdfReader(io.BytesIO(case_sheet(review, visit, False))).pages[0].extract_text()
+    text = (
+        PdfReader(io.BytesIO(case_sheet(board, records, visit, "vote", Selection(), False)))
+        .pages[0]
+        .extract_text()
+    )
     assert all(expected in text for expected in ("#panic", "not what works best", "Drug A"))
     assert "P00" not in text
 
@@ -229,6 +237,52 @@ def test_a_board_cannot_record_what_a_rule_excludes():
         record_board_decision(clinic.store, records, visit, "a")
     record_board_decision(clinic.store, records, visit, "b")
     assert len(clinic.records(TODAY).derived(Board).cases) == 21
+
+
+def test_the_advice_stays_when_another_treatment_is_given_and_outcomes_go_with_that():
+    clinic = clinic_with(by_rule(4).assign(option="a", date=ago(900)))
+
+    def opened():
+        records = clinic.records(TODAY)
+        visit, board = Visit.of(records, "P00001", ago(900)), board_of(clinic.store, records)
+        return records, visit, board, board.decision_at(visit)
+
+    records, visit, before, first = opened()
+    record_treatment_given(clinic.store, records, visit, "b", first)
+    records, visit, board, decision = opened()
+    assert (board.cases.decided[1], board.cases.given[1]) == (0, 1)
+    assert board.cases.outcomes.equals(before.cases.outcomes)
+    with pytest.raises(ConflictError):
+        record_board_decision(clinic.store, records, visit, "c", first)
+    record_board_decision(clinic.store, records, visit, "c", decision)
+    records, visit, board, decision = opened()
+    assert decision == BoardDecision(ago(900), "c", "b")
+    printed = case_sheet(board, records, visit, "vote", Selection(), False)
+    assert "Drug C (then given: Drug B)" in PdfReader(io.BytesIO(printed)).pages[0].extract_text()
+    record_treatment_given(clinic.store, records, visit, None, decision)
+    cases = opened()[2].cases
+    assert (list(cases.decided), list(cases.given)) == ([0, 2, 0, 0], [0, -1, 0, 0])
+    assert cases.outcomes.iloc[1].isna().all()
+    import_visits(
+        clinic.store,
+        {ASTHMA.replace("Drug A", "First drug"): visits(cohort(1).assign(date=ago(900)))},
+    )
+    assert opened()[2].decision_table().iloc[1].fillna("").tolist()[2:] == ["c", ""]
+
+
+def test_the_intervals_hold_the_true_shares(clinic):
+    found = share_coverage("a smooth trend", 0)
+    assert (found["coverage"] > 0.9, found["width"] < 0.5) == (True, True)
+    assert asked(clinic, {}).eval("low <= share <= high and low < high").all()
+
+
+def test_most_of_the_cases_are_never_called_the_most_similar():
+    rows = cohort(60).assign(smoker=["yes"] * 50 + ["no"] * 10, option=["a"] * 50 + ["b"] * 10)
+    records = clinic_with(rows.assign(age=50, count=300, sex="male")).records(TODAY)
+    visit = Visit.of(records, "P00001", TODAY)
+    review = CaseReview(records.derived(Board), records, visit, "paper", Selection())
+    assert "49 of the 60 past cases, which match" in review.heading
+    assert "about the overall shares" in review.warning
 
 
 def test_the_demo_has_the_papers_frequencies():
