@@ -69,11 +69,12 @@ def _audiogram(review: Review, picture: str) -> list[PrintSection]:
 
 
 def _model(review: Review, opinion: Opinion, settings: Settings) -> list[PrintSection]:
-    def cell(key: str) -> str:
+    def cells(key: str) -> list[str]:
         low, high = opinion.ranges.get(key, (0, 0))
         basis = "an expert’s" if key in review.changed_cafpas else f"{low:.2f} to {high:.2f}"
         has_basis = key in review.changed_cafpas or key in opinion.ranges
-        return f"{key}, {CAFPAS[key].lower()}: {known[key]:.2f}" + f" ({basis})" * has_basis
+        value = f"{known[key]:.2f}" + f" ({basis})" * has_basis if key in known else "not known"
+        return [f"{key}: {CAFPAS[key]}", value]
 
     known, verdicts = opinion.cafpas.iloc[0].dropna(), opinion.verdicts
     scale = "0 is normal and 1 most impaired."
@@ -88,8 +89,11 @@ def _model(review: Review, opinion: Opinion, settings: Settings) -> list[PrintSe
         for key, tree in TREES.items()
         if pd.notna(chosen := verdicts.categories[key].iloc[0])
     ]
+    pairs = [
+        cells(one) + cells(other) for one, other in zip([*CAFPAS][:5], [*CAFPAS][5:], strict=True)
+    ]
     header, note = ["Question", "The model’s answer", "Certainty"], CERTAINTY_NOTES[settings.method]
     return [
-        *[PrintSection("CAFPAs", [scale, " · ".join(map(cell, known.index))])] * (not known.empty),
+        *[PrintSection("CAFPAs", [scale], ["CAFPA", "Value"] * 2, pairs)] * (not known.empty),
         *[PrintSection("Where they lead", [f"Certainty: {note}"], header, rows)] * bool(rows),
     ]

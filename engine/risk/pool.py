@@ -20,6 +20,8 @@ from tandem.engine.text.messages import Message, joined, say
 
 SHARING = "Patients who are behind several of these models count once: {models}."
 RECALIBRATED = "The answer is recalibrated to {count:,} patients of “{records}”."
+FEW_OUTCOMES = "Most of these models rest on few outcomes, so together they may be off by a third."
+FEW_EVENTS = 10
 LAPSED = "The models have changed since they were recalibrated, so that is not applied."
 
 
@@ -71,6 +73,9 @@ class Pool:
         """How the default treats these cards, where that is not plain."""
         sharing = [name for name, row in zip(self.names, self.overlap, strict=True) if sum(row) > 1]
         notes = [SHARING.format(models=wording.listed(sharing))] * bool(sharing)
+        rarer = [min(c.events, c.patients - c.events) for c in self.cards if c.events]
+        if len(rarer) > 1 and sum(n for n in rarer if n < FEW_EVENTS) > sum(rarer) / 2:
+            notes += [FEW_OUTCOMES] * (not self.recalibration)
         if found := self.recalibration:
             notes.append(RECALIBRATED.format(count=found.patients, records=found.fitted_to))
         elif any(card.recalibration for card in self.cards):

@@ -43,9 +43,9 @@ class PoolValidation:
         self._pool = Pool([card for card in pool.cards if card not in self._own])
         variables = self._pool.variables
         stored = counterparts(variables, cohort.condition.attributes)
-        self._lacking = [variables[key].label for key in variables if key not in stored]
         values = pd.DataFrame({key: cohort.rows[name] for key, name in stored.items()})
         values = values.reindex(cohort.rows.index, columns=list(variables))
+        self._lacking = [variables[key].label for key in variables if values[key].isna().all()]
         scores = self._pool.uncalibrated(self._pool.each(values))[0].mean
         self._rows, self._scores = cohort.rows[~np.isnan(scores)], scores[~np.isnan(scores)]
         self._events = self._rows[EVENT].to_numpy()

@@ -88,7 +88,7 @@ def form(
             text = decision_text(condition, standing)
             changed = "" if visit.is_saved else ". The details have changed since."
             st.text(f"✓ Recorded for {wording.day(visit.day)}: {text}{changed}")
-            change = _treatment_given(workspace, records, session, seen or standing) or change
+            change = _treatment_given(workspace, records, session, standing, seen) or change
     with st.container():
         if change:
             try:
@@ -103,11 +103,12 @@ def _treatment_given(
     workspace: ConditionWorkspace,
     records: Records,
     session: ConsultationSession,
-    decision: BoardDecision,
+    standing: BoardDecision,
+    seen: BoardDecision | None,
 ) -> partial[None] | None:
     labels = {key: records.condition.option_label(key) for key in records.condition.options}
     labels[NOTHING] = "No treatment"
-    current = decision.given or NOTHING
+    current = standing.given or NOTHING
     with st.popover("What was then given?", type="tertiary"):
         given = st.selectbox(
             "The treatment given",
@@ -120,7 +121,7 @@ def _treatment_given(
             return None
     option = None if given == NOTHING else given
     return partial(
-        record_treatment_given, workspace.store, records, session.visit, option, decision
+        record_treatment_given, workspace.store, records, session.visit, option, seen or standing
     )
 
 

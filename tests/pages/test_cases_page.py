@@ -5,6 +5,8 @@ from tandem.engine.conditions.loading import built_in_source, parse_condition
 from tandem.engine.io.exporting import as_import_file
 from tests.support.helpers import (
     TODAY,
+    ago,
+    cohort,
     stored_visits,
 )
 
@@ -48,3 +50,23 @@ def test_a_board_enters_a_case_records_it_and_starts_the_adjuvant_case_from_it(t
     screen.find("Board 1")
     screen.sees("Primary treatment: surgery selective")
     screen.sees("Age: 58 years")
+
+
+def test_an_earlier_decision_is_reprinted_and_corrected_in_a_store_of_three(terminal, app):
+    terminal.load(cohort(3).assign(option="a", date=ago(1)))
+    screen = app("cases")
+    screen.find("P00001")
+    with screen.page.expect_download() as download:
+        screen.tap("Print (PDF)")
+    assert "Drug A" in PdfReader(download.value.path()).pages[0].extract_text()
+    screen.tap("Open to correct")
+    screen.choose("The board’s decision", "Drug B")
+    screen.tap("Replace the decision")
+    screen.tap("Expected outcomes")
+    screen.sees("Clinician’s view")
+    assert screen.page.locator(".patient h1").inner_text() == "P00001"
+    stored = terminal("cases", "asthma", "--show", "decisions", "--format", "csv").table
+    assert stored.to_numpy().tolist()[1:] == [
+        ["P00001", str(ago(1)), "b", "b"],
+        ["P00002", str(ago(1)), "a", "a"],
+    ]

@@ -44,6 +44,12 @@ def test_a_family_declines_one_goal_and_masters_another(terminal, app):
     screen.type("Find a child", "pia")
     screen.sees("Declined (1)")
     assert declined not in suggested()
+    screen.tap("Mastered (1)")
+    screen.choose("Reopen a goal", accepted[:12])
+    screen.sees("delete its mastery of")
+    screen.tap("Compare")
+    screen.tick("Show the most similar")
+    screen.sees("at their closest assessment")
     screen.tap("Progress")
     screen.sees("Goals so far")
     assert not screen.dialogs

@@ -1,5 +1,7 @@
 import json
 
+from pypdf import PdfReader
+
 from tandem.data.hearing.simulate import simulate
 from tandem.engine.hearing.records import HearingRecords
 from tandem.engine.store.database import FileStore
@@ -45,7 +47,13 @@ def test_an_audiologist_corrects_a_case_and_the_label_is_stored(terminal, app):
     assert json.loads(label["shown"])["cafpas"]["CA4"] > 0.02
     screen.find("Demo 062")
     assert screen.page.get_by_role("textbox", name="CA4").input_value() == "0.02"
+    with screen.page.expect_download() as download:
+        screen.tap("Print (PDF)")
+    assert "AB: Fluctuating and Other" in PdfReader(download.value.path()).pages[0].extract_text()
     screen.choose("Examination", "Today")
+    screen.page.set_viewport_size({"width": 390, "height": 800})
+    screen.sees("Bone, left, 500 Hz")
+    screen.page.set_viewport_size({"width": 1366, "height": 768})
     screen.type("Air, right, 1000 Hz", "40")
     screen.tap("Save and review")
     screen.type("CA1", "0.5")

@@ -11,14 +11,13 @@ def test_an_uploaded_card_is_used_and_can_be_removed(terminal, app):
     terminal.load(cohort(100))
     screen = app("risk")
     screen.sees("Back in hospital")
-    screen.choose("Records", "This clinic")
     screen.tap("Library")
     outcome = {"key": "attack", "label": "Attack", "period": "12 months"}
     file = terminal.file(
         json.dumps(EXAMPLE | {"name": HOSTILE[:70], "outcome": outcome}), "card.json"
     )
     screen.page.locator("input[type=file]").set_input_files(file)
-    screen.tap("Add it to the library")
+    screen.tap("Add it to this clinic’s library")
     screen.page.get_by_role("tab", name="Fit one").click()
     screen.tap("Fit the card")
     screen.tap("This patient")

@@ -138,6 +138,17 @@ def test_a_penalised_card_predicts_as_many_events_as_it_saw():
     assert expit(card.log_odds(ours.rows)[0]).sum() == pytest.approx(card.events)
 
 
+def test_a_pool_of_cards_with_few_outcomes_says_so():
+    for events, count in ((4, 1), (40, 0)):
+        cards = [
+            typed(("Stroke", "1 year"), [], (), f"C{n}", f"-{n}").model_copy(
+                update={"events": events + n}
+            )
+            for n in (1, 2)
+        ]
+        assert sum("few outcomes" in note for note in estimate(cards).notes) == count
+
+
 def test_the_countries_cards_give_a_rare_outcome_within_a_tenth(trial_data):
     found = on_test_rows("ist", "second_stroke", IST).iloc[0]
     assert found["mean risk"] == pytest.approx(found["observed"], rel=0.1)
