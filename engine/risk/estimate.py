@@ -23,7 +23,10 @@ AT_ANY_PLACE = (
     "The range is for the share of such patients who have the outcome at another hospital like "
     "these. Hospitals differ, so it can be wider than any one model’s."
 )
-AT_THIS_PLACE = "The range is for the share of such patients who have the outcome at this hospital."
+AT_THIS_PLACE = (
+    "The range is for the share of such patients who have the outcome where the answer was "
+    "recalibrated."
+)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from tandem.engine.io.tables.cells import Conventions, code_forms
 from tandem.engine.io.tables.headers import Form, header_meanings
 from tandem.engine.io.tables.reader import TableSource, read_table
 from tandem.engine.io.tables.sheet import Sheet
+from tandem.engine.risk.card import level_among
 from tandem.engine.risk.pool import Pool, difference
 
 ADVICE = "Correct the cells, or give --condition a file that declares this file's own spellings."
@@ -19,7 +20,12 @@ def read_patients(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Each patient's latest row, and notes. A `condition` gives the file's headers and codes."""
     variables = pool.variables
-    form = Form([PATIENT, DATE], variables)
+    spellings: dict[str, dict[str, str]] = {}
+    for key, attribute in (pair for card in pool.cards for pair in card.attributes.items()):
+        for level in attribute.levels:
+            if (meant := level_among(level, variables[key].levels)) and meant != level:
+                spellings.setdefault(key, {})[level] = meant
+    form = Form([PATIENT, DATE], variables, codes=spellings)
     if condition:
         for key in sorted(variables.keys() & condition.attributes.keys()):
             if clash := difference(condition.attributes[key], variables[key]):

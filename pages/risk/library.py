@@ -38,7 +38,7 @@ def render(workspace: RiskWorkspace) -> None:
                 st.text(f"{card.name}: {card.outcome.title}\n{card.summary}", width="stretch")
                 markup.download(
                     "Download",
-                    card.as_json(),
+                    card.with_recalibration(None).as_json(),  # it would not hold elsewhere
                     re.sub(r"\W+", "-", card.name) + ".json",
                     key=f"card:{key}",
                 )

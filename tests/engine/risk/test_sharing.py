@@ -10,12 +10,14 @@ from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 
 from tandem.engine.common.errors import InputError
-from tandem.engine.risk.card import checked_card, parse_card
+from tandem.engine.io.tables.cells import Conventions
+from tandem.engine.risk.card import checked_card, read_card
 from tandem.engine.risk.estimate import RiskEstimate, stored_values
 from tandem.engine.risk.fitting import EVENT, Cohort, fit_card
 from tandem.engine.risk.library import add_card, library_cache, remove_card, set_recalibration
 from tandem.engine.risk.pool import Pool
 from tandem.engine.risk.published import TypedTerm, typed_card
+from tandem.engine.risk.reading import read_patients
 from tandem.engine.risk.validation import PoolValidation
 from tandem.engine.store.database import MemoryStore
 from tests.support.datasets import IST, on_test_rows
@@ -80,6 +82,8 @@ def test_a_level_matches_as_the_screen_shows_it():
     ]
     (level,) = set(Pool(cards).variables["pain"].levels) - {"none"}
     assert (estimate(cards, pain=level).each["weight"] > 0).all()
+    file = pd.DataFrame({"patient": ["a", "b"], "pain": ["non anginal", "non_anginal"]})
+    assert list(read_patients(file, Pool(cards), Conventions())[0]["pain"]) == [level] * 2
 
 
 def test_a_typed_card_finds_the_stored_values_by_their_labels():
@@ -127,6 +131,17 @@ def test_a_card_is_the_same_whatever_happened_to_a_patient_who_stands_alone(lone
         assert not {"sex=male", "count"} & set(card.coefficients)
     # With the number left out, they are one patient among 200.
     assert cards[0] == cards[1] or "count" in lone
+
+
+def test_a_backup_is_the_same_source(terminal):
+    terminal.load(cohort(60))
+    terminal("backup", "copy.duckdb")
+    sources = set()
+    for store in (terminal.store, "copy.duckdb"):
+        terminal("--db", store, "risk", "fit", "asthma", "--aspect", "attack", "--out", "a.json")
+        sources.add(read_card(terminal.folder / "a.json").source)
+        (terminal.folder / "a.json").unlink()
+    assert (len(sources), None in sources) == (1, False)
 
 
 def test_a_penalised_card_predicts_as_many_events_as_it_saw():
@@ -213,7 +228,7 @@ def test_the_commands_validate_and_recalibrate_but_not_on_a_cards_own_patients(t
     groups = run("validate", "theirs.json", "--show", "calibration", "--format", "csv").table
     assert list(groups.groupby("model")["n"].sum()) == [300, 300]
     assert run("recalibrate", "theirs.json", "--out", "new").code == 0
-    assert parse_card((terminal.folder / "new/theirs.json").read_bytes(), "").recalibration
+    assert read_card(terminal.folder / "new/theirs.json").recalibration
     ran = terminal("risk", "predict", terminal.file(rows), "new/theirs.json", "--format", "csv")
     assert ran.table["risk"].mean() == pytest.approx(
         pd.Series(rows["attack"] == "yes").mean(), abs=0.02
