@@ -39,10 +39,9 @@ def render(workspace: GoalsWorkspace, recommender: GoalRecommender, child: str) 
             st.subheader(title, anchor=False)
             if rows.empty:
                 st.text("It has nothing to go by for this child.")
-            for domain, target in rows[[DOMAIN, TARGET]].itertuples(index=False):
-                count = listings[domain, target]
-                lines = [f"{domain}{f' · on {count} of the lists' * int(count > 1)}"]
-                markup.draw("goal", domain="", target=target, lines=lines)
+            else:
+                shown = rows[[TARGET, DOMAIN]].join(listings, on=[DOMAIN, TARGET])
+                markup.table(shown.set_axis(["Goal", "Area", "Lists with it"], axis=1))
     # The family may be at the screen, so other children's records open only on request.
     if st.toggle(
         "Show the most similar children’s plans (staff only)", key=f"{workspace.form}:others"
@@ -72,6 +71,6 @@ def _plans(workspace: GoalsWorkspace, recommender: GoalRecommender, child: str) 
                 f"Similarity {cosine:.2f}, at their closest assessment",
                 *profile(records, other),
             ]
-            markup.draw("goal", domain="", target=other, lines=lines)
+            st.text("\n".join([other, *lines]))
             markup.table(pd.DataFrame(rows, columns=["Goal", "Started", "Mastered"]))
     st.caption("✓ marks a goal that this child has had too.")
