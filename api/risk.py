@@ -61,7 +61,7 @@ class RiskMethods(StoreBase):
         self._note(
             pool.cards[0].simulated and "These cards are simulated. They describe no real patients."
         )
-        self._note(*pool.notes * (strategy == "pooled"))
+        self._note(*pool.notes() * (strategy == "pooled"))
         self._note(*notes, f"The chance of: {pool.outcome.title}.")
         return (pool.answers_of_each if each else pool.answers)(rows, strategy)
 

@@ -6,6 +6,7 @@ from .loading import (
     whole_content as whole_content,
 )
 from .measures import measures_of as measures_of
+from .own_words import OwnWords as OwnWords
 from .patient_texts import patient_texts as patient_texts
 from .reading import ReadingSettings as ReadingSettings
 from .rules import CATEGORY_LABELS as CATEGORY_LABELS, SOURCE_LABELS as SOURCE_LABELS

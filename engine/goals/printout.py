@@ -7,31 +7,33 @@ import pandas as pd
 from tandem.engine.goals.planning import WEIGHTS
 from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.tables import DOMAIN, MASTERED, STARTED, TARGET
-from tandem.engine.text import wording
+from tandem.engine.text.language import Language
 from tandem.engine.text.pdf import PrintSection, sheet
 
-DECLINED = "Not for now: {target}"
 
-
-def plan_sheet(records: GoalRecords, patient: str, day: date, simulated: bool) -> bytes:
+def plan_sheet(
+    records: GoalRecords, patient: str, day: date, simulated: bool, language: Language
+) -> bytes:
+    _ = language.gettext
     programme, (weights, declined) = records.of(patient)[1], records.wishes_of(patient)
     running = programme[programme[MASTERED].isna()].sort_values([DOMAIN, STARTED])
     done = programme.dropna(subset=[STARTED, MASTERED]).nlargest(12, MASTERED)
-    said = [f"{domain}: {WEIGHTS[weight]}" for domain, weight in weights.items() if weight != 1]
-    said += [DECLINED.format(target=target) for _, target in declined]
+    wishes = dict(zip(WEIGHTS, (_("not now"), _("less"), "", _("more")), strict=True))
+    said = [f"{domain}: {wishes[weight]}" for domain, weight in weights.items() if wishes[weight]]
+    said += [_("Not for now: {target}", target=target) for _domain, target in declined]
 
     def rows(table: pd.DataFrame, when: str) -> list[list[str]]:
-        return [[row[DOMAIN], row[TARGET], wording.day(row[when])] for _, row in table.iterrows()]
+        return [[row[DOMAIN], row[TARGET], language.day(row[when])] for _, row in table.iterrows()]
 
+    header = [_("Area"), _("Goal")]
+    nothing = [_("Nothing yet.")] * running.empty
     sections = [
-        PrintSection(
-            "Working on now",
-            ["Nothing yet."] * running.empty,
-            ["Area", "Goal", "Since"],
-            rows(running, STARTED),
-        ),
-        *[PrintSection("Mastered lately", (), ["Area", "Goal", "On"], rows(done, MASTERED))]
-        * (not done.empty),
-        *[PrintSection("What the family asked for", said)] * bool(said),
+        PrintSection(_("Working on now"), nothing, [*header, _("Since")], rows(running, STARTED))
     ]
-    return sheet("Our plan", [patient, wording.day(day)], simulated, "", sections, "")
+    if not done.empty:
+        sections.append(
+            PrintSection(_("Mastered lately"), (), [*header, _("On")], rows(done, MASTERED))
+        )
+    if said:
+        sections.append(PrintSection(_("What the family asked for"), said))
+    return sheet(_("Our plan"), [patient, language.day(day)], simulated, "", sections, "", language)

@@ -5,7 +5,12 @@ from .card import (
     read_card as read_card,
 )
 from .combining import Strategy as Strategy
-from .estimate import RiskEstimate as RiskEstimate, likely as likely, stored_values as stored_values
+from .estimate import (
+    RiskEstimate as RiskEstimate,
+    interval_note as interval_note,
+    likely as likely,
+    stored_values as stored_values,
+)
 from .evaluation import (
     ALL as ALL,
     REPEATS as REPEATS,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from tandem.engine.conditions.schema import PATIENT
@@ -11,22 +12,10 @@ from tandem.engine.records.visit import Visit
 from tandem.engine.risk.card import level_among
 from tandem.engine.risk.combining import Strategy
 from tandem.engine.risk.pool import Pool, counterparts
-from tandem.engine.text import wording
-from tandem.engine.text.messages import Message
+from tandem.engine.text.language import Language
 
 # A hundred drawn people look exact, so a very uncertain risk gets none.
 WIDEST_FOR_ICONS = 0.6
-AT_ONE_PLACE = (
-    "The range is for the share of such patients who have the outcome where the model was made."
-)
-AT_ANY_PLACE = (
-    "The range is for the share of such patients who have the outcome at another hospital like "
-    "these. Hospitals differ, so it can be wider than any one model’s."
-)
-AT_THIS_PLACE = (
-    "The range is for the share of such patients who have the outcome where the answer was "
-    "recalibrated."
-)
 
 
 @dataclass(frozen=True)
@@ -66,30 +55,58 @@ class RiskEstimate:
         return self.pool.outcome.better == "no"
 
     @property
-    def basis(self) -> Message:
-        is_used = (self.each["weight"] > 0).to_numpy()
-        patients = sum(card.patients for card in self.pool.separate(is_used))
-        return Message("risk.basis", models=is_used.sum(), patients=patients)
+    def is_used(self) -> np.ndarray:
+        return (self.each["weight"] > 0).to_numpy()
 
-    @property
-    def notes(self) -> list[str]:
-        """What the interval is an interval of, and how the cards were treated."""
+    def basis(self, language: Language) -> str:
+        patients = sum(card.patients for card in self.pool.separate(self.is_used))
+        return language.ngettext(
+            "From {n} model, made from {patients} patients.",
+            "From {n} models, made from {patients} patients.",
+            int(self.is_used.sum()),
+            patients=language.people(patients),
+        )
+
+    def notes(self, language: Language) -> list[str]:
+        """How the cards were treated, and what the interval is an interval of."""
+        _, is_used = language.gettext, self.is_used
         if not self.has_answer:
             return []
+        place = _("The range is for such patients in the place where the model was made.")
         if self.strategy == "adapt":
-            return [AT_ONE_PLACE]
-        is_used = (self.each["weight"] > 0).to_numpy()
-        place = AT_ONE_PLACE if self.pool.overlap[is_used][:, is_used].all() else AT_ANY_PLACE
-        return [AT_THIS_PLACE if self.pool.recalibration else place, *self.pool.notes]
+            return [_("The model with the tightest range for this patient is used."), place]
+        if self.pool.recalibration:
+            place = _("The range is for such patients in the place that the answer is tuned to.")
+        elif not self.pool.overlap[is_used][:, is_used].all():
+            place = _(
+                "The range is for such patients at one more place like these. "
+                "Places differ, so it can be wider than that of each model."
+            )
+        how = _(
+            "A model counts more if it is more sure. If the models do not agree, the range grows."
+        )
+        return [how, place, *self.pool.notes(language)]
 
-    @property
-    def warning(self) -> Message | None:
-        outside = self.each.loc[(self.each["weight"] > 0) & (self.each["remark"] != ""), "model"]
-        return Message("risk.warning", models=list(outside)) if len(outside) else None
+    def warning(self, language: Language) -> str:
+        outside = list(self.each.loc[self.is_used & (self.each["remark"] != ""), "model"])
+        if not outside:
+            return ""
+        return language.gettext(
+            "This patient is outside the range of {models}. The figure may be far off. "
+            "Check the values and their units.",
+            models=language.listed(outside),
+        )
 
 
-def likely(row: pd.Series) -> str:
-    return "likely " + wording.span(*map(wording.count_in_100, row[["low", "high"]]))
+def likely(row: pd.Series, language: Language) -> str:
+    span = language.span(*map(language.count_in_100, row[["low", "high"]]))
+    return language.gettext("likely {span}", span=span)
+
+
+def interval_note(language: Language) -> str:
+    return language.gettext(
+        "“Likely” gives the 95% range. Models from other places may not hold here."
+    )
 
 
 def stored_values(pool: Pool, records: Records, patient: str) -> dict[str, Value | None]:

@@ -16,13 +16,10 @@ from tandem.engine.conditions.variables import Variable
 from tandem.engine.risk.card import Card, Recalibration, level_among
 from tandem.engine.risk.combining import LogOdds, Strategy, adapt, pooled
 from tandem.engine.text import wording
+from tandem.engine.text.language import ENGLISH, Language, language_of
 from tandem.engine.text.messages import Message, joined, say
 
-SHARING = "Patients who are behind several of these models count once: {models}."
-RECALIBRATED = "The answer is recalibrated to {count:,} patients of “{records}”."
-FEW_OUTCOMES = "Most of these models rest on few outcomes, so together they may be off by a third."
 FEW_EVENTS = 10
-LAPSED = "The models have changed since they were recalibrated, so that is not applied."
 
 
 @dataclass(frozen=True)
@@ -68,18 +65,35 @@ class Pool:
         found, *others = {card.recalibration for card in self.cards}
         return found if found and not others and found.pool == self.digest else None
 
-    @property
-    def notes(self) -> list[str]:
+    def notes(self, language: Language | None = None) -> list[str]:
         """How the default treats these cards, where that is not plain."""
-        sharing = [name for name, row in zip(self.names, self.overlap, strict=True) if sum(row) > 1]
-        notes = [SHARING.format(models=wording.listed(sharing))] * bool(sharing)
+        language = language or language_of(ENGLISH)
+        _, notes = language.gettext, []
+        if sharing := [n for n, row in zip(self.names, self.overlap, strict=True) if sum(row) > 1]:
+            models = language.listed(sharing)
+            notes.append(
+                _("Patients who are in more than one of these count once: {models}.", models=models)
+            )
         rarer = [min(c.events, c.patients - c.events) for c in self.cards if c.events]
-        if len(rarer) > 1 and sum(n for n in rarer if n < FEW_EVENTS) > sum(rarer) / 2:
-            notes += [FEW_OUTCOMES] * (not self.recalibration)
+        is_thin = len(rarer) > 1 and sum(n for n in rarer if n < FEW_EVENTS) > sum(rarer) / 2
         if found := self.recalibration:
-            notes.append(RECALIBRATED.format(count=found.patients, records=found.fitted_to))
-        elif any(card.recalibration for card in self.cards):
-            notes.append(LAPSED)
+            count = language.number(found.patients)
+            notes.append(
+                _(
+                    "The answer is tuned to {count} patients of “{records}”.",
+                    count=count,
+                    records=found.fitted_to,
+                )
+            )
+            return notes
+        if is_thin:
+            notes.append(
+                _("Most of these models rest on few outcomes. The answer may be off by a third.")
+            )
+        if any(card.recalibration for card in self.cards):
+            notes.append(
+                _("The models have changed since they were tuned, so that is not applied.")
+            )
         return notes
 
     def separate(self, is_used: np.ndarray) -> list[Card]:

@@ -25,6 +25,7 @@ from tandem.pages.goals.workspace import (
     PROGRESS,
     GoalsWorkspace,
 )
+from tandem.pages.language_choice import choose_language
 from tandem.pages.records_choice import choose_tool_workspace
 
 METHODS: dict[MethodName, str] = {
@@ -50,10 +51,10 @@ def render() -> None:
             notes=filter(None, [workspace.examples.get(child or "")]),
             simulated=workspace.simulated,
         )
-        if child:
-            markup.print_button(
-                partial(plan_sheet, records, child, date.today(), workspace.simulated), "plan.pdf"
-            )
+        if child and session:
+            language = choose_language(session)
+            sheet = partial(plan_sheet, records, child, date.today(), workspace.simulated, language)
+            markup.print_button(sheet, "plan.pdf")
         method = markup.method_choice("goals", METHODS)
         workspace.choose_view([PLAN, PROGRESS, ASSESSMENT, COMPARE, EVALUATION])
     if child:

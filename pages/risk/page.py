@@ -5,13 +5,14 @@ from functools import partial
 
 import streamlit as st
 
-from tandem.engine.conditions import Value
+from tandem.engine.conditions import OwnWords, Value
 from tandem.engine.records import variable_problems
-from tandem.engine.risk import Pool, RiskEstimate, Strategy, likely, risk_sheet
+from tandem.engine.risk import Pool, RiskEstimate, Strategy, interval_note, likely, risk_sheet
 from tandem.engine.store import RISK
-from tandem.engine.text import say
+from tandem.engine.text import ENGLISH, language_of
 from tandem.pages import finder, markup
 from tandem.pages.binding import bound
+from tandem.pages.language_choice import choose_language
 from tandem.pages.patient_form import value_input
 from tandem.pages.records_choice import choose_tool_workspace
 from tandem.pages.risk import evaluation, library, validation
@@ -92,17 +93,19 @@ def _patient(
             markup.error(" ".join(problems.values()))
             return
         estimate = RiskEstimate.about(pool, values, strategy)
+        english = language_of(ENGLISH)
         cards = [row for _, row in estimate.each.iterrows()]
         markup.draw(
             "risk",
             estimate=estimate,
             cards=cards,
-            likely=likely,
-            why=say(f"risk.{strategy}"),
-            note=say("risk.note"),
+            likely=partial(likely, language=english),
+            english=english,
+            note=interval_note(english),
         )
         if estimate.has_answer:
-            sheet = partial(
-                risk_sheet, estimate, workspace.patient or "", date.today(), workspace.simulated
-            )
-            markup.print_button(sheet, "risk.pdf")
+            records = workspace.patient_records()
+            with st.container(horizontal=True):
+                words = OwnWords(records.condition if records else None, choose_language(session))
+                about = workspace.patient or "", date.today(), workspace.simulated
+                markup.print_button(partial(risk_sheet, estimate, words, *about), "risk.pdf")

@@ -33,7 +33,7 @@ def render(workspace: RiskWorkspace, pool: Pool) -> None:
 def _status(workspace: RiskWorkspace, pool: Pool) -> None:
     if any(card.recalibration for card in pool.cards):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.text(pool.notes[-1])
+            st.text(pool.notes()[-1])
             if st.button("Undo the recalibration"):
                 set_recalibration(workspace.store, pool, None)
                 st.rerun()

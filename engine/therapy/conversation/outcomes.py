@@ -22,7 +22,7 @@ class OutcomeWords:
         self.is_turned = bool(aspect.opposite) and aspect.likelihood == "binomial"
         self.title = words.of(aspect.label)
         self.when = words.when(
-            aspect, (aspect.is_harm or aspect.type == "event") and not self.is_turned
+            aspect.period, (aspect.is_harm or aspect.type == "event") and not self.is_turned
         )
         self._decimals = wording.decimals(aspect.width * aspect.display_factor)
 

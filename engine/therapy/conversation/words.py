@@ -3,27 +3,16 @@
 import re
 
 from tandem.engine.conditions.aspects import Aspect
-from tandem.engine.conditions.durations import count_and_unit
+from tandem.engine.conditions.own_words import OwnWords
 from tandem.engine.conditions.schema import Condition
-from tandem.engine.text import wording
 from tandem.engine.text.language import Language
 from tandem.engine.text.messages import Message, say
 
 
-class Words:
+class Words(OwnWords):
     def __init__(self, condition: Condition, language: Language) -> None:
-        self.condition, self.language = condition, language
-        self.gettext, self.ngettext = language.gettext, language.ngettext
-        self._own = condition.translations.get(language.code, {})
-
-    def of(self, text: str) -> str:
-        """One of the condition's texts. Without a translation it stays as it is."""
-        return self._own.get(text) or text
-
-    def state(self, level: str) -> str:
-        _ = self.gettext
-        usual = {"yes": _("yes"), "no": _("no"), "none": _("none")}
-        return self._own.get(level) or usual.get(level) or wording.state(self.of(level))
+        super().__init__(condition, language)
+        self.condition = condition
 
     def option(self, key: str | None) -> str:
         _, condition = self.gettext, self.condition
@@ -39,31 +28,6 @@ class Words:
         if item.priority or not (isinstance(item, Aspect) and item.is_harm):
             return self.of(item.priority or item.label)
         return self.gettext("Avoid: {outcome}", outcome=self.of(item.label))
-
-    def when(self, aspect: Aspect, counts_so_far: bool) -> str:
-        """With `counts_so_far`, for all to whom it has happened by then."""
-        ngettext = self.ngettext
-        if not (length := count_and_unit(aspect.period)):
-            if not aspect.period[0].isdigit():
-                return self.of(aspect.period)
-            _, period = self.gettext, self.of(aspect.period)
-            return (
-                _("within {time}", time=period) if counts_so_far else _("after {time}", time=period)
-            )
-        count, unit = length
-        within = {
-            "days": ngettext("within {n} day", "within {n} days", count),
-            "weeks": ngettext("within {n} week", "within {n} weeks", count),
-            "months": ngettext("within {n} month", "within {n} months", count),
-            "years": ngettext("within {n} year", "within {n} years", count),
-        }
-        after = {
-            "days": ngettext("after {n} day", "after {n} days", count),
-            "weeks": ngettext("after {n} week", "after {n} weeks", count),
-            "months": ngettext("after {n} month", "after {n} months", count),
-            "years": ngettext("after {n} year", "after {n} years", count),
-        }
-        return (within if counts_so_far else after)[unit]
 
     def finding(self, text: str) -> str:
         """A rule's reason, with the patient's values that follow it in brackets."""

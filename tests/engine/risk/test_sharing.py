@@ -20,12 +20,15 @@ from tandem.engine.risk.published import TypedTerm, typed_card
 from tandem.engine.risk.reading import read_patients
 from tandem.engine.risk.validation import PoolValidation
 from tandem.engine.store.database import MemoryStore
+from tandem.engine.text.language import language_of
 from tests.support.datasets import IST, on_test_rows
 from tests.support.helpers import CONDITION, ROOT, TODAY, clinic_with, cohort, visits, yes_no
 from tests.support.hospitals import coverage
 
 EXAMPLE = json.loads((ROOT / "docs/examples/card.json").read_text())
 PERSON = {"age": 50.0, "count": 300.0, "sex": "male", "smoker": "no"}
+
+ENGLISH = language_of("en")
 
 
 def cohort_of(rows):
@@ -108,10 +111,10 @@ def test_cards_from_the_same_patients_count_once():
     ours = cohort_of(rows).kept_in(MemoryStore())
     same = [fit_card(ours, key, "here", ["age", key])[0] for key in ("age", "sex", "smoker")]
     assert width(same) >= min(width([card]) for card in same)
-    assert "made from 600 patients" in str(estimate(same).basis)
+    assert "made from 600 patients" in estimate(same).basis(ENGLISH)
     north, south = (fit_card(local, site, site, ["age"])[0] for site, local in ours.sites.items())
     assert [north.shares_patients_with(card) for card in (south, same[0])] == [False, True]
-    assert "made from 600 patients" in str(estimate([north, south, same[0]]).basis)
+    assert "made from 600 patients" in estimate([north, south, same[0]]).basis(ENGLISH)
     old = [card.model_copy(update={"source": None}) for card in same]
     assert width(old) == pytest.approx(width(same))
     # The tokens are the same whoever the patients are.
@@ -161,7 +164,7 @@ def test_a_pool_of_cards_with_few_outcomes_says_so():
             )
             for n in (1, 2)
         ]
-        assert sum("few outcomes" in note for note in estimate(cards).notes) == count
+        assert sum("few outcomes" in note for note in estimate(cards).notes(ENGLISH)) == count
 
 
 def test_the_countries_cards_give_a_rare_outcome_within_a_tenth(trial_data):
@@ -203,7 +206,7 @@ def test_validation_gives_the_usual_measures_and_recalibration_mends_them():
     before = logit(estimate([theirs]).answer["risk"])
     assert logit(estimate(stored()).answer["risk"]) == pytest.approx(peer.params @ [1, before])
     add_card(store, fit_card(cohort_of(cohort(90)), "New", "there", ["age"])[0])
-    assert "not applied" in estimate(stored()).notes[-1]
+    assert "not applied" in estimate(stored()).notes(ENGLISH)[-1]
     with pytest.raises(InputError, match="changed meanwhile"):
         set_recalibration(store, Pool([theirs]), None)
     remove_card(store, list(library_cache(store).records().cards)[1])
