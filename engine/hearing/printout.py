@@ -94,6 +94,6 @@ def _model(review: Review, opinion: Opinion, settings: Settings) -> list[PrintSe
     ]
     header, note = ["Question", "The model’s answer", "Certainty"], CERTAINTY_NOTES[settings.method]
     return [
+        *[PrintSection("What the model says", [f"Certainty: {note}"], header, rows)] * bool(rows),
         *[PrintSection("CAFPAs", [scale], ["CAFPA", "Value"] * 2, pairs)] * (not known.empty),
-        *[PrintSection("Where they lead", [f"Certainty: {note}"], header, rows)] * bool(rows),
     ]
