@@ -33,7 +33,7 @@ KINDS = {
 def measure() -> pd.DataFrame:
     today, random = date.today(), np.random.default_rng(SEED)
     records = condition_cache(
-        DemoStore(lambda store: demo.fill(store, today)), "psoriasis"
+        DemoStore("psoriasis", lambda store: demo.fill(store, today)), "psoriasis"
     ).records()
     condition, usual = records.condition, starting_weights(records.condition)
     people = simulate(2 * PATIENTS, SEED, today).visits.drop_duplicates("patient")

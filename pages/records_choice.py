@@ -87,4 +87,4 @@ def _simulated(
 
 @st.cache_resource(ttl="1d", show_spinner="Simulating the demo…")
 def _demo_store(family: str, today: date, _demo: Demo) -> DemoStore:
-    return DemoStore(lambda empty: _demo.fill(empty, today))
+    return DemoStore(family, lambda empty: _demo.fill(empty, today))

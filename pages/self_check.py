@@ -22,7 +22,7 @@ def follow(cache: RecordCache[Records], records: Records, draw: Callable[[Record
         if is_due and not _checks().is_running(records):
             is_due = False
             with suppress(InputError):  # the condition was deleted, and the page is about to follow
-                _checks().store_result(cache.store, cache.records())
+                _checks().store_result(cache.store.source, cache.records())
                 records = cache.records()
 
     part()

@@ -24,6 +24,13 @@ def require(available, reason):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def never_the_users_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def trial_data():
     require(DATA.is_dir(), "the public trial data is not in ../shared/data")
@@ -46,7 +53,9 @@ def browser(running_chromium):
 
 @pytest.fixture(scope="session")
 def psoriasis_demo():
-    return condition_cache(DemoStore(lambda empty: demo.fill(empty, TODAY)), "psoriasis")
+    return condition_cache(
+        DemoStore("psoriasis", lambda empty: demo.fill(empty, TODAY)), "psoriasis"
+    )
 
 
 @pytest.fixture(autouse=True)

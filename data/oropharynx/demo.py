@@ -8,7 +8,7 @@ from tandem.data.oropharynx.simulate import FRAILTY, NECK, SPREAD, simulate
 from tandem.engine.conditions.loading import built_in_source, parse_condition
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT
 from tandem.engine.conditions.visits import as_visits
-from tandem.engine.io.importing import import_visits
+from tandem.engine.records.demo import import_visits
 from tandem.engine.store.database import Store
 
 COPIES, SEED = 5, 1

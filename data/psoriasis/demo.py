@@ -9,7 +9,7 @@ from tandem.data.psoriasis.simulate import simulate
 from tandem.engine.conditions.loading import built_in_source, parse_condition
 from tandem.engine.conditions.schema import DATE, PATIENT
 from tandem.engine.conditions.visits import as_visits
-from tandem.engine.io.importing import import_visits
+from tandem.engine.records.demo import import_visits
 from tandem.engine.store.database import Store
 
 SOURCE = built_in_source("psoriasis")

@@ -6,8 +6,7 @@ which is about the gap between the two in the drugs' trials.
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
-from scipy.stats import norm
+from scipy.special import expit, logit, ndtri
 
 # Per 100 patients at weeks 12 to 16, from the drugs' trials and approximate.
 TRIALS = pd.DataFrame.from_dict(
@@ -95,9 +94,9 @@ def true_outcomes(people: pd.DataFrame, personal: bool = False) -> dict[str, np.
     """
     quantiles = (np.arange(400) + 0.5) / 400
     shuffle = np.random.default_rng(0).permutation
-    characteristics = (0 if personal else TRAIT_SPREAD) * norm.ppf(quantiles)
+    characteristics = (0 if personal else TRAIT_SPREAD) * ndtri(quantiles)
     offsets = np.sort(np.add.outer(characteristics, NOISE * logit(quantiles)), axis=None)[200::400]
-    assessor = ASSESSOR_NOISE * norm.ppf(shuffle(quantiles))
+    assessor = ASSESSOR_NOISE * ndtri(shuffle(quantiles))
     centre, odds = response(people), harm(people)
     if personal:
         centre, odds = (

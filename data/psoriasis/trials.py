@@ -10,10 +10,10 @@ from tandem.data.psoriasis import demo, outcomes
 from tandem.data.psoriasis.people import draw_people
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.conditions.schema import Condition
-from tandem.engine.io.importing import import_visits
 from tandem.engine.io.tables.cells import Conventions
 from tandem.engine.io.tables.trials import parse_trials, trials_table
 from tandem.engine.io.trials import import_trials
+from tandem.engine.records.demo import import_visits
 from tandem.engine.store.database import Store
 
 SEED = 2

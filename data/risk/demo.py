@@ -10,7 +10,7 @@ from scipy.special import expit
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.conditions.schema import DATE, PATIENT, SITE
 from tandem.engine.conditions.visits import as_visits
-from tandem.engine.io.importing import import_visits
+from tandem.engine.records.demo import import_visits
 from tandem.engine.risk.fitting import Cohort, fit_card
 from tandem.engine.risk.library import add_card
 from tandem.engine.store.database import Store

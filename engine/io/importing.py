@@ -46,14 +46,6 @@ class Report:
     no_longer_has: str = ""  # for a file that looks like a new version of an earlier one
 
 
-def import_visits(store: Store, visits: dict[str, pd.DataFrame]) -> None:
-    """Rows that need no reading, such as a demo's, by their condition's source."""
-    with store.writing(Event("imported simulated records")) as connection:
-        for source, rows in visits.items():
-            save_condition(connection, source)
-            save_visits(connection, parse_condition(source), rows, "import")
-
-
 def start_condition(store: Store, source: str, file: str | None = None) -> None:
     with store.writing(Event("started a condition", parse_condition(source).name)) as connection:
         save_condition(connection, source, store.account(), file)
@@ -81,7 +73,7 @@ def import_table(
             file=table.file,
         )
 
-    with store.rehearsing() if rehearse else store.writing(event) as connection:
+    with store.rehearsing() if rehearse else store.writing_aside(event) as connection:
         before = len(versions(connection, condition.name))
         save_condition(connection, source, store.account(), file)
         work = _Import(connection, condition, table, import_moment(connection, condition.name))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import chdtrc, stdtrit
 
 MOST_GROUPS, FEWEST_PER_GROUP = 10, 20
 
@@ -16,7 +16,7 @@ def calibration(predicted: np.ndarray, observed: np.ndarray) -> pd.DataFrame:
     if pairs["observed"].isin([0, 1]).all():
         low, high = wilson(mean, size)
     else:
-        margin = stats.t.ppf(0.975, size - 1) * groups["observed"].sem().to_numpy()
+        margin = stdtrit(np.asarray(size - 1), 0.975) * groups["observed"].sem().to_numpy()
         low, high = mean - margin, mean + margin
     return table.assign(low=low, high=high)
 
@@ -38,7 +38,7 @@ def hosmer_lemeshow(predicted: np.ndarray, observed: np.ndarray) -> float:
         (events - expected) ** 2 / np.maximum(expected * (1 - expected / size), 1e-12)
     )
     # The risks were not fitted to these patients, so no degree of freedom is used up.
-    return float(stats.chi2.sf(statistic, len(size)))
+    return float(chdtrc(len(size), statistic))
 
 
 def wilson(share: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

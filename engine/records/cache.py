@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from copy import copy
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
@@ -29,23 +30,45 @@ class Snapshot:
         return {}
 
 
+@dataclass(frozen=True)
+class _Known(Generic[Loaded]):
+    records: Loaded
+    revision: str | None
+    today: date
+    stamp: object
+
+
 class RecordCache(Generic[Loaded]):
     def __init__(self, store: Store, name: str, load: Callable[[Connection, date], Loaded]) -> None:
         self.store, self.name, self._load = store, name, load
-        self._known: tuple[object, Loaded] | None = None
+        self._known: _Known[Loaded] | None = None
+        self._shared: Self | None = None
         self._turn = threading.Lock()
 
     def records(self, today: date | None = None) -> Loaded:
         today = today or date.today()
-        with self._turn, self.store.reading() as connection:
-            state = revision_of(connection, self.name), today
-            if self._known is None or self._known[0] != state:
-                self._known = state, self._load(connection, today)
-            return self._known[1]
+        if self._shared and self._shared.store is self.store.source:
+            return self._shared.records(today)
+        with self._turn:
+            known = self._known or (self._shared and self._shared._known)
+            stamp = self.store.settled_stamp()
+            if known and stamp and (known.stamp, known.today) == (stamp, today):
+                return known.records
+            with self.store.reading() as connection:
+                revision = revision_of(connection, self.name)
+                if known and (known.revision, known.today) == (revision, today):
+                    records = known.records
+                else:
+                    records = self._read(connection, today, known.records if known else None)
+            self._known = _Known(records, revision, today, stamp)
+            return records
 
     def on(self, store: Store) -> Self:
-        """On a copy of the store, starting from what is loaded here."""
-        self.records()
+        """On a store that shares this one's rows, until it has some of its own."""
         other = copy(self)
         other.store, other._turn = store, threading.Lock()
+        other._known, other._shared = None, self
         return other
+
+    def _read(self, connection: Connection, today: date, earlier: Loaded | None) -> Loaded:
+        return self._load(connection, today)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 
 import pandas as pd
 
@@ -12,8 +12,8 @@ from tandem.engine.conditions.checks import duration_problems
 from tandem.engine.conditions.schema import PATIENT, SITE, Condition
 from tandem.engine.records.cache import RecordCache, Snapshot
 from tandem.engine.records.courses import Courses, find_courses
+from tandem.engine.records.reloading import Loading, loaded
 from tandem.engine.store.conditions import stored_condition
-from tandem.engine.store.consultations import load_visits
 from tandem.engine.store.database import Store
 from tandem.engine.store.sql import Connection, run
 from tandem.engine.store.trials import load_trials
@@ -29,6 +29,17 @@ class Records(Snapshot):
     model_cache: ModelCache
     self_check: str | None = None  # as JSON, for the therapy tool to read
     trials: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
+    loading: Loading | None = field(default=None, repr=False)
+
+    def hardly_differs_from(self, earlier: "Records", patient: str) -> bool:
+        """Whether a large clinic has had nothing but a few saves, all about other patients."""
+        return self is earlier or bool(
+            self.loading
+            and earlier.loading
+            and (self.loading.series, self.today) == (earlier.loading.series, earlier.today)
+            and self.trials.equals(earlier.trials)
+            and self.visits_of(patient).equals(earlier.visits_of(patient))
+        )
 
     @cached_property
     def courses(self) -> Courses:
@@ -50,12 +61,28 @@ class Records(Snapshot):
         return Ids(self.visits[PATIENT].unique())
 
 
-def condition_cache(store: Store, name: str) -> RecordCache[Records]:
-    def load(connection: Connection, today: date) -> Records:
-        stored = stored_condition(connection, name)
-        visits = load_visits(connection, stored.condition)
-        self_check = run(connection, "select_verdict", condition=name).fetchall()[0][0]
-        models, trials = store.model_cache(stored), load_trials(connection, name)
-        return Records(stored.condition, stored.revision, today, visits, models, self_check, trials)
+class ConditionCache(RecordCache[Records]):
+    def _read(self, connection: Connection, today: date, earlier: Records | None) -> Records:
+        return _records(self.store, self.name, connection, today, earlier)
 
-    return RecordCache(store, name, load)
+
+def condition_cache(store: Store, name: str) -> RecordCache[Records]:
+    return ConditionCache(store, name, partial(_records, store, name))
+
+
+def _records(
+    store: Store, name: str, connection: Connection, today: date, earlier: Records | None = None
+) -> Records:
+    stored = stored_condition(connection, name)
+    is_alike = earlier and earlier.condition == stored.condition
+    found = loaded(connection, stored.condition, earlier.loading if earlier and is_alike else None)
+    return Records(
+        stored.condition,
+        stored.revision,
+        today,
+        found.visits,
+        store.model_cache(stored),
+        run(connection, "select_verdict", condition=name).fetchall()[0][0],
+        load_trials(connection, name),
+        found,
+    )

@@ -7,7 +7,7 @@ from datetime import datetime
 
 import pandas as pd
 
-from tandem.engine.store.sql import Connection, now, run
+from tandem.engine.store.sql import Connection, changed_rows, now, run
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,16 @@ def record(connection: Connection, account: str, event: Event | Callable[[], Eve
     """A function gives the event of a write whose counts are known only at its end."""
     event = event if isinstance(event, Event) else event()
     run(connection, "insert_audit", now=now(), account=account, **vars(event))
+
+
+def length(connection: Connection) -> int:
+    return changed_rows(connection, "select_event_count")
+
+
+def take_over(connection: Connection, other: Connection, known: int) -> None:
+    """Adds the events that `other` has after its first `known` ones."""
+    for happened_at, account, *event in run(other, "select_later_events", known=known).fetchall():
+        run(connection, "insert_audit", now=happened_at, account=account, **vars(Event(*event)))
 
 
 def trail(connection: Connection, most: int | None = None) -> pd.DataFrame:

@@ -2,12 +2,16 @@
 
 import glob
 import os
+import shutil
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
+from time import time_ns
+from uuid import uuid4
+from weakref import finalize
 
 import duckdb
 from platformdirs import user_data_path
@@ -19,6 +23,9 @@ from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import StoredCondition
 from tandem.engine.store.models import FileModelCache
 from tandem.engine.store.sql import Connection
+
+# In nanoseconds. On some file systems, two writes this close together get the same time.
+COARSEST_FILE_TIME = 2_000_000_000
 
 
 def store_path(chosen: Path | None = None) -> Path:
@@ -46,6 +53,15 @@ class Store(ABC):
         with self.writing(event):
             pass
 
+    @property
+    def source(self) -> "Store":
+        """The store whose rows these are: this one, unless it shares another's."""
+        return self
+
+    def settled_stamp(self) -> object:
+        """While it stays the same, so does all in the store. None where that cannot be told."""
+        return None
+
 
 class FileStore(Store):
     """Holds the file only while it works on it, so that the app and commands take turns."""
@@ -59,7 +75,7 @@ class FileStore(Store):
             with MemoryStore().reading() as nothing_stored:
                 yield nothing_stored
             return
-        with files.turn_at(self.path):
+        with files.readers_turn(self.path):
             with files.connect(self.path, read_only=True) as connection:
                 if not migrations.pending(connection):
                     yield connection
@@ -77,6 +93,28 @@ class FileStore(Store):
             yield connection
             audit.record(connection, self.account(), event)
 
+    @contextmanager
+    def writing_aside(self, event: Event | Callable[[], Event]) -> Iterator[Connection]:
+        """For a long write. It changes a copy, so that readers go on until the copy is whole."""
+        with (
+            files.writers_turn(self.path),
+            ExitStack() as last_step,
+            files.staged(self.path) as draft,
+        ):
+            known_events = self._copy_to(draft)
+            with files.connect(draft) as connection:
+                with _transaction(connection):
+                    yield connection
+                connection.checkpoint()
+                last_step.enter_context(files.readers_turn(self.path))
+                with files.connect(self.path, read_only=True) as live:
+                    audit.take_over(connection, live, known_events)
+                audit.record(connection, self.account(), event)
+
+    def note(self, event: Event) -> None:
+        with files.readers_turn(self.path), self.open_for_writing() as connection:
+            audit.record(connection, self.account(), event)
+
     def model_cache(self, source: StoredCondition) -> ModelCache:
         return FileModelCache(self.path, source)
 
@@ -86,17 +124,19 @@ class FileStore(Store):
 
     def stamp(self) -> object:
         """Differs after any write. It takes no turn at the store."""
-        stamps = []
-        for path in (self.path, files.beside(self.path, "wal")):
-            with suppress(FileNotFoundError):
-                status = path.stat()
-                stamps.append((status.st_ino, status.st_mtime_ns, status.st_size))
-        return stamps
+        return files.stamp(self.path)
+
+    def settled_stamp(self) -> object:
+        stamp = files.stamp(self.path)
+        return stamp if stamp and time_ns() - max(stamp)[0] > COARSEST_FILE_TIME else None
 
     def has_changed(self, since: datetime, names: list[str], patient: str | None) -> bool | None:
         """For one patient's screen or, with None, for a list. None while the store is busy."""
         try:
-            with files.turn_at(self.path, wait=0), files.connect(self.path, True) as connection:
+            with (
+                files.readers_turn(self.path, wait=0),
+                files.connect(self.path, True) as connection,
+            ):
                 return audit.has_changes(connection, since, names, patient)
         except DamagedStoreError:
             return True
@@ -113,9 +153,23 @@ class FileStore(Store):
             with self.reading() as nothing_stored:
                 yield nothing_stored
             return
-        with files.turn_at(self.path), self.open_for_writing() as connection:
-            connection.begin()
-            yield connection
+        with files.writers_turn(self.path):
+            try:
+                self._copy_to(draft := files.beside(self.path, files.DRAFT))
+                with files.connect(draft) as connection:
+                    connection.begin()
+                    yield connection
+            finally:
+                files.discard_draft(self.path)
+
+    def _copy_to(self, draft: Path) -> int:
+        """Returns the length of the audit trail."""
+        with files.readers_turn(self.path):
+            with self.open_for_writing() as connection:
+                connection.checkpoint()
+                known_events = audit.length(connection)
+            shutil.copyfile(self.path, draft)
+        return known_events
 
     @contextmanager
     def open_for_writing(self) -> Iterator[Connection]:
@@ -137,11 +191,22 @@ class FileStore(Store):
 class MemoryStore(Store):
     """A store that ends with the process, and so keeps no audit trail."""
 
-    def __init__(self) -> None:
-        self._turn = threading.Lock()
-        self._database = duckdb.connect(config=files.CONFIG | {"temp_directory": ""})
-        migrations.migrate(self._database)
+    def __init__(self, original: "MemoryStore | None" = None) -> None:
+        """With `original`, it starts as a copy of that."""
+        self._turn, self._name = threading.Lock(), "memory"
         self._model_caches: dict[str, ModelCache] = {}
+        self._database: Connection
+        if original is None:
+            self._database = duckdb.connect(config=files.CONFIG | {"temp_directory": ""})
+            migrations.migrate(self._database)
+            return
+        self._name = f"copy_{uuid4().hex}"
+        with original.reading() as connection:
+            self._database = original._database.cursor()
+            connection.execute(f"ATTACH ':memory:' AS {self._name} (COMPRESS)")
+            connection.execute(f"COPY FROM DATABASE {original._name} TO {self._name}")
+            connection.execute(f"CHECKPOINT {self._name}")
+        finalize(self, self._database.execute, f"DETACH {self._name}").atexit = False
 
     def model_cache(self, source: StoredCondition) -> ModelCache:
         return self._model_caches.setdefault(source.name, ModelCache())
@@ -149,7 +214,7 @@ class MemoryStore(Store):
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         with self._turn, self._database.cursor() as connection:
-            yield connection
+            yield connection.execute(f"USE {self._name}")
 
     @contextmanager
     def writing(self, event: Event | Callable[[], Event]) -> Iterator[Connection]:

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ CONFIG: dict[str, Any] = {
 }
 # Past this, a large import spills beside the store. Each thread needs a share of it.
 LIMITS: dict[str, Any] = {"memory_limit": "1GB", "threads": 4}
+DRAFT = "tandem-part"
 WAIT_SECONDS, POLL_SECONDS = 120.0, 0.02
 # DuckDB has no error class for a file that another program holds.
 BUSY_WORDINGS = ("Could not set lock", "already open in", "used by another process")
@@ -44,13 +45,37 @@ def beside(path: Path, suffix: str) -> Path:
 
 
 @contextmanager
-def turn_at(path: Path, wait: float = WAIT_SECONDS) -> Iterator[None]:
+def turn_at(path: Path) -> Iterator[None]:
+    """For a change to the store."""
+    with writers_turn(path), readers_turn(path):
+        yield
+
+
+@contextmanager
+def writers_turn(path: Path, wait: float = WAIT_SECONDS) -> Iterator[None]:
+    """Keeps other writers out, while readers go on. Its holder may build a draft of the store."""
+    with _locked(path, "write-lock", wait):
+        discard_draft(path)
+        yield
+
+
+@contextmanager
+def readers_turn(path: Path, wait: float = WAIT_SECONDS) -> Iterator[None]:
     """DuckDB's own lock would not do: it ends with the connection, and a file can be replaced."""
+    with _locked(path, "lock", wait):
+        # A killed process can leave spilled rows or a draft, with patients in them.
+        shutil.rmtree(beside(path, "tandem-spill"), ignore_errors=True)
+        with suppress(StoreError), writers_turn(path, wait=0):
+            pass
+        yield
+
+
+@contextmanager
+def _locked(path: Path, suffix: str, wait: float) -> Iterator[None]:
     # DuckDB makes the store, its log and its spill files itself; this keeps them all private.
     os.umask(0o077)
     try:
-        with FileLock(beside(path, "lock")).acquire(wait, POLL_SECONDS):
-            discard_draft(path)
+        with FileLock(beside(path, suffix)).acquire(wait, POLL_SECONDS):
             yield
     except (OSError, duckdb.Error) as error:
         if is_damage(error):
@@ -80,7 +105,7 @@ def connect(path: Path, read_only: bool = False) -> Connection:
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """A place to build a database, which then takes the place of `path` whole or not at all."""
-    draft = beside(path, "tandem-part")
+    draft = beside(path, DRAFT)
     discard_draft(path)
     try:
         yield draft
@@ -94,11 +119,19 @@ def staged(path: Path) -> Iterator[Path]:
 
 
 def discard_draft(path: Path) -> None:
-    """A killed process can leave a draft or spilled rows, with patients in them."""
-    for suffix in ("tandem-part", "tandem-part.wal"):
+    for suffix in (DRAFT, f"{DRAFT}.wal"):
         beside(path, suffix).unlink(missing_ok=True)
-    for suffix in ("tandem-spill", "tandem-part.tandem-spill"):
-        shutil.rmtree(beside(path, suffix), ignore_errors=True)
+    shutil.rmtree(beside(path, f"{DRAFT}.tandem-spill"), ignore_errors=True)
+
+
+def stamp(path: Path) -> tuple[tuple[int, int, int], ...]:
+    """Of the file and its log: when each was changed, which file it is, and its size."""
+    stamps = []
+    for part in (path, beside(path, "wal")):
+        with suppress(FileNotFoundError):
+            status = part.stat()
+            stamps.append((status.st_mtime_ns, status.st_ino, status.st_size))
+    return tuple(stamps)
 
 
 def copy_database(connection: Connection, target: Path, schema_only: bool = False) -> None:

@@ -7,7 +7,7 @@ from tandem.engine.records import Records, value_problems
 from tandem.pages import markup, patient_form, visit_form
 from tandem.pages.binding import bound
 from tandem.pages.condition_workspace import THERAPY, ConditionWorkspace, choose_patient
-from tandem.pages.consultation import clinician, decision, options, record
+from tandem.pages.consultation import decision, options, record
 from tandem.pages.consultation.session import PATIENTS_STEPS, ConsultationSession, Step
 from tandem.pages.conversation import steps
 from tandem.pages.language_choice import choose_language
@@ -63,6 +63,8 @@ def _with_estimates(
     elif session.step is Step.DECISION:
         decision.render(workspace.cache, records, session, patient_options)
     else:
+        from tandem.pages.consultation import clinician  # its charts are slow to import
+
         clinician.render(workspace, session, patient_options)
 
 

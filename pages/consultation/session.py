@@ -61,7 +61,7 @@ class ConsultationSession(VisitSession[Records]):
         self.outcomes: dict[date | None, OutcomeDraft] = {}
         self._predecessor = predecessor
         self._alerts: tuple[object, list[Message]] | None = None
-        self._patient_options: tuple[object, PatientOptions] | None = None
+        self._patient_options: tuple[tuple, Records, PatientOptions] | None = None
 
     @property
     def words(self) -> Words:
@@ -116,14 +116,20 @@ class ConsultationSession(VisitSession[Records]):
         return self._alerts[1]
 
     def patient_options(self, records: Records) -> PatientOptions:
-        visit = self.visit
-        asked = (records, visit.patient, visit.day, dict(visit.values), self.at)
-        if self._patient_options is None or self._patient_options[0] != asked:
-            if self._patient_options:
-                self.preferences = []  # their questions came from figures that no longer hold
-            visits = visit.with_history(self.visit.stored_in(records))
-            self._patient_options = (
-                asked,
-                PatientOptions(recommender_of(records, self.at), visits, cautions(records)),
-            )
-        return self._patient_options[1]
+        """A colleague's save in a large clinic neither moves the figures nor costs a wait."""
+        visit, known = self.visit, self._patient_options
+        asked = (visit.patient, visit.day, dict(visit.values), self.at, records.self_check)
+        if known and known[0] == asked and records.hardly_differs_from(known[1], visit.patient):
+            return known[2]
+        visits = visit.with_history(visit.stored_in(records))
+        found = PatientOptions(recommender_of(records, self.at), visits, cautions(records))
+        if known:
+            # The answers hold for as long as the patient's details do.
+            is_same = known[0][:-1] == asked[:-1]
+            self.preferences = [
+                answer
+                for answer in self.preferences
+                if is_same and found.elicitation.knows(answer[0])
+            ]
+        self._patient_options = asked, records, found
+        return found

@@ -8,7 +8,7 @@ from tandem.data.goals import simulate as goals
 from tandem.engine.conditions.loading import built_in_source, parse_condition
 from tandem.engine.goals.planning import Plan
 from tandem.engine.goals.storing import import_goals
-from tandem.engine.io.onboarding import drafting
+from tandem.engine.io.onboarding import mapping
 from tandem.engine.store.database import FileStore
 from tests.support.helpers import PSORIASIS, ROOT, TODAY, ago
 
@@ -104,7 +104,7 @@ def test_a_word_that_several_options_list_is_no_brand(terminal):
     assert (
         terminal("import", "psoriasis", terminal.file("patient,option\nP,biosimilars\n")).code == 2
     )
-    assert drafting.options_mentioned(PSORIASIS, "Metoject 15mg s.c.") == ["mtx"]
+    assert mapping.options_mentioned(PSORIASIS, "Metoject 15mg s.c.") == ["mtx"]
 
 
 def test_a_brand_that_was_stored_as_an_option_gets_its_drugs_rules(terminal):
@@ -116,8 +116,8 @@ def test_a_brand_that_was_stored_as_an_option_gets_its_drugs_rules(terminal):
 
 
 def test_an_option_added_on_the_data_page_is_marked_until_it_is_reviewed(terminal):
-    source = drafting.mapped_source(
-        built_in_source("psoriasis"), PSORIASIS, [], {}, {"option": {"Newmab": drafting.NEW_OPTION}}
+    source = mapping.mapped_source(
+        built_in_source("psoriasis"), PSORIASIS, [], {}, {"option": {"Newmab": mapping.NEW_OPTION}}
     )
     row = pregnant_on(terminal, source, "Newmab").loc["newmab"]
     assert (row["rules"], "Nobody has reviewed" in row["reasons"]) == ("check", True)

@@ -77,6 +77,10 @@ class Elicitation:
         found = dict(zip(self._criteria, (top * mean / mean.max()).round(1).tolist(), strict=True))
         return {key: found.get(key, 0.0) for key in self._all}
 
+    def knows(self, question: TradeOff) -> bool:
+        """False for one about an option or a criterion that no longer has its figures."""
+        return {*question.options} <= {*self._options} and {*question.criteria} <= {*self._criteria}
+
     def better(self, question: TradeOff, criterion: str) -> int:
         """Which of its two options does better in it: 0 or 1."""
         return int(self._difference(question)[self._criteria.index(criterion)] < 0)

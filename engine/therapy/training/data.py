@@ -1,6 +1,7 @@
 """What the records hold for a method to learn from."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 from functools import cached_property, partial
 
@@ -20,7 +21,7 @@ from tandem.engine.therapy.training.characteristics import (
     characteristic_rows,
     differences,
 )
-from tandem.engine.therapy.training.support import Support
+from tandem.engine.therapy.training.support import CodedStarts, Support
 
 LONG_TERM, MANY_UNKNOWN = 365, 0.1
 
@@ -104,8 +105,17 @@ class TrainingData:
     @cached_property
     def _clinic_support(self) -> dict[str, Support]:
         """Of all patients as if on the first option: a figure from trials takes their level."""
-        starts = self.characteristics.assign(**{OPTION: next(iter(self.condition.options))})
-        return {key: Support(self.condition, starts[known]) for key, known in self.is_known.items()}
+        return self._support_of(replace(self._coded, options=0 * self._coded.options))
+
+    @cached_property
+    def _coded(self) -> CodedStarts:
+        return CodedStarts.of(self.condition, self.starts)
+
+    def _support_of(self, starts: CodedStarts) -> dict[str, Support]:
+        return {
+            key: Support(self.condition, starts, is_known.to_numpy(bool))
+            for key, is_known in self.is_known.items()
+        }
 
     @cached_property
     def backing(self) -> dict[str, Backing]:
@@ -152,10 +162,7 @@ class TrainingData:
 
     @cached_property
     def support(self) -> dict[str, Support]:
-        return {
-            key: Support(self.condition, self.characteristics[is_known])
-            for key, is_known in self.is_known.items()
-        }
+        return self._support_of(self._coded)
 
     @cached_property
     def unknown_outcomes(self) -> dict[str, np.ndarray]:
@@ -268,7 +275,11 @@ class TrainingData:
         # A cohort that is left out as a whole says nothing of those who are kept.
         left_out = rows.loc[self.courses.one_sided[key], DATE]
         is_due &= ~(rows[DATE] >= left_out.min()) | (key in self.times)
-        state = rows[[OPTION, PATIENT]].assign(due=is_due, known=self.is_known[key])
-        people = state.groupby([OPTION, PATIENT]).any()
-        counts = (people["due"] & ~people["known"]).groupby(OPTION).sum()
-        return counts.reindex(list(self.condition.options), fill_value=0).to_numpy(dtype=int)
+        coded, count = self._coded, len(self.condition.options)
+        due, known = np.zeros((2, coded.patients.max(initial=0) + 1, count + 1), bool)
+        for marks, holds in (
+            (due, is_due.to_numpy(bool)),
+            (known, self.is_known[key].to_numpy(bool)),
+        ):
+            marks[coded.patients[holds], coded.options[holds]] = True
+        return (due & ~known).sum(axis=0)[:count]

@@ -1,6 +1,7 @@
 """Whether the patients behind an estimate are enough, and anything like this patient."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,33 +15,55 @@ from tandem.engine.therapy.training.characteristics import LINE_LABEL
 EXPECTED_IF_BY_CHANCE = 10
 
 
+@dataclass(frozen=True)
+class CodedStarts:
+    """Starts as numbers, which count much faster than texts. An undeclared option is −1."""
+
+    options: np.ndarray
+    patients: np.ndarray
+    values: dict[str, np.ndarray]
+
+    @classmethod
+    def of(cls, condition: Condition, starts: DecisionPoints) -> "CodedStarts":
+        given, names = pd.factorize(starts.rows[OPTION])
+        return cls(
+            pd.Index(condition.options).get_indexer(names)[given],
+            pd.factorize(starts.rows[PATIENT])[0],
+            _numbers(condition, starts),
+        )
+
+
 class Support:
     """For the starts that have an outcome of one aspect."""
 
-    def __init__(self, condition: Condition, starts: pd.DataFrame) -> None:
-        self._attributes, options = condition.predictors, list(condition.options)
-        on_option = starts.groupby(OPTION)
-        self.patients = on_option[PATIENT].nunique().reindex(options, fill_value=0).to_numpy()
+    def __init__(self, condition: Condition, starts: CodedStarts, is_known: np.ndarray) -> None:
+        self._condition, count = condition, len(condition.options)
+        rows = np.flatnonzero(is_known)
+        given = starts.options[rows]
+        pairs = pd.unique(starts.patients[rows] * count + given)
+        self.patients = np.bincount(pairs % count, minlength=count)
+
+        def counts(key: str, states: int) -> np.ndarray:
+            """Starts by state and option."""
+            cells = np.nan_to_num(starts.values[key][rows], nan=states).astype(int) * count + given
+            return np.bincount(cells, minlength=(states + 1) * count).reshape(-1, count)[:states]
+
         # Per number: each option's lowest and highest value, and how far beyond is still near.
         self._ranges: dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
         # Per other attribute, by state and option: whether nobody had it, and not by chance.
         self._unseen: dict[str, tuple[np.ndarray, np.ndarray]] = {}
-        for key, attribute in self._attributes.items():
+        for key, attribute in condition.predictors.items():
             if attribute.type == "number":
-                seen = on_option[key].agg(["min", "max", "count"]).reindex(options)
-                low, high, count = seen.where(seen["count"] >= SMALLEST_GROUP).to_numpy(float).T
-                # The range of a few patients understates that of their kind.
-                reach = np.fmax((high - low) * (0.5 + 5 / count), starts[key].std() / 2)
-                self._ranges[key] = low, high, reach
+                self._ranges[key] = _range(starts.values[key][rows], given, count)
             else:
-                seen = _counts(starts, starts[key], attribute.states, options)
+                seen = counts(key, len(attribute.states))
                 expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / max(seen.sum(), 1)
                 # Where everyone in the records is alike in this, they say nothing about others.
                 if (seen.sum(axis=1) > 0).sum() == 1 and attribute.type != "flag":
                     expected = np.broadcast_to(seen.sum(axis=0), seen.shape)
                 unseen = (seen == 0) & (seen.sum(axis=0) >= SMALLEST_GROUP)
                 self._unseen[key] = unseen, unseen & (expected >= EXPECTED_IF_BY_CHANCE)
-        seen = _counts(starts, starts[LINE] > 0, [False, True], options)
+        seen = counts(LINE, 2)
         unseen = (seen == 0) & (seen.sum(axis=0) >= SMALLEST_GROUP) & seen[1].any()
         # An option given in both lines tells the line's effect from the other options' effects.
         is_bridged = (seen.min(axis=0) >= SMALLEST_GROUP).any()
@@ -51,12 +74,8 @@ class Support:
 
     def gaps(self, questions: DecisionPoints) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
         """Per attribute: its label and, by question and option, outside and far outside."""
-        characteristics = {
-            key: (attribute.label, attribute.as_numbers(questions.rows[key]))
-            for key, attribute in self._attributes.items()
-        }
-        characteristics[LINE] = LINE_LABEL, np.minimum(questions.earlier_counts, 1.0)
-        for key, (label, values) in characteristics.items():
+        for key, values in _numbers(self._condition, questions).items():
+            label = LINE_LABEL if key == LINE else self._condition.attributes[key].label
             if key in self._ranges:
                 low, high, reach = self._ranges[key]
                 beyond = np.maximum(low - values[:, None], values[:, None] - high)
@@ -67,9 +86,24 @@ class Support:
                 yield label, unseen[states] & known, remote[states] & known
 
 
-def _counts(
-    starts: pd.DataFrame, values: pd.Series, states: Sequence, options: list[str]
-) -> np.ndarray:
-    """Starts by state and option."""
-    counts = starts.groupby([values, OPTION]).size().unstack(fill_value=0)
-    return counts.reindex(index=states, columns=options, fill_value=0).to_numpy()
+def _numbers(condition: Condition, points: DecisionPoints) -> dict[str, np.ndarray]:
+    numbers = {
+        key: attribute.as_numbers(points.rows[key])
+        for key, attribute in condition.predictors.items()
+    }
+    return numbers | {LINE: np.minimum(points.earlier_counts, 1.0)}
+
+
+def _range(
+    values: np.ndarray, given: np.ndarray, options: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    is_known = ~np.isnan(values)
+    values, given = values[is_known], given[is_known]
+    low, high = np.full(options, np.inf), np.full(options, -np.inf)
+    np.minimum.at(low, given, values)
+    np.maximum.at(high, given, values)
+    count = np.bincount(given, minlength=options)
+    low, high, count = np.where(count >= SMALLEST_GROUP, [low, high, count], np.nan)
+    spread = values.std(ddof=1) if len(values) > 1 else np.nan
+    # The range of a few patients understates that of their kind.
+    return low, high, np.fmax((high - low) * (0.5 + 5 / count), spread / 2)

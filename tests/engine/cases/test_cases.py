@@ -20,7 +20,7 @@ from tandem.engine.cases.scoring import cross_validated
 from tandem.engine.cases.similarities import SIMILARITIES
 from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.variables import Attribute
-from tandem.engine.io.importing import import_visits
+from tandem.engine.records.demo import import_visits
 from tandem.engine.records.editing import ConflictError
 from tandem.engine.records.visit import Visit
 from tests.support.boards import share_coverage

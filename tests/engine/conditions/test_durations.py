@@ -68,7 +68,8 @@ def test_a_period_that_cannot_be_read_whole_is_refused(terminal, text):
 def test_a_condition_stored_with_such_a_period_opens_and_says_so(terminal, stored):
     terminal.load(cohort(40))
     with duckdb.connect(terminal.store) as connection:
-        connection.execute("UPDATE conditions SET source = ?", [with_period(stored)])
+        for table in ("conditions", "condition_versions"):
+            connection.execute(f"UPDATE {table} SET source = ?", [with_period(stored)])
 
     ran = terminal("recommend", "asthma", terminal.file(cohort(1), "new.csv"), "--format=csv")
     assert ran.table["rank"].notna().all()

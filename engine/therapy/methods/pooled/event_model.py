@@ -21,7 +21,7 @@ from tandem.engine.therapy.methods.pooled.hazard import (
     hazard_link,
 )
 from tandem.engine.therapy.methods.pooled.likelihood import Response
-from tandem.engine.therapy.methods.pooled.links import HazardLink, Link
+from tandem.engine.therapy.methods.pooled.links import HazardLink, Link, stored_link
 from tandem.engine.therapy.methods.pooled.model import PooledModel
 from tandem.engine.therapy.methods.pooled.terms import Reach
 from tandem.engine.therapy.methods.pooled.transfer import Transfer
@@ -58,6 +58,7 @@ class EventModel(PooledModel):
             SEARCHED_AT
         )
         self._typical = _typical_of_skewed(condition, starts.rows)
+        self._given = pd.Index(condition.options).get_indexer(starts.rows[OPTION])
         super().__init__(
             condition,
             aspect,
@@ -109,14 +110,36 @@ class EventModel(PooledModel):
         layout = learn_design(self._condition, starts)
         design = PatientDesign(self._condition, layout)
         columns = _drifting(design, design.linear(starts))
-        given = pd.Index(self._condition.options).get_indexer(starts.rows[OPTION])
-        link = hazard_link(self._times, self._searched_day)
+        given, link = self._given, hazard_link(self._times, self._searched_day)
         values = exposures_and_events(link, self._times, given)
         may_drift = ~np.isin(layout["sources"], (DATE, SITE)) & (self._reach is not Reach.NOTHING)
         drifts = _drifts(columns, may_drift, given, values, link)
-        values[:, 0] *= np.exp(np.outer(columns @ drifts, link.trends @ link.drift))
-        self._response = Response(link, values, HazardLikelihood, None)
-        return super()._learn(starts, outcomes) | {"drifts": drifts}
+        self._response = _drifted(link, values, columns @ drifts)
+        return super()._learn(starts, outcomes) | {"drifts": drifts, "skewed": self._skewed}
+
+    @property
+    def _skewed(self) -> np.ndarray:
+        """By attribute, its typical value if it is compressed, and else 0."""
+        return np.array([self._typical.get(key, 0.0) for key in self._condition.predictors])
+
+    def _recorded(self, outcomes: np.ndarray) -> np.ndarray:
+        return np.c_[self._times.days, self._times.endings]
+
+    def _for_update(
+        self, learned: Arrays, starts: DecisionPoints, recorded: np.ndarray
+    ) -> tuple[np.ndarray, Response] | None:
+        link, starts = cast(HazardLink, stored_link(learned)), self._compressed(starts)
+        is_alike = np.allclose(learned["skewed"], self._skewed, rtol=0.01, atol=0)
+        if recorded[:, 0].max() > link.days[-1] or not is_alike:
+            return None
+        # After a competing event, a course's exposure depends on how long the others were followed.
+        days, endings = np.r_[recorded, self._recorded(recorded)].T
+        given = pd.Index(self._condition.options).get_indexer(starts.rows[OPTION])
+        times = EventTimes(days, endings.astype(self._times.endings.dtype))
+        values = exposures_and_events(link, times, np.r_[given, self._given])[: len(starts)]
+        design = PatientDesign(self._condition, learned)
+        drift = _drifting(design, design.linear(starts)) @ learned["drifts"]
+        return self._design(learned, starts), _drifted(link, values, drift)
 
     def _transfer(self, prior: TrialPrior, link: Link) -> Transfer:
         return Transfer.of_share(prior, replace(cast(HazardLink, link), day=self._period))
@@ -124,6 +147,11 @@ class EventModel(PooledModel):
     def _candidates(self, groundwork: Groundwork, outcomes: np.ndarray) -> list[Searched]:
         searched = groundwork.search(Response.bounded(outcomes, 0, 1))
         return [replace(searched, response=self._response)]
+
+
+def _drifted(link: HazardLink, values: np.ndarray, drift: np.ndarray) -> Response:
+    values[:, 0] *= np.exp(np.outer(drift, link.trends @ link.drift))
+    return Response(link, values, HazardLikelihood, None)
 
 
 def _typical_of_skewed(condition: Condition, rows: pd.DataFrame) -> dict[str, float]:

@@ -20,6 +20,7 @@ from tandem.engine.therapy.methods.pooled.model import PooledModel
 from tandem.engine.therapy.methods.pooled.predictive import standard_normals
 from tandem.engine.therapy.methods.pooled.terms import Reach
 from tandem.engine.therapy.methods.pooled.trial_model import TrialModel
+from tandem.engine.therapy.methods.pooled.updating import KeptFit
 from tandem.engine.therapy.training.backing import TRIALS_WORTH, Backing
 from tandem.engine.therapy.training.data import TrainingData
 
@@ -71,14 +72,14 @@ class Pooled:
             make: Callable[..., PooledModel]
             if aspect in training.times:
                 times = training.times[aspect][courses]
-                recorded: object = times.days, times.endings
                 make = partial(EventModel, times=times, day=training.aspects[aspect].period_days)
             else:
-                recorded = outcomes = training.evidence[aspect].to_numpy()[courses]
+                outcomes = training.evidence[aspect].to_numpy()[courses]
                 make = partial(
                     PooledModel, outcomes=band.holds(outcomes).astype(float) if band else outcomes
                 )
-            inputs = self._condition.meaning, training.start_digests[courses], recorded, prior
+            slot = f"{self._slot} {aspect} {band and (band.low, band.high)}"
+            basis = self._condition.meaning, prior
             self._models[aspect, band] = make(
                 self._condition,
                 aspect,
@@ -87,11 +88,7 @@ class Pooled:
                 unknown=self._unknown_shares(aspect, band),
                 prior=prior,
                 reach=self._reach,
-                recall=partial(
-                    self._model_cache.recall,
-                    f"{self._slot} {aspect} {band and (band.low, band.high)}",
-                    inputs,
-                ),
+                kept=KeptFit(self._model_cache, slot, basis, training, courses),
             )
         model = self._models[aspect, band]
         return model if model.converged else None

@@ -5,7 +5,6 @@
 g is a link (links.py) and x a row of the design (columns.py). See docs/methods/therapy.md.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -25,11 +24,12 @@ from tandem.engine.therapy.methods.pooled.design import PatientDesign, learn_des
 from tandem.engine.therapy.methods.pooled.groundwork import Groundwork, SampledCourses, Searched
 from tandem.engine.therapy.methods.pooled.history import HistoryDesign
 from tandem.engine.therapy.methods.pooled.likelihood import Response, quadratic
-from tandem.engine.therapy.methods.pooled.links import CurvedLink, Link
+from tandem.engine.therapy.methods.pooled.links import CurvedLink, Link, stored_link
 from tandem.engine.therapy.methods.pooled.regression import Regression, fit_regression
 from tandem.engine.therapy.methods.pooled.terms import Reach, Role, Term
 from tandem.engine.therapy.methods.pooled.transfer import MARGIN, Transfer
 from tandem.engine.therapy.methods.pooled.tree import Tree
+from tandem.engine.therapy.methods.pooled.updating import KeptFit, response_under
 from tandem.engine.therapy.training.backing import TRIALS_WORTH
 
 QUESTIONS_PER_BATCH = 1000
@@ -53,7 +53,7 @@ class PooledModel:
         shares: bool,
         unknown: np.ndarray,
         reach: Reach,
-        recall: Callable[[Callable[[], Arrays]], Arrays],
+        kept: KeptFit,
         prior: TrialPrior | None = None,
     ) -> None:
         """`starts` have a declared option and a known outcome: from 0 to 1 if `shares`.
@@ -80,7 +80,13 @@ class PooledModel:
             reached = np.r_[outcomes, self._here - prior.unit, self._here + prior.unit]
             self._observed = reached.min(), reached.max()
 
-        self._learned = learned = recall(lambda: self._learn(starts, outcomes))
+        self._learned = learned = kept.recall(
+            repr(self._history.terms),
+            self._recorded(outcomes),
+            lambda: self._learn(starts, outcomes),
+            self._tree,
+            self._for_update,
+        )
         self._latest: tuple[DecisionPoints, tuple[np.ndarray, ...]] | None = None
         self._columns = Columns(condition, self._history, learned)
         self._regression = Regression(self._tree, learned)
@@ -205,6 +211,24 @@ class PooledModel:
         """A patient's courses repeat what they tell of the outlook, but not of the differences."""
         shared = self._regression.shared_covariance(self._sizes / self._sizes.sum())
         return (self._design_effect - 1) * shared
+
+    def _recorded(self, outcomes: np.ndarray) -> np.ndarray:
+        return outcomes[:, None]
+
+    def _for_update(
+        self, learned: Arrays, starts: DecisionPoints, recorded: np.ndarray
+    ) -> tuple[np.ndarray, Response] | None:
+        response = response_under(stored_link(learned), recorded[:, 0])
+        return (self._design(learned, starts), response) if response else None
+
+    def _design(self, learned: Arrays, starts: DecisionPoints) -> np.ndarray:
+        columns = Columns(self._condition, self._history, learned)
+        given = pd.Index(self._condition.options).get_indexer(starts.rows[OPTION])
+        return columns.joined(
+            columns.patient.for_training(columns.patient.linear(starts)),
+            self._history.columns(starts, given[None])[0],
+            self._history.weights(starts),
+        )
 
     def _learn(self, starts: DecisionPoints, outcomes: np.ndarray) -> Arrays:
         layout = learn_design(self._condition, starts)

@@ -195,6 +195,7 @@ def fit_regression(
         **widened,
         "means": np.array([posterior.mean(option) for option in range(len(designs))]),
         "precisions": precisions,
+        "noise": noise,
         "freedom": np.array(np.inf if link.shapes else freedom),
         "converged": np.array(converged),
     }
