@@ -40,7 +40,7 @@ class CaseMethods(StoreBase):
             table = board.table(visits, method, selection)
             self._note(*notes, say("cases.practice"))
         elif show == "accuracy":
-            table = board.accuracy(selection)[0].copy()
+            table = board.accuracy(selection, self.on_progress)[0].copy()
         elif show == "decisions":
             self._store.note(Event("exported the board's decisions", name))
             table = board.decision_table()

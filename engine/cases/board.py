@@ -16,6 +16,7 @@ from tandem.engine.cases.scoring import cross_validated, paper_score
 from tandem.engine.cases.voting import Ballot, Vote
 from tandem.engine.common.errors import InputError
 from tandem.engine.common.names import folded
+from tandem.engine.common.parallel import Progress
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT
 from tandem.engine.measures.distance import blocks
 from tandem.engine.measures.ranking import ranks
@@ -42,16 +43,16 @@ class Board:
         self.cases = CaseBase.of(records.condition, self._visits, records.today)
         self._ids = self.cases.rows[PATIENT].map(folded).to_numpy(object)
         self._matching = cache(partial(Matching, self.cases))
-        self._accuracy = cache(partial(cross_validated, self.cases))
+        self._accuracy: dict[Selection, tuple[pd.DataFrame, pd.DataFrame]] = {}
 
     @property
     def lacking_data(self) -> Message | None:
         more = SMALLEST_GROUP + 1 - self.cases.people
         return Message("cases.lacking", more=more) if more > 0 else None
 
-    @cached_property
+    @property
     def associations(self) -> list[Association]:
-        return associations(self.cases)
+        return self.cases.derived(associations)
 
     def decisions_for(self, visit: Visit) -> list[BoardDecision]:
         """All of this patient's, the earliest first."""
@@ -154,13 +155,7 @@ class Board:
         return table if condition.rules else table.drop(columns=["rules", "reasons"])
 
     def paper_score(self, selection: Selection) -> Message:
-        inputs = (
-            self.condition.meaning,
-            self.cases.values,
-            self.cases.decided,
-            self.cases.person,
-            selection,
-        )
+        inputs = self.cases.content, selection
         found = self._model_cache.recall(
             "paper's score", inputs, lambda: paper_score(self.cases, selection)
         )
@@ -168,10 +163,16 @@ class Board:
             "cases.score", **{key: float(found[key]) for key in ("coverage", "score", "baseline")}
         )
 
-    def accuracy(self, selection: Selection) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def accuracy(
+        self, selection: Selection, progress: Progress = lambda done, total: None
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """A row per method, and the vote's calibration."""
         self.method("paper", selection)  # refuses a store that is too small
-        return self._accuracy(selection)
+        if selection not in self._accuracy:
+            self._accuracy[selection] = cross_validated(
+                self.cases, selection, model_cache=self._model_cache, progress=progress
+            )
+        return self._accuracy[selection]
 
     @cached_property
     def _vote(self) -> Vote:

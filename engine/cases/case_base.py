@@ -9,6 +9,7 @@ import pandas as pd
 from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.schema import DATE, OPTION, OTHER, PATIENT, Condition
 from tandem.engine.measures.survival import EventTimes
+from tandem.engine.records.cache import Snapshot
 from tandem.engine.records.courses import find_courses
 from tandem.engine.store.consultations import ADVICE
 
@@ -17,7 +18,7 @@ MOST_CASES = 20_000
 
 
 @dataclass(frozen=True)
-class CaseBase:
+class CaseBase(Snapshot):
     """In order of patient and date."""
 
     condition: Condition
@@ -78,11 +79,16 @@ class CaseBase:
         counts = np.bincount(self.decided, minlength=len(self.choices)) + 0.5
         return counts / counts.sum()
 
+    @property
+    def content(self) -> tuple[object, ...]:
+        """All that the methods learn from, as the inputs of a `ModelCache`."""
+        people = pd.factorize(self.person)[0]
+        return self.condition.meaning, len(self.choices), self.values, self.decided, people
+
     def take(self, kept: np.ndarray) -> "CaseBase":
         parts = {
-            key: part[kept]
-            for key, part in vars(self).items()
-            if key not in ("condition", "choices", "times")
+            key: getattr(self, key)[kept]
+            for key in ("rows", "outcomes", "values", "decided", "given", "person")
         }
         return replace(self, **parts, times={key: times[kept] for key, times in self.times.items()})
 

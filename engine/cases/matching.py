@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tandem.engine.cases.association import Selection, associations
+from tandem.engine.cases.association import UNKNOWN, Selection, associations
 from tandem.engine.cases.case_base import CaseBase
 from tandem.engine.cases.voting import Ballot
 
@@ -16,7 +16,7 @@ class Matching:
         self.cases = cases
         self._selected = {
             column: association
-            for column, association in enumerate(associations(cases))
+            for column, association in enumerate(cases.derived(associations))
             if association.is_selected(selection)
         }
 
@@ -25,17 +25,13 @@ class Matching:
         total = np.zeros((len(values), len(self.cases)))
         matches = ~is_same_patient & bool(self._selected)
         for column, association in self._selected.items():
-            asked, stored = (
-                association.states(values[:, [column]]),
-                association.states(self.cases.values[:, column]),
-            )
-            is_common, weights = (
-                np.append(association.is_common, False),
-                association.weights[asked, stored],
-            )
-            is_slight = (weights <= RELEVANT_ABOVE) & is_common[asked] & is_common[stored]
-            matches &= is_slight | ((asked == stored) & (stored >= 0))
-            total += weights
+            asked, stored = (association.states(v[:, column]) for v in (values, self.cases.values))
+            weights, is_common = association.weights, np.append(association.is_common, False)
+            is_slight = (weights <= RELEVANT_ABOVE) & np.outer(is_common, is_common)
+            is_slight[:UNKNOWN, :UNKNOWN] |= np.eye(len(weights) - 1, dtype=bool)
+            # Whole rows are copied much faster than single cells are looked up.
+            matches &= is_slight[:, stored][asked]
+            total += weights[:, stored][asked]
         similarity = np.where(is_same_patient, -np.inf, 1 - total / max(len(self._selected), 1))
         return Ballot.counted(self.cases, similarity, 1.0 * matches, 0)
 

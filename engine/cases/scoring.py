@@ -1,5 +1,7 @@
 """How often each method names the real decision. All is learned inside each split."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,7 @@ from tandem.engine.cases.case_base import CaseBase
 from tandem.engine.cases.matching import Matching
 from tandem.engine.cases.voting import Vote
 from tandem.engine.common.model_cache import Arrays, ModelCache
+from tandem.engine.common.parallel import Progress
 from tandem.engine.measures.calibration import calibration
 from tandem.engine.measures.folds import at_most, patient_folds
 from tandem.engine.measures.ranking import ranks
@@ -31,17 +34,23 @@ def paper_score(cases: CaseBase, selection: Selection) -> Arrays:
 
 
 def cross_validated(
-    cases: CaseBase, selection: Selection, seed: int = 0
+    cases: CaseBase,
+    selection: Selection,
+    seed: int = 0,
+    model_cache: ModelCache | None = None,
+    progress: Progress = lambda done, total: None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     fold, options = patient_folds(cases.person, FOLDS, seed), cases.choices
-    parts, decided = [], []
+    parts, decided, model_cache = [], [], model_cache or ModelCache()
     for number in range(FOLDS):
+        progress(number, FOLDS)
         known, tested = _split(cases, fold == number)
-        methods = [
-            _shares(method, tested)
-            for method in (Vote(known, ModelCache()), Matching(known, selection))
-        ]
-        parts.append([*methods, np.tile(known.base_rates, (len(tested), 1))])
+        # The vote takes nearly all the time, and no selection changes it.
+        by_vote = model_cache.recall(
+            f"cases' fold {number}", (cases.content, seed), partial(_voted, known, tested)
+        )
+        by_rule = _shares(Matching(known, selection), tested)
+        parts.append([by_vote["shares"], by_rule, np.tile(known.base_rates, (len(tested), 1))])
         decided.append(tested.decided)
     shares, got = (
         np.concatenate(parts, axis=1),
@@ -61,6 +70,10 @@ def cross_validated(
 def _split(cases: CaseBase, is_tested: np.ndarray) -> tuple[CaseBase, CaseBase]:
     asked = np.isin(np.arange(len(cases)), at_most(np.flatnonzero(is_tested), MOST_TESTED))
     return cases.take(~is_tested), cases.take(asked)
+
+
+def _voted(known: CaseBase, tested: CaseBase) -> Arrays:
+    return {"shares": _shares(Vote(known, ModelCache()), tested)}
 
 
 def _shares(method: Vote | Matching, tested: CaseBase) -> np.ndarray:

@@ -31,11 +31,9 @@ class Ballot:
     def counted(
         cls, cases: CaseBase, similarity: np.ndarray, votes: np.ndarray, caution: float
     ) -> "Ballot":
-        got = cases.decided[:, None] == np.arange(len(cases.choices))
-        totals = votes @ got + caution * cases.base_rates
-        overall = totals.sum(axis=1, keepdims=True)
-        shares = totals / np.where(overall > 0, overall, np.nan)
-        return cls(similarity, votes, shares, (votes > 0).astype(int) @ got)
+        got = np.eye(len(cases.choices))[cases.decided]
+        counts = ((votes > 0) @ got).astype(int)
+        return cls(similarity, votes, _shares(cases, votes @ got, caution), counts)
 
     def intervals(self, design_effect: float) -> tuple[np.ndarray, np.ndarray]:
         """The ends of each share's 95% interval, as if there were that many times fewer voters."""
@@ -45,13 +43,12 @@ class Ballot:
 
 class Vote:
     def __init__(self, cases: CaseBase, model_cache: ModelCache) -> None:
-        inputs = cases.condition.meaning, cases.values, cases.decided, cases.person
-        losses = model_cache.recall("cases", inputs, partial(_held_out_losses, cases))["losses"]
+        losses = model_cache.recall("cases", cases.content, partial(_held_out_losses, cases))["losses"]
         kind, size, caution = np.unravel_index(losses.round(9).argmin(), losses.shape)
         self.cases, self.kind = cases, list(SIMILARITIES)[kind]
         self.size, self._caution = SIZES[size], CAUTIONS[caution]
         self._likeness = SIMILARITIES[self.kind](cases)
-        self._recall = partial(model_cache.recall, "cases' design effect", inputs)
+        self._recall = partial(model_cache.recall, "cases' design effect", cases.content)
 
     @cached_property
     def design_effect(self) -> float:
@@ -68,9 +65,9 @@ class Vote:
         similarity, votes = self._neighbours(values, is_same_patient)
         fillable = np.isnan(values) & ~np.isnan(self.cases.values).all(axis=0)
         for row in np.flatnonzero(fillable.any(axis=1)):
-            filled = self._completions(values[row], is_same_patient[row])
+            filled, which = _distinct(self._completions(values[row], is_same_patient[row]))
             found = self._neighbours(filled, np.tile(is_same_patient[row], (len(filled), 1)))
-            votes[row] = found[1].mean(axis=0)
+            votes[row] = found[1][which].mean(axis=0)
             # One person's votes go to the one of their cases that has the most.
             best = np.isfinite(_each_person_once(self.cases, votes[[row]])[0])
             votes[row] = best * np.bincount(self.cases.person, votes[row])[self.cases.person]
@@ -81,10 +78,7 @@ class Vote:
         changed = np.where(np.eye(len(case), dtype=bool), others[:, None], case).reshape(
             -1, len(case)
         )
-        asked, which = np.unique(
-            np.nan_to_num(np.vstack([case, changed]), nan=np.inf), axis=0, return_inverse=True
-        )
-        asked[np.isinf(asked)] = np.nan
+        asked, which = _distinct(np.vstack([case, changed]))
         found = self._neighbours(asked, np.zeros((len(asked), len(self.cases)), bool))
         shares = Ballot.counted(self.cases, *found, self._caution).shares[which]
         return np.abs(shares[1:] - shares[0]).sum(axis=1).reshape(others.shape) / 2
@@ -122,6 +116,19 @@ class Vote:
         return Weighted(self.cases)
 
 
+def _shares(cases: CaseBase, totals: np.ndarray, caution: float) -> np.ndarray:
+    """From the votes by question and choice."""
+    totals = totals + caution * cases.base_rates
+    overall = totals.sum(axis=1, keepdims=True)
+    return totals / np.where(overall > 0, overall, np.nan)
+
+
+def _distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that differ, and which of them each row is. Unknown values count as equal."""
+    rows, which = np.unique(np.nan_to_num(values, nan=np.inf), axis=0, return_inverse=True)
+    return np.where(np.isinf(rows), np.nan, rows), which
+
+
 def _each_person_once(cases: CaseBase, similarity: np.ndarray) -> np.ndarray:
     """Of one person's cases, the most similar counts, and of equals the latest."""
     is_first = np.diff(cases.person, prepend=-1) != 0
@@ -147,13 +154,18 @@ def _held_out_losses(cases: CaseBase) -> Arrays:
     for number in np.unique(fold[asked]):
         known, held_out = cases.take(fold != number), asked[fold[asked] == number]
         truth = np.arange(len(held_out)), cases.decided[held_out]
+        shape = len(held_out), len(known.choices)
         strangers = np.zeros((len(held_out), len(known)), bool)
         for kind, learn in enumerate(SIMILARITIES.values()):
             similarity = _each_person_once(known, learn(known)(cases.values[held_out], strangers))
+            # Only these can vote, whatever the size.
+            most = nearest(-similarity, max(SIZES)).sum(axis=1).max(initial=1)
+            voters = np.argpartition(-similarity, most - 1)[:, :most]
+            similarity = np.take_along_axis(similarity, voters, axis=1)
+            cells = np.ravel_multi_index((truth[0][:, None], known.decided[voters]), shape).ravel()
             for place, size in enumerate(SIZES):
-                votes = _votes(similarity, size)
-                shares = [
-                    Ballot.counted(known, similarity, votes, caution).shares for caution in CAUTIONS
-                ]
+                votes = _votes(similarity, size).ravel()
+                totals = np.bincount(cells, votes, np.prod(shape)).reshape(shape)
+                shares = [_shares(known, totals, caution) for caution in CAUTIONS]
                 losses[kind, place] -= [np.log(share[truth]).sum() for share in shares]
     return {"losses": losses}

@@ -1,12 +1,11 @@
 """Distances over mixed attributes with gaps, and the nearest rows under them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 # No more distances than this are held at once.
 DISTANCES_PER_BLOCK = 2_000_000
@@ -33,7 +32,7 @@ class MixedDistance:
         settings = np.column_stack([1 / self.ranges, self.caps, self.weights, self.sizes])
         for chosen, tiles in self._tiles:
             asked = np.ascontiguousarray(queries[:, chosen], float)
-            _add_gaps(total, shared, asked, tiles, settings[chosen], self.squared)
+            _compiled()(total, shared, asked, tiles, settings[chosen], self.squared)
         return np.divide(total, shared, out=np.full(total.shape, np.inf), where=shared > 0)
 
     @cached_property
@@ -60,7 +59,13 @@ def _tiled(columns: np.ndarray, chosen: np.ndarray, kind: type) -> np.ndarray:
     return tiles
 
 
-@njit(nogil=True)
+@cache
+def _compiled() -> Callable[..., None]:
+    from numba import njit  # slow to import, and most users of this module need none of it
+
+    return njit(nogil=True)(_add_gaps)
+
+
 def _add_gaps(
     totals: np.ndarray,
     shares: np.ndarray,

@@ -19,10 +19,13 @@ def gower_distances(
     """By query and stored row. Unless it is given, the `average` is each query's to the others."""
     total = np.zeros((len(queries), len(stored)))
     for column, width in enumerate(np.broadcast_to(ranges, len(weights))):
-        distances = np.minimum(np.abs(queries[:, [column]] - stored[:, column]) / width, 1)
+        # Most attributes have few values, and each is compared only once.
+        asked, which = np.unique(queries[:, column], return_inverse=True)
+        distances = np.minimum(np.abs(asked[:, None] - stored[:, column]) / width, 1)
         if average is None:
             usual = np.ma.masked_invalid(distances).mean(axis=1, keepdims=True).filled(0.5)
         else:
             usual = average[column]
-        total += weights[column] / weights.sum() * np.where(np.isnan(distances), usual, distances)
+        part = weights[column] / weights.sum() * np.where(np.isnan(distances), usual, distances)
+        total += part[which]
     return total

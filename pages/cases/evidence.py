@@ -37,8 +37,8 @@ def attributes(board: Board, selection: Selection) -> None:
 
 
 def accuracy(board: Board, selection: Selection) -> None:
-    with st.spinner("Testing on held-out cases…"):
-        table, groups = board.accuracy(selection)
+    with markup.progress("Testing on held-out cases") as advance:
+        table, groups = board.accuracy(selection, advance)
         score = board.paper_score(selection)
     left, right = st.columns([2, 1], gap="large")
     with left:
