@@ -15,6 +15,7 @@ from tandem.engine.cases.outliers import OutlierCheck
 from tandem.engine.cases.scoring import cross_validated, paper_score
 from tandem.engine.cases.voting import Ballot, Vote
 from tandem.engine.common.errors import InputError
+from tandem.engine.common.model_cache import ModelCache
 from tandem.engine.common.names import folded
 from tandem.engine.common.parallel import Progress
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT
@@ -31,6 +32,8 @@ from tandem.engine.text.messages import Message, joined
 from tandem.engine.text.wording import SMALLEST_GROUP
 
 CaseMethod = Literal["vote", "paper"]
+# The share of the cases that may be left out of the vote's tuning for being today's.
+MOST_UNTUNED = 0.1
 UNSELECTIVE = "Most past cases match under this rule, so these are about the overall shares."
 
 
@@ -77,7 +80,11 @@ class Board:
         if self._before is None or self._before[0] != asked:
             visits = self._records.visits
             is_it = (visits[PATIENT] == visit.patient) & (visits[DATE] == pd.Timestamp(visit.day))
-            self._before = asked, Board(replace(self._records, visits=visits[~is_it]), self._advice)
+            # A look back at an earlier day must not push today's settings out of the cache.
+            is_today = visit.day == self._records.today
+            models = self._model_cache if is_today else ModelCache(self._model_cache)
+            records = replace(self._records, visits=visits[~is_it], model_cache=models)
+            self._before = asked, Board(records, self._advice)
         return self._before[1]
 
     def association_table(self, selection: Selection) -> pd.DataFrame:
@@ -176,7 +183,11 @@ class Board:
 
     @cached_property
     def _vote(self) -> Vote:
-        return Vote(self.cases, self._model_cache)
+        # Tuning takes long, so a meeting's own decisions join it only on the next day.
+        is_new = (self.cases.rows[DATE] >= pd.Timestamp(self._records.today)).to_numpy()
+        earlier = self.cases.take(~is_new)
+        is_enough = is_new.mean() <= MOST_UNTUNED and earlier.people > SMALLEST_GROUP
+        return Vote(self.cases, self._model_cache, earlier if is_enough else None)
 
     @cached_property
     def _outliers(self) -> OutlierCheck:

@@ -42,13 +42,18 @@ class Ballot:
 
 
 class Vote:
-    def __init__(self, cases: CaseBase, model_cache: ModelCache) -> None:
-        losses = model_cache.recall("cases", cases.content, partial(_held_out_losses, cases))["losses"]
+    def __init__(
+        self, cases: CaseBase, model_cache: ModelCache, tuned_on: CaseBase | None = None
+    ) -> None:
+        """All the `cases` vote. The settings and the design effect may come from a part of them."""
+        self._tuned_on = tuned_on = tuned_on or cases
+        tune = partial(_held_out_losses, tuned_on)
+        losses = model_cache.recall("cases", tuned_on.content, tune)["losses"]
         kind, size, caution = np.unravel_index(losses.round(9).argmin(), losses.shape)
         self.cases, self.kind = cases, list(SIMILARITIES)[kind]
         self.size, self._caution = SIZES[size], CAUTIONS[caution]
         self._likeness = SIMILARITIES[self.kind](cases)
-        self._recall = partial(model_cache.recall, "cases' design effect", cases.content)
+        self._recall = partial(model_cache.recall, "cases' design effect", tuned_on.content)
 
     @cached_property
     def design_effect(self) -> float:
@@ -85,7 +90,7 @@ class Vote:
 
     def _split_half(self) -> Arrays:
         """From how far two halves of the patients disagree, when each learns and votes alone."""
-        cases, ballots = self.cases, []
+        cases, ballots = self._tuned_on, []
         fold, asked = patient_folds(cases.person, 2), at_most(np.arange(len(cases)), MOST_COMPARED)
         for half in (cases.take(fold == number) for number in range(2)):
             is_same = cases.person[asked, None] == half.person
