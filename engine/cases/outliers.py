@@ -4,8 +4,9 @@ import numpy as np
 
 from tandem.engine.cases.association import FEWEST_CASES
 from tandem.engine.cases.case_base import CaseBase
-from tandem.engine.measures.distance import MixedDistance, blocks
+from tandem.engine.measures.distance import blocks
 from tandem.engine.measures.folds import at_most
+from tandem.engine.measures.gower import gower_distances
 from tandem.engine.text.messages import Message
 
 # A case is far if its nearest lie further off than they do for this share of past cases.
@@ -23,9 +24,7 @@ class OutlierCheck:
         is_graded = np.array(
             [attribute.type in ("number", "ordinal") for attribute in self._attributes]
         )
-        ranges = np.where(is_graded & (self._high > self._low), self._high - self._low, 1)
-        ones = np.ones(len(ranges))
-        self._gower = MixedDistance(cases.values.T, ranges, ones, ones, ones, squared=False)
+        self._ranges = np.where(is_graded & (self._high > self._low), self._high - self._low, 1)
         sample = at_most(np.arange(len(cases)), SAMPLE)
         usual = self._reach(cases.values[sample], cases.person[sample, None] == cases.person)
         self._limit = np.quantile(usual, USUAL_SHARE, method="higher") + 1e-9
@@ -63,6 +62,13 @@ class OutlierCheck:
         """The plain Gower distance within which five cases lie."""
         place, reach = min(FEWEST_CASES, len(self._cases) - 1) - 1, np.zeros(len(values))
         for block in blocks(len(values), len(self._cases)):
-            distances = np.where(is_same_patient[block], np.inf, self._gower(values[block]))
+            distances = np.where(is_same_patient[block], np.inf, self._distances(values[block]))
             reach[block] = np.partition(distances, place)[:, place]
         return reach
+
+    def _distances(self, values: np.ndarray) -> np.ndarray:
+        """Over the attributes that both have. Infinite where there is none."""
+        stored, ones = self._cases.values, np.ones(len(self._ranges))
+        total = len(ones) * gower_distances(values, stored, self._ranges, ones, 0 * ones)
+        shared = (1.0 * ~np.isnan(values)) @ ~np.isnan(stored).T
+        return np.divide(total, shared, out=np.full(total.shape, np.inf), where=shared > 0)

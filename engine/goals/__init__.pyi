@@ -4,6 +4,7 @@ from .evaluation import (
     evaluate_mastery as evaluate_mastery,
 )
 from .methods import Level as Level
+from .models import MethodName as MethodName
 from .planning import (
     MAX_NAME_LENGTH as MAX_NAME_LENGTH,
     WEIGHTS as WEIGHTS,
@@ -14,7 +15,6 @@ from .printout import plan_sheet as plan_sheet
 from .reading import CURRICULUM_FORM as CURRICULUM_FORM, Reader as Reader
 from .recommender import (
     GoalRecommender as GoalRecommender,
-    MethodName as MethodName,
     goal_recommender as goal_recommender,
 )
 from .records import GoalRecords as GoalRecords, goals_cache as goals_cache

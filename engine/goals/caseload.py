@@ -1,5 +1,6 @@
 """Children's records as arrays, and each child as they stood on a day."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
@@ -62,7 +63,9 @@ class Caseload:
         scores: list[str],
     ) -> "Caseload":
         """Targets that are not among the `goals` are left out."""
-        children = pd.Index(sorted({*assessments[PATIENT], *programme[PATIENT]}), dtype="str")
+        children = pd.Index(
+            sorted({*assessments[PATIENT].unique(), *programme[PATIENT].unique()}), dtype="str"
+        )
         column = pd.MultiIndex.from_frame(goals).get_indexer(
             pd.MultiIndex.from_frame(programme[GOAL])
         )
@@ -125,7 +128,8 @@ class Caseload:
     def decisions(self) -> tuple[Moments, np.ndarray]:
         """Each day on which a child started something, just before; and what they started next."""
         child, target = np.nonzero(~np.isnan(self.started))
-        child, day = np.unique([child, self.started[child, target]], axis=1)
+        starts = pd.DataFrame({"child": child, "day": self.started[child, target]})
+        child, day = starts.drop_duplicates().sort_values(["child", "day"]).to_numpy().T
         moments = self._moments(child.astype(int), day, before_starts=True)
         coming = np.where(
             self.started[moments.child] >= day[:, None], self.started[moments.child], np.inf
@@ -178,8 +182,8 @@ class Caseload:
         return scores
 
 
-def standardised(scores: np.ndarray, among: np.ndarray) -> np.ndarray:
+def standardiser(among: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     """An unknown score counts as the mean, and so does one that never varies."""
     known = pd.DataFrame(among)
-    spread = known.std().where(lambda spread: spread > 1e-9).to_numpy()
-    return np.clip(np.nan_to_num((scores - known.mean().to_numpy()) / spread), -5, 5)
+    mean, spread = known.mean().to_numpy(), known.std().where(lambda sd: sd > 1e-9).to_numpy()
+    return lambda scores: np.clip(np.nan_to_num((scores - mean) / spread), -5, 5)

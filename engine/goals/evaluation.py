@@ -15,8 +15,9 @@ from tandem.engine.goals.als import MASKED
 from tandem.engine.goals.caseload import DAYS_PER_MONTH, Caseload, Moments
 from tandem.engine.goals.curriculum import Curriculum
 from tandem.engine.goals.methods import Level, at_level, worked_on
+from tandem.engine.goals.models import METHODS, MethodName
 from tandem.engine.goals.prognosis import Prognosis, followed_starts
-from tandem.engine.goals.recommender import METHODS, MethodName, listed_scores
+from tandem.engine.goals.recommender import listed_scores
 from tandem.engine.measures.folds import at_most, patient_folds
 from tandem.engine.measures.ranking import auc, average_precision, ndcg, top_hits
 

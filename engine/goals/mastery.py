@@ -38,7 +38,8 @@ def mastery_chances(caseload: Caseload) -> pd.DataFrame:
 def _usual_gaps(caseload: Caseload) -> np.ndarray:
     """By child, the mean days between records: a child stays about that long after their last."""
     days = pd.DataFrame(np.hstack([caseload.started, caseload.mastered]))
-    gaps = (days.max(axis=1) - days.min(axis=1)) / (days.nunique(axis=1) - 1)
+    steps = np.sum(np.diff(np.sort(days)) > 0, axis=1)
+    gaps = (days.max(axis=1) - days.min(axis=1)) / steps
     return gaps.fillna(gaps.dropna().median()).fillna(0).to_numpy()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 
-from tandem.engine.goals.caseload import Caseload, Moments, standardised
+from tandem.engine.goals.caseload import Caseload, Moments, standardiser
 from tandem.engine.goals.precedents import CONTEXT_SIGNS, Precedents
 from tandem.engine.measures.distance import blocks, directions
 from tandem.engine.measures.folds import at_most, patient_folds
@@ -95,13 +95,12 @@ class Similar:
     def __init__(self, caseload: Caseload) -> None:
         self._caseload, stored = caseload, caseload.at_assessments()
         self._stored = stored.take(worked_on(caseload, "target").sum(axis=1)[stored.child] > 0)
+        self._standardised = standardiser(self._stored.scores)
+        self._directions = directions(self._standardised(self._stored.scores))
 
     def nearest_children(self, asked: Moments) -> np.ndarray:
         """By question and child, the cosine for the three nearest and 0 for the rest."""
-        one, other = (
-            directions(standardised(moments.scores, self._stored.scores))
-            for moments in (asked, self._stored)
-        )
+        one, other = directions(self._standardised(asked.scores)), self._directions
         cosines = np.zeros((len(asked), len(self._caseload)))
         for block in blocks(len(asked), len(other)):
             np.maximum.at(cosines[block].T, self._stored.child, (other @ one[block].T).round(12))

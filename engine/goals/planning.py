@@ -20,11 +20,13 @@ from tandem.engine.goals.tables import (
     STARTED,
     TARGET,
     Goal,
+    assessment_condition,
     spelled_as,
 )
 from tandem.engine.io.tables.reader import header_form
 from tandem.engine.records.visit import Visit
 from tandem.engine.store.audit import Event
+from tandem.engine.store.consultations import patient_ids
 from tandem.engine.store.database import Store
 from tandem.engine.store.revisions import GOALS, renew
 from tandem.engine.store.sql import Connection, run
@@ -68,7 +70,7 @@ class Plan:
 
     def wish(self, domain: str, target: str | None, weight: float) -> None:
         """A domain's weight or, with 0 for a target, that it is declined. 1 is no wish."""
-        with self._writing("noted a family's wish") as (connection, _):
+        with self._writing("noted a family's wish") as connection:
             whose = {PATIENT: self.patient, DOMAIN: domain, TARGET: target}
             run(connection, "delete_goal_wish", **whose)
             if weight != 1:
@@ -85,18 +87,18 @@ class Plan:
         run(connection, "delete_goal_wish", patient=self.patient, **row[GOAL].iloc[0])
 
     @contextmanager
-    def _writing(self, action: str) -> Iterator[tuple[Connection, GoalRecords]]:
+    def _writing(self, action: str) -> Iterator[Connection]:
         with self.store.writing(Event(action, GOALS, self.patient)) as connection:
-            records = GoalRecords.load(connection)
-            records.ids.check(self.patient, is_new=False)
-            yield connection, records
+            patient_ids(connection, assessment_condition([])).check(self.patient, is_new=False)
+            yield connection
 
     @contextmanager
     def _changing(self, action: str, goal: Goal) -> Iterator[tuple[Connection, pd.DataFrame]]:
         names = [" ".join(part.split()) for part in goal]
         if not all(len(part) > 0 for part in names):
             raise InputError("A goal needs a domain and a target.")
-        with self._writing(action) as (connection, records):
+        with self._writing(action) as connection:
+            records = GoalRecords.load(connection)
             row = spelled_as(pd.DataFrame([names], columns=GOAL, dtype="str"), records.goals)
             row = row.merge(records.of(self.patient)[1], how="left")
             yield connection, row.assign(**{PATIENT: self.patient}, origin="app")

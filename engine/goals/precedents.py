@@ -1,11 +1,12 @@
 """What other children did next: those who were alike, and those who had had the same target."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from tandem.engine.goals.caseload import NEXT, Caseload, Moments, standardised
+from tandem.engine.goals.caseload import NEXT, Caseload, Moments, standardiser
 from tandem.engine.measures.distance import TIE, nearest
 
 MOST_NEIGHBOURS, FEWEST_NEIGHBOURS, BINS = 20, 5, 5
@@ -19,6 +20,16 @@ OUTGROWN = 0.7
 USUAL_INTAKE, MOSTLY = (0.025, 0.975), 0.7
 
 
+@dataclass(frozen=True)
+class _Space:
+    """The stored moments, as they are compared for some of the targets."""
+
+    scale: np.ndarray  # per score
+    scores: np.ndarray
+    squares: np.ndarray
+    states: np.ndarray
+
+
 class Precedents:
     def __init__(self, caseload: Caseload) -> None:
         self._caseload = caseload
@@ -27,7 +38,10 @@ class Precedents:
         self._size = int(np.clip(len(self._firsts) // 3, FEWEST_NEIGHBOURS, MOST_NEIGHBOURS))
         self._open, self._next = (~moments.had).astype(np.float32), coming.astype(np.float32)
         self._rates = self._next.sum(axis=0) / (self._open.sum(axis=0) + 1)
-        self._scores = standardised(moments.scores, moments.scores)
+        self._standardised = standardiser(moments.scores)
+        self._scores = self._standardised(moments.scores)
+        self._usual_intake = np.quantile(self._scores[self._firsts], USUAL_INTAKE, axis=0)
+        self._spaces: dict[bytes, _Space] = {}
         self._telling = self._telling_scores()
         # Where on the scores' main axis children stand when each target comes next.
         axis = np.linalg.svd(self._scores, full_matrices=False)[2][0]
@@ -44,13 +58,13 @@ class Precedents:
     def signs(self, asked: Moments) -> np.ndarray:
         """By question, target and sign. None names a target, so all targets teach one ranker."""
         caseload, everything = self._caseload, np.ones(len(self._rates), bool)
-        scores = standardised(asked.scores, self.moments.scores)
+        scores = self._standardised(asked.scores)
         within = np.zeros((2, *asked.had.shape))
         for members in caseload.in_domain.T:
-            for place, state_weight in enumerate((0, 1)):
-                neighbours = self._neighbours(asked, scores, members, state_weight)
+            for place, by_state in enumerate((False, True)):
+                neighbours = self._neighbours(asked, scores, members, by_state)
                 within[place][:, members] = self._votes(neighbours)[:, members]
-        overall = self._votes(self._neighbours(asked, scores, everything, 1))
+        overall = self._votes(self._neighbours(asked, scores, everything, True))
         after = np.zeros((4, *asked.had.shape))
         leading = np.zeros(asked.had.shape, int)  # the child's target that most often leads to it
         for row in range(len(asked)):
@@ -81,12 +95,14 @@ class Precedents:
         Where all the children began young, an empty programme would otherwise pass for a baby's.
         """
         everything = np.ones(len(self._rates), bool)
-        scores, telling = standardised(asked.intake, self.moments.scores), self._telling.sum(axis=1)
-        alike = self._neighbours(asked, scores, everything, 0).astype(np.float32)
-        shares = alike / np.maximum(alike.sum(axis=1, keepdims=True), 1)
-        low, high = np.quantile(self._scores[self._firsts], USUAL_INTAKE, axis=0)
+        scores, telling = self._standardised(asked.intake), self._telling.sum(axis=1)
+        low, high = self._usual_intake
         is_unusual = ~np.isnan(asked.intake) & ((scores < low) | (scores > high))
         is_placed = is_unusual @ telling > MOSTLY * telling.sum()
+        if not is_placed.any():
+            return asked
+        alike = self._neighbours(asked, scores, everything, False).toarray()
+        shares = alike / np.maximum(alike.sum(axis=1, keepdims=True), 1)
         past = (shares @ self.moments.had >= OUTGROWN) & ~asked.had & is_placed[:, None]
         for row, own in zip(*np.nonzero(asked.latest & past.any(axis=1)[:, None]), strict=True):
             past[row] &= ~self._usually_after(own)  # their own place in a domain stands
@@ -105,9 +121,9 @@ class Precedents:
 
     def most_similar(self, asked: Moments, domain: int) -> Moments:
         """For one child: the children most like them in a domain, on the day they were most so."""
-        scores = standardised(asked.scores, self.moments.scores)
+        scores = self._standardised(asked.scores)
         members = self._caseload.domains == domain
-        return self.moments.take(self._neighbours(asked, scores, members, 1)[0])
+        return self.moments.take(self._neighbours(asked, scores, members, True).indices)
 
     def _usually_after(self, target: int) -> np.ndarray:
         """Marks the targets of its domain that more children began after it than not."""
@@ -116,29 +132,39 @@ class Precedents:
         return (later.sum(axis=0) >= sooner.sum(axis=0)) & (domains == domains[target])
 
     def _neighbours(
-        self, asked: Moments, scores: np.ndarray, targets: np.ndarray, state_weight: float
-    ) -> np.ndarray:
+        self, asked: Moments, scores: np.ndarray, targets: np.ndarray, by_state: bool
+    ) -> sparse.csr_array:
         """Marks the most similar children, each at the one moment when they were most so."""
-        weights = self._telling[:, targets].sum(axis=1) + 1e-9
-        scale = np.sqrt(weights / weights.sum())
-        one, other = scores * scale, self._scores * scale
-        distances = np.sum(one**2, axis=1)[:, None] + np.sum(other**2, axis=1) - 2 * one @ other.T
-        if state_weight:
-            distances += (
-                2 * state_weight * (1 - _state(asked, targets) @ _state(self.moments, targets).T)
-            )
+        space, sizes = self._space(targets), np.diff(self._firsts, append=len(self.moments))
+        one = scores * space.scale
+        # In place, as this table is most of the work of learning.
+        distances = np.sum(one**2, axis=1)[:, None] + space.squares
+        distances -= 2 * one @ space.scores.T
+        if by_state:
+            alike = _state(asked, targets) @ space.states.T
+            distances += np.multiply(np.subtract(1, alike, out=alike), 2, out=alike)
+        distances.round(6, out=distances)
         # Of one child's equally similar moments, the earliest counts.
-        distances = distances.round(6) + np.linspace(0, TIE / 2, len(self.moments))
-        distances[asked.child[:, None] == self.moments.child] = np.inf
+        distances += np.linspace(0, TIE / 2, len(self.moments))
         by_child = np.minimum.reduceat(distances, self._firsts, axis=1)
-        sizes = np.diff(self._firsts, append=len(self.moments))
-        return distances == np.where(nearest(by_child, self._size), by_child, np.nan).repeat(
-            sizes, axis=1
-        )
+        by_child[asked.child[:, None] == self.moments.child[self._firsts]] = np.inf
+        rows, near = np.nonzero(nearest(by_child, self._size))
+        # Each near child's moments, with the last repeated to fill the row.
+        steps = np.minimum(np.arange(sizes.max()), sizes[near, None] - 1)
+        best = distances[rows[:, None], self._firsts[near, None] + steps].argmin(axis=1)
+        marks = np.ones(len(rows), np.float32), (rows, self._firsts[near] + best)
+        return sparse.csr_array(marks, distances.shape)
 
-    def _votes(self, neighbours: np.ndarray) -> np.ndarray:
-        chosen = neighbours.astype(np.float32)
-        return self._share(chosen @ self._next, chosen @ self._open, CAUTION)
+    def _space(self, targets: np.ndarray) -> _Space:
+        if (key := targets.tobytes()) not in self._spaces:
+            weights = self._telling[:, targets].sum(axis=1) + 1e-9
+            scale = np.sqrt(weights / weights.sum())
+            scores, states = self._scores * scale, _state(self.moments, targets)
+            self._spaces[key] = _Space(scale, scores, np.sum(scores**2, axis=1), states)
+        return self._spaces[key]
+
+    def _votes(self, neighbours: sparse.csr_array) -> np.ndarray:
+        return self._share(neighbours @ self._next, neighbours @ self._open, CAUTION)
 
     def _share(self, followed: np.ndarray, faced: np.ndarray, caution: float) -> np.ndarray:
         return (followed + caution * self._rates) / (faced + caution)

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import expit, logit, ndtri
 from sklearn.linear_model import LogisticRegression
 
-from tandem.engine.goals.caseload import THREE_MONTHS, Caseload, Moments, standardised
+from tandem.engine.goals.caseload import THREE_MONTHS, Caseload, Moments, standardiser
 from tandem.engine.goals.mastery import mastery_chances
 from tandem.engine.measures.folds import at_most
 
@@ -35,8 +35,9 @@ class Prognosis:
         # The scores that children usually have when they start each target.
         groups = pd.DataFrame(moments.scores).groupby(targets)
         self._usual = groups.mean().reindex(range(len(self._rates))).to_numpy()
-        self._signs_seen = self._signs(moments, targets)
-        inputs = standardised(self._signs_seen, self._signs_seen)
+        signs = self._signs(moments, targets)
+        self._standardised = standardiser(signs)
+        inputs = self._standardised(signs)
         base = _log_odds(self.by_target["mastery"].to_numpy()[targets])
         # The target's own figure is in the model, so that the child gets no credit for an easy one.
         rows = np.column_stack([inputs, base / PRIOR_SCALE])
@@ -53,7 +54,7 @@ class Prognosis:
         table = self.by_target.iloc[targets].reset_index(drop=True)
         if not (self.is_personal and len(table)):
             return table
-        inputs = standardised(self._signs(asked, targets), self._signs_seen).clip(-3, 3)
+        inputs = self._standardised(self._signs(asked, targets)).clip(-3, 3)
         doubt = ndtri(0.975) * np.sqrt(np.sum(inputs @ self._covariance * inputs, axis=1))
         base = _log_odds(table["mastery"].to_numpy())
         own = base + inputs @ self._coefficients

@@ -1,16 +1,12 @@
 """From a method's scores to suggestions: what is allowed, what the family wants, and why."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.schema import PATIENT
-from tandem.engine.goals.als import Als
 from tandem.engine.goals.caseload import Caseload, Moments
 from tandem.engine.goals.curriculum import Curriculum
 from tandem.engine.goals.methods import (
@@ -21,6 +17,7 @@ from tandem.engine.goals.methods import (
     Similar,
     worked_on,
 )
+from tandem.engine.goals.models import GoalModels, MethodName
 from tandem.engine.goals.prognosis import Prognosis
 from tandem.engine.goals.reasons import reasons
 from tandem.engine.goals.records import GoalRecords
@@ -35,33 +32,20 @@ from tandem.engine.goals.tables import (
     placed_among,
     scores_of,
 )
-from tandem.engine.measures.distance import far_outside
-from tandem.engine.measures.folds import at_most
+from tandem.engine.measures.distance import blocks, far_outside
 from tandem.engine.text import wording
 from tandem.engine.text.messages import Message
 
-MethodName = Literal["next", "similar", "als", "popular"]
-METHODS: dict[MethodName, Callable[[Caseload], GoalMethod]] = {
-    "next": NextStep,
-    "similar": Similar,
-    "als": Als,
-    "popular": Popular,
-}
-# Of a larger clinic, a sample of the children teaches the methods.
-MOST_STARTS = 30_000
 FEWEST_CHILDREN = wording.SMALLEST_GROUP + 1
 
 
 class GoalRecommender:
     def __init__(self, records: GoalRecords) -> None:
         self.records, self._scores = records, scores_of(records.assessments)
-        everyone = Caseload.of(records.assessments, records.programme, records.goals, self._scores)
-        starts = worked_on(everyone, "target").sum(axis=1)
-        taught = np.flatnonzero(starts)
-        kept = at_most(taught, int(len(taught) * MOST_STARTS / max(starts.sum(), 1)))
-        self.caseload = everyone.take(np.isin(np.arange(len(everyone)), kept))
-        self._everyone, self.curriculum = everyone, Curriculum(records.curriculum, records.goals)
-        self._methods: dict[MethodName, GoalMethod] = {}
+        self._models = records.training_set.derived(GoalModels)
+        self.caseload = self._models.caseload
+        self.curriculum = Curriculum(records.curriculum, records.goals)
+        self._last_asked: tuple[object, object, tuple[pd.Index, Moments]] | None = None
 
     @property
     def lacking_data(self) -> Message | None:
@@ -71,9 +55,7 @@ class GoalRecommender:
     def method(self, name: MethodName) -> GoalMethod:
         if self.lacking_data:
             raise InputError(f"{self.lacking_data} Add them with `tandem goals import`.")
-        if name not in self._methods:
-            self._methods[name] = METHODS[name](self.caseload)
-        return self._methods[name]
+        return self._models.method(name)
 
     def suggest(
         self,
@@ -112,12 +94,17 @@ class GoalRecommender:
         """By child, the targets that the default takes them to be past, if there are any."""
         (children, asked), method = self._asked(assessments, programme), self.method("next")
         assert isinstance(method, NextStep)
-        goals, found = list(self.records.goals.itertuples(index=False, name=None)), {}
-        for row, child in enumerate(children):
-            alone = asked.take(slice(row, row + 1))
-            if (past := method.precedents.caught_up(alone).had[0] & ~alone.had[0]).any():
-                found[child] = [goals[target] for target in np.flatnonzero(past)]
-        return found
+        goals = list(self.records.goals.itertuples(index=False, name=None))
+        return {
+            child: [goals[target] for target in np.flatnonzero(past)]
+            for block in blocks(len(asked), len(method.precedents.moments))
+            for child, past in zip(
+                children[block],
+                method.precedents.caught_up(asked.take(block)).had & ~asked.had[block],
+                strict=True,
+            )
+            if past.any()
+        }
 
     def similar_children(self, patient: str) -> pd.Series:
         """The paper's three, by id, with their cosine similarity to a stored child."""
@@ -148,7 +135,7 @@ class GoalRecommender:
     def unusual(self, assessments: pd.DataFrame, programme: pd.DataFrame) -> dict[str, Message]:
         """By child, a warning that names the scores far beyond those of all the others."""
         children, asked = self._asked(assessments, programme)
-        stored, variables = self.caseload.at_assessments(), assessment_condition(self._scores)
+        stored, variables = self._models.at_assessments, assessment_condition(self._scores)
         labels = [attribute.label for attribute in variables.attributes.values()]
         values, seen = (
             pd.DataFrame(moments.scores, columns=labels).drop(columns=PERSON[SEX].label)
@@ -167,11 +154,20 @@ class GoalRecommender:
         given = given.merge(self.records.goals, how="left_anti")
         return list(given[DOMAIN] + ": " + given[TARGET])
 
-    @cached_property
+    @property
     def prognosis(self) -> Prognosis:
-        return Prognosis(self._everyone)
+        return self._models.prognosis
 
     def _asked(
+        self, assessments: pd.DataFrame, programme: pd.DataFrame
+    ) -> tuple[pd.Index, Moments]:
+        """A page or a command asks several things about the same frames in a row."""
+        last = self._last_asked
+        if last is None or last[0] is not assessments or last[1] is not programme:
+            self._last_asked = last = assessments, programme, self._placed(assessments, programme)
+        return last[2]
+
+    def _placed(
         self, assessments: pd.DataFrame, programme: pd.DataFrame
     ) -> tuple[pd.Index, Moments]:
         ids, goals = self.records.ids, self.records.goals

@@ -18,7 +18,8 @@ from tandem.engine.goals.tables import (
     placed_among,
     scores_of,
 )
-from tandem.engine.records.cache import RecordCache, Snapshot
+from tandem.engine.records.cache import RecordCache
+from tandem.engine.records.learning import LearningCache, LearningRecords, TrainingSet
 from tandem.engine.store.consultations import load_visits
 from tandem.engine.store.database import Store
 from tandem.engine.store.revisions import GOALS
@@ -26,7 +27,16 @@ from tandem.engine.store.sql import Connection, run
 
 
 @dataclass(frozen=True, eq=False)
-class GoalRecords(Snapshot):
+class Histories(TrainingSet):
+    """All that the models learn from. Wishes and prerequisites only filter what they suggest."""
+
+    assessments: pd.DataFrame = field(repr=False)
+    programme: pd.DataFrame = field(repr=False)
+    goals: pd.DataFrame = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class GoalRecords(LearningRecords[Histories]):
     assessments: pd.DataFrame = field(repr=False)
     programme: pd.DataFrame = field(repr=False)
     wishes: pd.DataFrame = field(repr=False)
@@ -46,14 +56,14 @@ class GoalRecords(Snapshot):
 
     @cached_property
     def ids(self) -> Ids:
-        return Ids(
-            sorted({*self.assessments[PATIENT], *self.programme[PATIENT], *self.wishes[PATIENT]})
-        )
+        frames = self.assessments, self.programme, self.wishes
+        return Ids(sorted({patient for frame in frames for patient in frame[PATIENT].unique()}))
 
     @cached_property
     def goals(self) -> pd.DataFrame:
         """Every domain and target: the curriculum's in its order, and then the others."""
-        others = pd.concat([self.programme[GOAL], self.wishes[GOAL].dropna()]).sort_values(GOAL)
+        others = pd.concat([self.programme[GOAL], self.wishes[GOAL].dropna()])
+        others = others.drop_duplicates().sort_values(GOAL)
         return pd.concat([self.curriculum[GOAL], others]).drop_duplicates(ignore_index=True)
 
     def wishes_of(self, patient: str) -> tuple[dict[str, float], list[Goal]]:
@@ -94,6 +104,9 @@ class GoalRecords(Snapshot):
     def visits_of(self, patient: str) -> pd.DataFrame:
         return self.of(patient)[0]
 
+    def _training_set(self) -> Histories:
+        return Histories(self.assessments, self.programme, self.goals)
+
 
 def goals_cache(store: Store) -> RecordCache[GoalRecords]:
-    return RecordCache(store, GOALS, lambda connection, _: GoalRecords.load(connection))
+    return LearningCache(store, GOALS, lambda connection, _: GoalRecords.load(connection))

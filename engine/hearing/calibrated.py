@@ -5,14 +5,14 @@ about stays near its base rate.
 """
 
 import numpy as np
-from scipy.special import expit, log_expit, softmax
-from sklearn.linear_model import LogisticRegression
+from scipy.special import expit, log_expit, logit, softmax
 
 from tandem.engine.measures.gaps import GapFiller, gap_precision
 
 # Of a coefficient, in log odds per standard deviation of its CAFPA.
 PRIOR_SCALES = (0.03, 0.06, 0.12, 0.25, 0.5, 1.0, 2.0)
 LEAST_SPREAD = 0.05
+MOST_STEPS, SETTLED = 100, 1e-6
 
 
 class Calibrated:
@@ -24,9 +24,8 @@ class Calibrated:
         self._scale = np.maximum(spread, LEAST_SPREAD)
         standard = (cafpas - self._centre) / self._scale
         self._filler = GapFiller(gap_precision(standard))
-        inputs = self._filler.fill(standard)
-        fits = [_laplace(inputs, is_second, weights, scale) for scale in PRIOR_SCALES]
-        self._coefficients, self._covariances, evidence = map(np.array, zip(*fits, strict=True))
+        rows = np.insert(self._filler.fill(standard), 0, 1, axis=1)
+        self._coefficients, self._covariances, evidence = _laplace(rows, is_second, weights)
         self._shares = softmax(evidence)
 
     def chances(self, cafpas: np.ndarray) -> np.ndarray:
@@ -41,13 +40,28 @@ class Calibrated:
 
 
 def _laplace(
-    inputs: np.ndarray, is_second: np.ndarray, weights: np.ndarray, scale: float
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """The posterior's mode and covariance, and the log evidence."""
-    model = LogisticRegression(C=scale**2, solver="newton-cholesky").fit(inputs, is_second, weights)
-    mode, rows = np.append(model.intercept_, model.coef_), np.insert(inputs, 0, 1, axis=1)
-    scores, prior = rows @ mode, np.append(0, np.full(inputs.shape[1], scale**-2))
-    curvature = (rows.T * weights * expit(scores) * expit(-scores)) @ rows + np.diag(prior)
-    fit = weights @ log_expit(np.where(is_second, scores, -scores)) - prior @ mode**2 / 2
-    evidence = fit - inputs.shape[1] * np.log(scale) - np.linalg.slogdet(curvature)[1] / 2
-    return mode, np.linalg.inv(curvature), float(evidence)
+    rows: np.ndarray, is_second: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """By prior scale: the posterior's mode and covariance, and the log evidence.
+
+    Newton's steps are taken for all scales at once, as a queue needs hundreds of these models.
+    """
+    size, scales = rows.shape[1], np.array(PRIOR_SCALES)
+    priors = np.outer(scales**-2, np.arange(size) > 0)
+    products = np.einsum("ni,nj->nij", rows * weights[:, None], rows).reshape(len(rows), -1)
+    modes = np.zeros(priors.shape)
+    modes[:, 0] = logit(np.average(is_second, weights=weights))
+    for _ in range(MOST_STEPS):
+        chances = expit(modes @ rows.T)
+        curvatures = (chances * (1 - chances) @ products).reshape(-1, size, size)
+        curvatures += priors[:, None] * np.eye(size)
+        slopes = (is_second - chances) * weights @ rows - priors * modes
+        steps = np.linalg.solve(curvatures, slopes[..., None])[..., 0]
+        # A whole step from far away can overshoot where the categories hardly overlap.
+        modes += steps / np.maximum(np.linalg.norm(steps, axis=1, keepdims=True), 1)
+        if np.abs(steps).max() < SETTLED:
+            break
+    fits = log_expit(modes @ rows.T * np.where(is_second, 1, -1)) @ weights
+    fits -= np.sum(priors * modes**2, axis=1) / 2
+    evidence = fits - (size - 1) * np.log(scales) - np.linalg.slogdet(curvatures)[1] / 2
+    return modes, np.linalg.inv(curvatures), evidence

@@ -36,8 +36,8 @@ class Verdicts:
     def leaves(self, tree: str) -> pd.DataFrame:
         """The chance of each of the tree's categories, multiplied down its branches."""
         upper, lower = self.chances[TREES[tree].upper], self.chances[TREES[tree].lower]
-        shares = [1 - upper, upper * (1 - lower), upper * lower, upper]
-        return pd.DataFrame(dict(zip(TREES[tree].categories, shares, strict=True)))
+        shares = _leaves(upper.to_numpy(), lower.to_numpy())
+        return pd.DataFrame(shares, self.chances.index, list(TREES[tree].categories))
 
     @cached_property
     def certainties(self) -> pd.DataFrame:
@@ -57,13 +57,14 @@ class Classifiers:
 
     def __init__(self, labels: pd.DataFrame) -> None:
         self.labels = labels[labels[list(CAFPAS)].notna().any(axis=1)]
-        self._ticked = labels
-        self._calibrated: dict[tuple[str, object], Calibrated | None] = {}
+        self._ticked = labels[[PATIENT, DATE, *CAFPAS, *SETS]]
+        self._calibrated: dict[object, dict[str, Calibrated]] = {}
 
     @cached_property
     def lacking_data(self) -> dict[str, str]:
         """For each set with too few labels: how many more it needs."""
-        return {name: lack for name in SETS if (lack := _lack(self.labels, name))}
+        patients = pd.factorize(self.labels[PATIENT])[0]
+        return {name: lack for name in SETS if (lack := _lack(patients, self.labels, name))}
 
     def calibrated(
         self, cafpas: pd.DataFrame, source: object = None, alike: pd.DataFrame | None = None
@@ -73,16 +74,23 @@ class Classifiers:
         A model's CAFPAs are less extreme than an expert's, and blind to other things, so a chance
         holds only if it was learned from the same kind.
         """
-        chances = pd.DataFrame(np.nan, cafpas.index, list(SETS))
-        for name in SETS:
-            if model := self._model(name, source, alike) or self._model(name, None, None):
-                chances[name] = model.chances(np.clip(cafpas.to_numpy(float), 0, 1))
-        verdicts, categories = Verdicts(chances, pd.DataFrame()), {}
+        values, models = np.clip(cafpas.to_numpy(float), 0, 1), self._models(source, alike)
+        if len(models) < len(SETS):
+            models = self._models(None, None) | models
+        none = np.full(len(values), np.nan)
+        chances = {name: models[name].chances(values) if name in models else none for name in SETS}
+        categories = {}
         for key, tree in TREES.items():
-            leaves = verdicts.leaves(key)
-            leaves.iloc[:, -1] = leaves.iloc[:, -1].where(chances[tree.lower].isna())
-            categories[key] = leaves.fillna(-1).idxmax(axis=1).where(chances[tree.upper].notna())
-        return Verdicts(chances, pd.DataFrame(categories, cafpas.index).astype("str"))
+            upper, lower = chances[tree.upper], chances[tree.lower]
+            leaves = _leaves(upper, lower)
+            leaves[~np.isnan(lower), -1] = np.nan
+            chosen = np.array(list(tree.categories), object)[
+                np.nan_to_num(leaves, nan=-1).argmax(1)
+            ]
+            categories[key] = np.where(np.isnan(upper), None, chosen)
+        return Verdicts(
+            pd.DataFrame(chances, cafpas.index), pd.DataFrame(categories, cafpas.index, dtype="str")
+        )
 
     def published(
         self, cafpas: pd.DataFrame, weights: dict[str, np.ndarray] | None = None
@@ -146,18 +154,21 @@ class Classifiers:
             )
         return found
 
-    def _model(self, name: str, source: object, alike: pd.DataFrame | None) -> Calibrated | None:
-        if (name, source) not in self._calibrated:
+    def _models(self, source: object, alike: pd.DataFrame | None) -> dict[str, Calibrated]:
+        """For the sets that have enough labels."""
+        if source not in self._calibrated:
             cases = self.labels if alike is None else with_cafpas(self._ticked, alike)
-            cases = cases.dropna(subset=name).dropna(subset=list(CAFPAS), how="all")
-            self._calibrated[name, source] = None
-            if not _lack(cases, name):
-                weights = 1 / cases.groupby(PATIENT)[PATIENT].transform("size").to_numpy()
-                cafpas = np.clip(cases[list(CAFPAS)].to_numpy(float), 0, 1)
-                self._calibrated[name, source] = Calibrated(
-                    cafpas, cases[name].to_numpy() == 1, weights
-                )
-        return self._calibrated[name, source]
+            cafpas, models = np.clip(cases[list(CAFPAS)].to_numpy(float), 0, 1), {}
+            # An examination without CAFPAs counts as no patient's.
+            patients = np.where(np.isnan(cafpas).all(axis=1), -1, pd.factorize(cases[PATIENT])[0])
+            for name in SETS:
+                if not _lack(patients, cases, name):
+                    sides = cases[name].to_numpy()
+                    used = (patients >= 0) & ~np.isnan(sides)
+                    weights = 1 / np.bincount(patients[used])[patients[used]]
+                    models[name] = Calibrated(cafpas[used], sides[used] == 1, weights)
+            self._calibrated[source] = models
+        return self._calibrated[source]
 
 
 def with_cafpas(labels: pd.DataFrame, predicted: pd.DataFrame) -> pd.DataFrame:
@@ -171,10 +182,19 @@ def _densities(cases: pd.DataFrame, name: str) -> paper.Densities:
     return paper.Densities(cases[list(CAFPAS)].to_numpy(float), cases[name].to_numpy() == 1)
 
 
-def _lack(cases: pd.DataFrame, name: str) -> str:
-    counts = [cases.loc[cases[name] == side, PATIENT].nunique() for side in (0, 1)]
+def _leaves(upper: np.ndarray, lower: np.ndarray) -> np.ndarray:
+    return np.column_stack([1 - upper, upper * (1 - lower), upper * lower, upper])
+
+
+def _lack(patients: np.ndarray, cases: pd.DataFrame, name: str) -> str:
+    """`patients` are the cases' numbers, with -1 for a case that does not count."""
+    ticks = np.where(patients < 0, np.nan, cases[name].to_numpy(float))
+    *counts, both = (
+        np.count_nonzero(np.bincount(patients[among]))
+        for among in (ticks == 0, ticks == 1, ~np.isnan(ticks))
+    )
     lacking = [max(FEWEST_A_SIDE - count, 0) for count in counts]
-    more = max(FEWEST_IN_A_SET - cases.dropna(subset=name)[PATIENT].nunique(), sum(lacking))
+    more = max(FEWEST_IN_A_SET - both, sum(lacking))
     sides = [f"{n} with “{side.label}”" for n, side in zip(lacking, SETS[name], strict=True) if n]
     among = f", among them {' and '.join(sides)}" if sides else ""
     return f"{set_title(name)}: needs {more} more labelled{among}." if more else ""

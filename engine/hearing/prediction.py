@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import RegressorMixin
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import ElasticNetCV
@@ -53,11 +54,12 @@ class _Regressions:
         self._centre, self._scale = table.mean().to_numpy(), table.std().to_numpy()
         self._filler = GapFiller(gap_precision(self._standard(table.to_numpy()), caution=0.2))
         inputs = self.inputs(training.features.to_numpy()[rows])
+        people = pd.factorize(training.patients[rows], sort=True)[0]
         self._models: list[RegressorMixin | None] = []
         for targets in training.cafpas.to_numpy()[rows].T:
             known = ~np.isnan(targets)
-            patients = training.patients[rows][known]
-            if len(set(patients)) < FEWEST_KNOWN or not self.used.any():
+            patients = people[known]
+            if len(np.unique(patients)) < FEWEST_KNOWN or not self.used.any():
                 self._models.append(None)
                 continue
             fold = patient_folds(patients, 3)
@@ -65,18 +67,24 @@ class _Regressions:
                 (np.flatnonzero(fold != number), np.flatnonzero(fold == number))
                 for number in range(3)
             ]
-            self._models.append(REGRESSORS[kind](splits).fit(inputs[known], targets[known]))
+            with config_context(skip_parameter_validation=True, assume_finite=True):
+                self._models.append(REGRESSORS[kind](splits).fit(inputs[known], targets[known]))
 
     def inputs(self, values: np.ndarray) -> np.ndarray:
         return self._filler.fill(self._standard(values[:, self.used]))
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
-        none = np.full(len(inputs), np.nan)
-        found = [none if model is None else model.predict(inputs) for model in self._models]
+        found = [_predicted(model, inputs) for model in self._models]
         return np.clip(np.column_stack(found), 0, 1)
 
     def _standard(self, values: np.ndarray) -> np.ndarray:
         return (values - self._centre) / self._scale
+
+
+def _predicted(model: RegressorMixin | None, inputs: np.ndarray) -> np.ndarray:
+    if isinstance(model, ElasticNetCV):  # its checks take many times longer than this
+        return inputs @ model.coef_ + model.intercept_
+    return np.full(len(inputs), np.nan) if model is None else model.predict(inputs)
 
 
 class Predictor:
@@ -133,9 +141,12 @@ class Predictor:
 
     def _margins(self, unknown: np.ndarray | None) -> np.ndarray:
         margins = []
-        for key, errors in (self.held_out(unknown) - self.training.cafpas).abs().items():
-            misses = errors[~self.training.kept[key]].dropna()
-            misses = np.sort(misses if len(misses) >= FEWEST_PATIENTS else errors.dropna())
+        gaps = np.abs(self.held_out(unknown).to_numpy() - self.training.cafpas.to_numpy())
+        for errors, is_kept in zip(gaps.T, self.training.kept.to_numpy().T, strict=True):
+            misses = errors[~is_kept & ~np.isnan(errors)]
+            misses = np.sort(
+                misses if len(misses) >= FEWEST_PATIENTS else errors[~np.isnan(errors)]
+            )
             # The conformal quantile. With too few cases for it, anything is possible.
             margins.append(
                 np.append(misses, 1)[

@@ -16,7 +16,8 @@ from tandem.engine.hearing.measurements import EXAMINATION
 from tandem.engine.hearing.prediction import FEWEST_PATIENTS, Predictor, Training
 from tandem.engine.hearing.scheme import CAFPAS, MODEL, OUTDATED
 from tandem.engine.hearing.storing import load_labels, load_predictions
-from tandem.engine.records.cache import RecordCache, Snapshot
+from tandem.engine.records.cache import RecordCache
+from tandem.engine.records.learning import LearningCache, LearningRecords, TrainingSet
 from tandem.engine.store.consultations import load_visits
 from tandem.engine.store.database import Store
 from tandem.engine.store.revisions import HEARING
@@ -27,7 +28,16 @@ KEYS = [PATIENT, DATE]
 
 
 @dataclass(frozen=True, eq=False)
-class HearingRecords(Snapshot):
+class Labelled(TrainingSet):
+    """All that the models learn from. An examination without a label is no part of it."""
+
+    examinations: pd.DataFrame = field(repr=False)
+    labels: pd.DataFrame = field(repr=False)
+    predictions: pd.DataFrame = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class HearingRecords(LearningRecords[Labelled]):
     examinations: pd.DataFrame = field(repr=False)
     labels: pd.DataFrame = field(repr=False)
     predictions: pd.DataFrame = field(repr=False)
@@ -43,9 +53,9 @@ class HearingRecords(Snapshot):
     def ids(self) -> Ids:
         return Ids(self.examinations[PATIENT].unique())
 
-    @cached_property
+    @property
     def classifiers(self) -> Classifiers:
-        return Classifiers(self.labels)
+        return self.training_set.derived(_classifiers)
 
     @cached_property
     def imported(self) -> dict[str, pd.DataFrame]:
@@ -68,21 +78,15 @@ class HearingRecords(Snapshot):
         return days(self.visits_of(patient))
 
     def predictor(self, kind: str) -> Predictor | None:
-        return None if self.lacking_data else self.derived(_predictor, kind)
+        return None if self.lacking_data else self.training_set.derived(_predictor, kind)
 
-    @cached_property
+    @property
     def training(self) -> Training:
-        labels = self.classifiers.labels
-        cafpas = labels.groupby(KEYS, dropna=False)[list(CAFPAS)].mean()
-        shown: list[dict] = [
-            json.loads(record)["cafpas"] if pd.notna(record) else {} for record in labels["shown"]
-        ]
-        kept = labels[list(CAFPAS)] == pd.DataFrame(shown, labels.index, list(CAFPAS), float)
-        kept = kept.groupby([labels[key] for key in KEYS], dropna=False).all()
-        table = features(cafpas.index.to_frame(index=False).merge(self.examinations, how="left"))
-        tested = has_hearing_test(table)
-        patients = cafpas.index.get_level_values(PATIENT).to_numpy()
-        return Training(table[tested], cafpas[tested], patients[tested], kept[tested])
+        return self.training_set.derived(_training)
+
+    def _training_set(self) -> Labelled:
+        labelled = self.examinations.merge(self.labels[KEYS].drop_duplicates())
+        return Labelled(labelled, self.labels, self.predictions)
 
 
 def days(examinations: pd.DataFrame) -> list[date | None]:
@@ -90,8 +94,26 @@ def days(examinations: pd.DataFrame) -> list[date | None]:
 
 
 def hearing_cache(store: Store) -> RecordCache[HearingRecords]:
-    return RecordCache(store, HEARING, lambda connection, _: HearingRecords.load(connection))
+    return LearningCache(store, HEARING, lambda connection, _: HearingRecords.load(connection))
 
 
-def _predictor(records: HearingRecords, kind: str) -> Predictor:
-    return Predictor(kind, records.training)
+def _classifiers(labelled: Labelled) -> Classifiers:
+    return Classifiers(labelled.labels)
+
+
+def _predictor(labelled: Labelled, kind: str) -> Predictor:
+    return Predictor(kind, labelled.derived(_training))
+
+
+def _training(labelled: Labelled) -> Training:
+    labels = labelled.derived(_classifiers).labels
+    cafpas = labels.groupby(KEYS, dropna=False)[list(CAFPAS)].mean()
+    shown: list[dict] = [
+        json.loads(record)["cafpas"] if pd.notna(record) else {} for record in labels["shown"]
+    ]
+    kept = labels[list(CAFPAS)] == pd.DataFrame(shown, labels.index, list(CAFPAS), float)
+    kept = kept.groupby([labels[key] for key in KEYS], dropna=False).all()
+    table = features(cafpas.index.to_frame(index=False).merge(labelled.examinations, how="left"))
+    tested = has_hearing_test(table)
+    patients = cafpas.index.get_level_values(PATIENT).to_numpy()
+    return Training(table[tested], cafpas[tested], patients[tested], kept[tested])
