@@ -117,7 +117,7 @@ def test_a_brand_that_was_stored_as_an_option_gets_its_drugs_rules(terminal):
 
 def test_an_option_added_on_the_data_page_is_marked_until_it_is_reviewed(terminal):
     source = mapping.mapped_source(
-        built_in_source("psoriasis"), PSORIASIS, [], {}, {"option": {"Newmab": mapping.NEW_OPTION}}
+        built_in_source("psoriasis"), PSORIASIS, [], {}, {"option": {"Newmab": mapping.NEW}}
     )
     row = pregnant_on(terminal, source, "Newmab").loc["newmab"]
     assert (row["rules"], "Nobody has reviewed" in row["reasons"]) == ("check", True)
