@@ -2,4 +2,4 @@
 SELECT id, patient, date
 FROM consultations
 WHERE condition = $condition AND ($patient IS NULL OR patient = $patient)
-ORDER BY id;
+ORDER BY patient, date NULLS FIRST;

@@ -1,4 +1,10 @@
 -- One row per patient of a condition. A child can have a programme and no assessment.
-SELECT patient FROM consultations WHERE condition = $condition
-UNION SELECT patient FROM programmes WHERE condition = $condition
-UNION SELECT patient FROM goal_wishes WHERE condition = $condition;
+-- With $form, only ids that may have that folded form, as in select_spellings.sql.
+SELECT DISTINCT patient
+FROM (
+    SELECT condition, patient FROM consultations
+    UNION ALL SELECT condition, patient FROM programmes
+    UNION ALL SELECT condition, patient FROM goal_wishes
+)
+WHERE condition = $condition
+    AND ($form IS NULL OR lower(patient) = $form OR regexp_matches(patient, $irregular));

@@ -31,6 +31,14 @@ def as_visits(rows: pd.DataFrame, condition: Condition, in_order: bool = True) -
     return visits.sort_values([PATIENT, DATE] * in_order, na_position="first", ignore_index=True)
 
 
+def places_among(rows: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
+    """The position among `others` of the visit with each row's patient and date, or -1."""
+    both = pd.concat([others[[PATIENT, DATE]], rows[[PATIENT, DATE]]])
+    patients, (days, distinct) = pd.factorize(both[PATIENT])[0], pd.factorize(both[DATE])
+    keys = patients * (len(distinct) + 1) + days
+    return pd.Index(keys[: len(others)]).get_indexer(keys[len(others) :])
+
+
 def day_numbers(dates: pd.Series) -> np.ndarray:
     """Counted from 1970, with NaN for no date."""
     return (dates - pd.Timestamp(0)).dt.days.to_numpy(dtype=float, na_value=np.nan)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tandem.engine.common.errors import listing
-from tandem.engine.common.names import Ids, folded, without_zeros
+from tandem.engine.common.names import folded, respelled, without_zeros
 from tandem.engine.conditions.durations import UNITS, YEAR
 from tandem.engine.conditions.schema import AGE_KEYS, DATE, PATIENT, SITE, Condition
 from tandem.engine.conditions.visits import day_numbers
@@ -16,7 +16,7 @@ AGE_SLACK = 3  # years
 def stored_spellings(ids: pd.Series, stored: pd.Series, condition: Condition) -> pd.Series:
     """The ids as the store spells them, in letter case and, if they do not count, leading zeros."""
     known = stored.unique()
-    ids, rule = Ids(known).respelled(ids), condition.reading.leading_zeros
+    ids, rule = respelled(ids, stored), condition.reading.leading_zeros
     both = pd.Series(
         [*known, *sorted(set(ids.unique()).difference(known), key=len, reverse=True)], dtype="str"
     )

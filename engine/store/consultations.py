@@ -1,23 +1,24 @@
-"""Consultations in the store: between the wide frame of visits and one row per value."""
+"""Consultations in the store: loading and saving the wide frame of visits."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from tandem.engine.common.errors import InputError, listing
-from tandem.engine.common.names import Ids, folded
+from tandem.engine.common.names import IRREGULAR, Ids, all_folded, folded, is_among, respelled
 from tandem.engine.conditions.schema import DATE, PATIENT, SITE, Condition
-from tandem.engine.conditions.visits import DAY, as_visits, day_of
-from tandem.engine.store import views
+from tandem.engine.conditions.visits import DAY, as_visits, column_types, day_of, places_among
+from tandem.engine.store.entries import entry_batches, load_columns
 from tandem.engine.store.origins import PROTECTED, Origin, kept_out
 from tandem.engine.store.revisions import renew
-from tandem.engine.store.sql import Connection, changed_rows, now, run
+from tandem.engine.store.sql import Connection, changed_rows, now, run, statement_text
 
-VALUES_PER_BATCH = 3_000_000
+KEYS = [PATIENT, DATE]
 # Columns beside a condition's own, whose keys cannot start with @.
 ID, IMPORTED_AT, HAS_APP_ENTRIES = "@id", "@imported_at", "@has_app_entries"
 # The field for the option that a board advised, which need not be the one that was given.
@@ -39,7 +40,12 @@ class Saved:
 def load_visits(
     connection: Connection, condition: Condition, patient: str | None = None
 ) -> pd.DataFrame:
-    return as_visits(views.consultations(connection, condition, patient), condition)
+    days = consultation_days(connection, condition, patient)
+    types = column_types(condition)
+    fields = {key: kind for key, kind in types.items() if key not in KEYS}
+    columns = load_columns(connection, days.index.to_numpy(), fields)
+    columns |= dict(days.reset_index(drop=True))
+    return pd.DataFrame({key: columns[key] for key in types}, copy=False)
 
 
 def save_visits(
@@ -51,30 +57,35 @@ def save_visits(
     moment: datetime | None = None,
 ) -> Saved:
     """Adds or updates consultations. An empty cell wipes a value only in the fields `clear`."""
-    visits = _with_stored_ids(visits, consultation_days(connection, condition))
-    connection.register("incoming", visits[[PATIENT, DATE]])
-    saved = Saved(changed_rows(connection, "insert_consultations", condition=condition.name))
-    ids = consultation_ids(connection, condition, visits)
-    moment = moment or now()
+    keys, stored = _as_stored(connection, condition, visits)
+    _refuse_unplaced(keys, stored)
+    ids = _ids_among(keys, stored)
+    is_new = ids < 0
+    if is_new.any():
+        _register(connection, keys[is_new])
+        added = _days(connection, "insert_consultations", condition=condition.name)
+        ids[is_new] = _ids_among(keys[is_new], added)
+    saved, stamp = Saved(int(is_new.sum())), {"origin": origin, "now": moment or now()}
+    columns = visits[[key for key in condition.column_keys if key not in KEYS]]
+    for entries in entry_batches(columns[is_new], ids[is_new]):
+        connection.register("incoming", entries)
+        saved.written_values += changed_rows(
+            connection, "insert_entries", source="incoming", **stamp
+        )
     by_hand = (
         run(connection, "select_entries_by_origin", condition=condition.name, origin=PROTECTED).df()
-        if origin == "import"
+        if origin == "import" and not is_new.all()
         else pd.DataFrame()
     )
-    for fields in _batches(condition, len(visits)):
-        entries = _as_entries(visits, ids, fields, clear)
-        connection.register(
-            "incoming", _importable(entries, by_hand, saved) if len(by_hand) else entries
-        )
-        run(connection, "stage_entries")
-        for key, changed, cleared in run(connection, "select_replaced_fields").fetchall():
+    for entries in entry_batches(columns[~is_new], ids[~is_new], clear):
+        _stage(connection, _importable(entries, by_hand, saved) if len(by_hand) else entries)
+        if replaced := run(connection, "select_replaced_fields").fetchall():
+            run(connection, "insert_corrections", now=stamp["now"])
+            run(connection, "delete_replaced_entries")
+        for key, changed, cleared in replaced:
             saved.replaced += Counter({key: changed})
             saved.cleared += cleared
-        run(connection, "insert_corrections", now=moment)
-        run(connection, "delete_replaced_entries")
-        saved.written_values += changed_rows(
-            connection, "insert_entries", origin=origin, now=moment
-        )
+        saved.written_values += changed_rows(connection, "insert_entries", source="staged", **stamp)
     renew(connection, condition.name)
     return saved
 
@@ -98,8 +109,10 @@ def on_visits_before(
     return as_visits(latest.assign(**{DATE: latest["@before"]}), condition)
 
 
-def patient_ids(connection: Connection, condition: Condition) -> Ids:
-    rows = run(connection, "select_patients", condition=condition.name).fetchall()
+def patient_ids(connection: Connection, condition: Condition, like: str | None = None) -> Ids:
+    """With `like`, only those that may match that id."""
+    asked = {"form": like and folded(like), "irregular": IRREGULAR}
+    rows = run(connection, "select_patients", condition=condition.name, **asked).fetchall()
     return Ids(patient for (patient,) in rows)
 
 
@@ -107,16 +120,15 @@ def consultation_ids(
     connection: Connection, condition: Condition, rows: pd.DataFrame
 ) -> np.ndarray:
     """For rows whose patient and date are stored."""
-    stored = consultation_days(connection, condition).reset_index()
-    keys = rows[[DATE]].assign(**{PATIENT: Ids(stored[PATIENT].unique()).respelled(rows[PATIENT])})
-    return keys.merge(stored, how="left")["id"].to_numpy()
+    return _ids_among(*_as_stored(connection, condition, rows))
 
 
 def consultation_days(
     connection: Connection, condition: Condition, patient: str | None = None
 ) -> pd.DataFrame:
-    rows = run(connection, "select_consultations", condition=condition.name, patient=patient).df()
-    return rows.astype({PATIENT: "str", DATE: DAY}).set_index("id")
+    """By id, in the order of visits."""
+    days = _days(connection, "select_consultations", condition=condition.name, patient=patient)
+    return days.set_index("id")
 
 
 def stored_sites(connection: Connection, condition: Condition) -> list[str]:
@@ -126,46 +138,70 @@ def stored_sites(connection: Connection, condition: Condition) -> list[str]:
 
 def provenance(connection: Connection, condition: Condition) -> pd.DataFrame:
     """By patient and date: the consultation's id, and where its values came from."""
-    rows = run(connection, "select_provenance", condition=condition.name).df()
-    return rows.astype({PATIENT: "str", DATE: DAY})
+    return _days(connection, "select_provenance", condition=condition.name)
 
 
-def _batches(condition: Condition, rows: int) -> Iterator[list[str]]:
-    """The fields, a few at a time, so that memory stays bounded for a large table."""
-    fields = [key for key in condition.column_keys if key not in (PATIENT, DATE)]
-    size = max(1, VALUES_PER_BATCH // max(rows, 1))
-    return (fields[start : start + size] for start in range(0, len(fields), size))
+def _days(connection: Connection, statement: str, /, **parameters: object) -> pd.DataFrame:
+    """Rows with a patient and a date. Arrow makes no Python object of each id."""
+    rows = connection.sql(statement_text(statement), params=parameters).to_arrow_table()
+    return rows.to_pandas(date_as_object=False).astype({PATIENT: "str", DATE: DAY})
 
 
-def _with_stored_ids(visits: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
-    """Spells known patients as the store does, and refuses rows that it could not place."""
-    visits = visits.assign(**{PATIENT: Ids(stored[PATIENT].unique()).respelled(visits[PATIENT])})
-    only_dated = set(stored[PATIENT]) - set(stored.loc[stored[DATE].isna(), PATIENT])
-    only_dated -= set(visits.loc[visits[DATE].notna(), PATIENT]) if visits[DATE].hasnans else set()
-    unplaced = sorted(only_dated.intersection(visits.loc[visits[DATE].isna(), PATIENT]))
-    if unplaced:
+def _register(connection: Connection, rows: pd.DataFrame) -> None:
+    connection.register("incoming", pa.Table.from_pandas(rows, preserve_index=False))
+
+
+def _as_stored(
+    connection: Connection, condition: Condition, rows: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows' keys, with known patients spelled as in the store, and those patients' days."""
+
+    def days_of(patients: pd.Series) -> pd.DataFrame:
+        _register(connection, patients.to_frame())
+        return _days(connection, "select_consultations_of", condition=condition.name)
+
+    keys = rows[KEYS].astype({PATIENT: "str"})
+    patients = keys[PATIENT].drop_duplicates()
+    stored = days_of(patients)
+    if (unknown := patients[~is_among(patients, stored[PATIENT])]).empty:
+        return keys, stored
+    _register(connection, all_folded(unknown).to_frame())
+    alike = run(connection, "select_spellings", condition=condition.name, irregular=IRREGULAR).df()
+    if alike.empty:
+        return keys, stored
+    keys[PATIENT] = respelled(keys[PATIENT], pd.concat([alike[PATIENT], stored[PATIENT]]))
+    return keys, days_of(keys[PATIENT])
+
+
+def _ids_among(keys: pd.DataFrame, days: pd.DataFrame) -> np.ndarray:
+    """With -1 for a row that is not among them."""
+    return np.append(days["id"], -1)[places_among(keys, days)]
+
+
+def _refuse_unplaced(keys: pd.DataFrame, stored: pd.DataFrame) -> None:
+    undated = keys.loc[keys[DATE].isna(), PATIENT]
+    placed = [keys.loc[keys[DATE].notna(), PATIENT], stored.loc[stored[DATE].isna(), PATIENT]]
+    if len(undated) and len(
+        unplaced := undated[
+            is_among(undated, stored[PATIENT]) & ~is_among(undated, pd.concat(placed))
+        ]
+    ):
         heading = "These patients have dated consultations in the store, so their rows need a date:"
-        raise InputError(listing(heading, unplaced))
-    return visits
+        raise InputError(listing(heading, sorted(unplaced)))
 
 
-def _as_entries(
-    visits: pd.DataFrame, ids: np.ndarray, fields: list[str], clear: frozenset[str]
-) -> pd.DataFrame:
-    parts = []
-    for key in fields:
-        values = visits[key].dt.strftime("%Y-%m-%d") if visits[key].dtype == DAY else visits[key]
-        kind = "number" if values.dtype == float else "text"
-        part = pd.DataFrame({"consultation": ids, "field": key, kind: values.array})
-        parts.append(part if key in clear else part.dropna())
-    entries = pd.concat(parts, ignore_index=True).reindex(
-        columns=["consultation", "field", "number", "text"]
+def _stage(connection: Connection, entries: pa.Table) -> None:
+    connection.register("incoming", entries)
+    first, last = pc.min_max(entries["consultation"]).as_py().values()
+    run(connection, "stage_entries", first=first, last=last)
+
+
+def _importable(entries: pa.Table, stored: pd.DataFrame, saved: Saved) -> pa.Table:
+    places = np.flatnonzero(np.isin(entries["consultation"], stored["consultation"]))
+    near = entries.take(places).to_pandas().astype({"field": "str", "text": "str"})
+    both = stored.merge(
+        near.assign(place=places), on=["consultation", "field"], suffixes=("", "_new")
     )
-    return entries.astype({"field": "category", "number": float, "text": "str"})
-
-
-def _importable(entries: pd.DataFrame, stored: pd.DataFrame, saved: Saved) -> pd.DataFrame:
-    both = stored.merge(entries.reset_index(), on=["consultation", "field"], suffixes=("", "_new"))
     old, new = (
         both[f"text{end}"].astype(object).fillna(both[f"number{end}"]) for end in ("", "_new")
     )
@@ -177,4 +213,4 @@ def _importable(entries: pd.DataFrame, stored: pd.DataFrame, saved: Saved) -> pd
         f"kept {row.old!r}, the file has {repr(row.new) if pd.notna(row.new) else 'nothing'}"
         for row in clashes.itertuples()
     ]
-    return entries.drop(clashes["index"])
+    return entries.filter(~np.isin(np.arange(len(entries)), clashes["place"]))

@@ -121,7 +121,8 @@ def _erased_at(
     connection: Connection, name: str, ids: Iterable[str], by_digest: dict[str, datetime]
 ) -> dict[str, datetime]:
     """An erased id counts also after a spreadsheet has taken its leading zeros."""
-    stored = [row[0] for row in run(connection, "select_patients", condition=name).fetchall()]
+    rows = run(connection, "select_patients", condition=name, form=None, irregular="").fetchall()
+    stored = [row[0] for row in rows]
     widths = {0, *(len(patient) for patient in stored if re.fullmatch(r"0\d+", patient))}
     known, moments = set(stored), {}
     for patient in ids:

@@ -1,30 +1,14 @@
-"""Each condition's views, which the engine loads from and an analyst can query."""
+"""Each condition's views, which an analyst can query."""
 
 import duckdb
-import pandas as pd
 
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.conditions.schema import DATE, PATIENT, Condition
 from tandem.engine.conditions.visits import column_types
 from tandem.engine.store.files import quoted
-from tandem.engine.store.revisions import TOOLS
 from tandem.engine.store.sql import Connection, run, statement_text
 
 KINDS = ("consultations", "outcomes", "decisions")
-
-
-def consultations(
-    connection: Connection, condition: Condition, patient: str | None
-) -> pd.DataFrame:
-    """A tool has no stored condition, and so no stored view. It runs the same query."""
-    source = (
-        f"({_query(KINDS[0], condition)})"
-        if condition.name in TOOLS
-        else _view(KINDS[0], condition.name)
-    )
-    if patient is None:
-        return connection.execute(f"FROM {source}").df()
-    return connection.execute(f"FROM {source} WHERE patient = ?", [patient]).df()
 
 
 def make_views(connection: Connection) -> None:

@@ -1,7 +1,7 @@
 import pytest
 
 from tandem.engine.records.editing import edit_consultation
-from tandem.engine.store import consultations
+from tandem.engine.store import consultations, entries
 from tandem.engine.store.audit import Event
 from tandem.engine.store.database import FileStore
 from tests.support.helpers import ASTHMA, CONDITION, ago, cohort, stored_visits
@@ -59,15 +59,15 @@ def test_an_undated_row_cannot_join_dated_ones(terminal):
 def test_a_failure_halfway_leaves_the_store_as_it_was(terminal, monkeypatch):
     terminal.load(cohort(10))
     before = stored_visits(terminal.store)
-    as_entries = consultations._as_entries
 
-    def fail_late(visits, ids, fields, clear):
-        if "gain" in fields:
-            raise MemoryError
-        return as_entries(visits, ids, fields, clear)
+    def fail_late(columns, ids, clear=None):
+        for batch in entries.entry_batches(columns, ids):
+            yield batch
+            if clear is not None:
+                raise MemoryError
 
-    monkeypatch.setattr(consultations, "VALUES_PER_BATCH", 40)
-    monkeypatch.setattr(consultations, "_as_entries", fail_late)
+    monkeypatch.setattr(entries, "VALUES_PER_BATCH", 40)
+    monkeypatch.setattr(consultations, "entry_batches", fail_late)
     with pytest.raises(MemoryError):
         terminal.load(cohort(20, seed=1))
     assert stored_visits(terminal.store).equals(before)
