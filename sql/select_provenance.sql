@@ -1,10 +1,16 @@
 -- One row per consultation: when its first value was imported, and whether the app has added to it.
 SELECT
-    stored.id AS "@id", stored.patient, stored.date,
-    min(recorded_at) FILTER (origin = 'import') AS "@imported_at",
-    coalesce(bool_or(origin = 'app'), false) OR stored.id IN (SELECT consultation FROM decisions)
-        AS "@has_app_entries"
-FROM consultations AS stored
-LEFT JOIN entries ON consultation = stored.id
+    id AS "@id", patient, date, imported_at AS "@imported_at",
+    id IN (
+        SELECT consultation FROM entries WHERE origin = 'app'
+        UNION SELECT consultation FROM decisions
+    ) AS "@has_app_entries"
+FROM consultations
+LEFT JOIN (
+    SELECT consultation, min(recorded_at) AS imported_at
+    FROM entries
+    WHERE origin = 'import'
+    GROUP BY consultation
+) ON consultation = id
 WHERE condition = $condition
-GROUP BY stored.id, stored.patient, stored.date;
+ORDER BY patient, date NULLS FIRST;

@@ -26,9 +26,19 @@ def as_visits(rows: pd.DataFrame, condition: Condition, in_order: bool = True) -
         {
             key: rows[key].astype(kind) if key in rows else pd.Series(index=rows.index, dtype=kind)
             for key, kind in types.items()
-        }
+        },
+        copy=False,
     )
-    return visits.sort_values([PATIENT, DATE] * in_order, na_position="first", ignore_index=True)
+    if in_order and not _is_in_order(visits):
+        visits = visits.sort_values([PATIENT, DATE], na_position="first")
+    return visits.reset_index(drop=True)
+
+
+def _is_in_order(visits: pd.DataFrame) -> bool:
+    """Most are, and this costs a fraction of sorting them."""
+    patients, days = visits[PATIENT].array, visits[DATE].to_numpy().view(np.int64)  # NaT is least
+    is_later = (patients[1:] == patients[:-1]) & (days[1:] >= days[:-1])
+    return bool(np.all(is_later | (patients[1:] > patients[:-1])))
 
 
 def places_among(rows: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:

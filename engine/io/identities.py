@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tandem.engine.common.errors import listing
-from tandem.engine.common.names import folded, respelled, without_zeros
+from tandem.engine.common.names import folded, is_among, respelled, without_zeros
 from tandem.engine.conditions.durations import UNITS, YEAR
 from tandem.engine.conditions.schema import AGE_KEYS, DATE, PATIENT, SITE, Condition
 from tandem.engine.conditions.visits import day_numbers
@@ -15,13 +15,13 @@ AGE_SLACK = 3  # years
 
 def stored_spellings(ids: pd.Series, stored: pd.Series, condition: Condition) -> pd.Series:
     """The ids as the store spells them, in letter case and, if they do not count, leading zeros."""
-    known = stored.unique()
     ids, rule = respelled(ids, stored), condition.reading.leading_zeros
-    both = pd.Series(
-        [*known, *sorted(set(ids.unique()).difference(known), key=len, reverse=True)], dtype="str"
-    )
-    if rule == "keep" or not both.str.fullmatch(r"0\d+|\d+\.0+").any():
+    distinct = pd.concat([stored, ids]).astype("str").drop_duplicates()
+    if rule == "keep" or not distinct.str.fullmatch(r"0\d+|\d+\.0+").any():
         return ids
+    known = dict.fromkeys(distinct[: stored.nunique()].tolist())
+    new = sorted(distinct[len(known) :].tolist(), key=len, reverse=True)
+    both = pd.Series([*known, *new], dtype="str")
     first = both.groupby(both.map(without_zeros)).transform("first")
     is_alike = (both != first) & (both.index >= len(known))
     alike = dict(zip(both[is_alike], first[is_alike], strict=True))
@@ -42,7 +42,9 @@ def stored_spellings(ids: pd.Series, stored: pd.Series, condition: Condition) ->
 def refuse_shared_ids(visits: pd.DataFrame, stored: pd.DataFrame, condition: Condition) -> None:
     """`stored` are the rows that stay. A doubt that they hold already has been answered."""
     keys = [PATIENT, DATE, SITE, *_age_and_sex(condition).values()]
-    stored = stored.loc[stored[PATIENT].isin(visits[PATIENT]), keys]
+    if len(keys) == 3:  # a site alone is only one sign
+        return
+    stored = stored.loc[is_among(stored[PATIENT], visits[PATIENT]), keys]
     # A row of the file corrects the stored one of that day, unless it comes from another site.
     sites = stored.merge(
         visits[[PATIENT, DATE, SITE]], on=[PATIENT, DATE], how="left", indicator=True
@@ -80,7 +82,9 @@ def _age_and_sex(condition: Condition) -> dict[str, str]:
 
 def _two_people(rows: pd.DataFrame, condition: Condition) -> pd.Index:
     """Ids with at least two of these: two sites, two sexes, and ages that time cannot explain."""
-    rows, keys = rows[rows.duplicated(PATIENT, keep=False)], _age_and_sex(condition)
+    keys, (numbers, ids) = _age_and_sex(condition), pd.factorize(rows[PATIENT])
+    rows = rows.assign(**{PATIENT: numbers})  # which group faster than texts
+    rows = rows[rows.duplicated(PATIENT, keep=False)]
     signs = (rows[SITE].str.lower().groupby(rows[PATIENT]).nunique() > 1).astype(int)
     if "sex" in keys:
         signs += rows.groupby(PATIENT)[keys["sex"]].nunique() > 1
@@ -92,4 +96,4 @@ def _two_people(rows: pd.DataFrame, condition: Condition) -> pd.Index:
         by_patient = years.groupby(rows[PATIENT])
         spread = (by_patient.max() - by_patient.min()).where(by_patient.count() > 1)
         signs += spread.min(axis=1) > AGE_SLACK
-    return signs.index[signs > 1]
+    return ids[signs.index[signs > 1]].sort_values()

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
+import numpy as np
 import pandas as pd
 
 from tandem.engine.common.errors import InputError, listing
+from tandem.engine.common.names import is_among
 from tandem.engine.conditions.loading import parse_condition
-from tandem.engine.conditions.schema import OPTION, PATIENT, STOP_DATE, Condition
-from tandem.engine.conditions.visits import as_visits
+from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, STOP_DATE, Condition
+from tandem.engine.conditions.visits import as_visits, places_among
 from tandem.engine.io.doubts import DoubtError
 from tandem.engine.io.identities import refuse_shared_ids, stored_spellings
 from tandem.engine.io.sheet_versions import KEYS, SheetChanges, no_longer_has, sheet_changes
@@ -110,9 +112,7 @@ class _Import:
 
     def run(self, replace: bool | None) -> Report:
         connection, condition, table = self.connection, self.condition, self.table
-        stored = load_visits(connection, condition).merge(
-            provenance(connection, condition), on=KEYS
-        )
+        stored = load_visits(connection, condition).join(provenance(connection, condition))
         in_file = self._respelled(table.visits, stored)
         allowed, left_out = importable(connection, condition.name, in_file)
         visits, notes = in_file[allowed], [*table.notes, *left_out]
@@ -131,12 +131,11 @@ class _Import:
             notes += [
                 f"{lacks}\nThese stay, unless the store is to follow the file (--replace)."
             ] * bool(lacks and replace is None)
-        self._save(visits, condition.column_keys if replace else [])
+        self._save(_news(visits, stored, bool(replace)), condition.column_keys if replace else [])
         notes += self._place_earlier_results()
         if not replace and len(stored):
             # A file may bring only outcomes, for treatments that are stored.
-            courses = stored.loc[stored[PATIENT].isin(visits[PATIENT]), [*KEYS, OPTION, STOP_DATE]]
-            visits = pd.concat([visits, courses]).groupby(KEYS, dropna=False).first().reset_index()
+            visits = _with_stored_courses(visits, stored)
         if lines := uncounted_outcomes(as_visits(visits, condition), condition, date.today()):
             notes.append(listing("Outcomes that do not count:", lines))
         rows = f"{len(in_file):,} consultations of {in_file[PATIENT].nunique():,} patients."
@@ -218,3 +217,29 @@ class _Import:
         )
         changed = [f"Changed, with the earlier value kept as a correction: {counts}"] * bool(counts)
         return kept_out_notes(self.saved.kept_out) + changed
+
+
+def _news(visits: pd.DataFrame, stored: pd.DataFrame, clears: bool) -> pd.DataFrame:
+    """Without the rows that would change nothing, as most of next month's file will."""
+    places = places_among(visits, stored)
+    # Whether an undated row can be placed depends on its patient's other rows.
+    is_news = (places < 0) | is_among(visits[PATIENT], visits.loc[visits[DATE].isna(), PATIENT])
+    if is_news.all():
+        return visits
+    for key in visits.columns.difference(KEYS):
+        new, old = visits[key].array, stored[key].array.take(places)
+        is_news |= (new != old) & (~new.isna() | (clears & ~old.isna()))
+    return visits[is_news]
+
+
+def _with_stored_courses(visits: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
+    courses = stored.loc[is_among(stored[PATIENT], visits[PATIENT]), [*KEYS, OPTION, STOP_DATE]]
+    places = places_among(visits, courses)
+    known = {
+        key: visits[key].fillna(
+            pd.Series(courses[key].array.take(places, allow_fill=True), visits.index)
+        )
+        for key in (OPTION, STOP_DATE)
+    }
+    others = courses[~np.isin(np.arange(len(courses)), places)]
+    return pd.concat([visits.assign(**known), others], ignore_index=True)

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from tandem.engine.common.errors import listing
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, Condition
-from tandem.engine.conditions.visits import day_of
+from tandem.engine.conditions.visits import day_of, places_among
 from tandem.engine.records.editing import field_label
 from tandem.engine.store.consultations import HAS_APP_ENTRIES, ID, IMPORTED_AT
 
@@ -35,7 +36,7 @@ def sheet_changes(visits: pd.DataFrame, stored: pd.DataFrame, condition: Conditi
         for key in fields
         if key == OPTION or (gone[key].notna().any() and new[key].notna().any())
     ]
-    pairs = _pairs(gone, new, shared)
+    pairs = _pairs(gone, new if len(gone) else new[:0], shared)
     # A row with entries from the app never goes to another person on a guess.
     is_sure = pairs["is_alike"] & ~(pairs[HAS_APP_ENTRIES] & (pairs[PATIENT] != pairs["former_id"]))
     share = place.notna().groupby(stored[IMPORTED_AT]).transform("mean")
@@ -52,10 +53,10 @@ def sheet_changes(visits: pd.DataFrame, stored: pd.DataFrame, condition: Conditi
             [ID, *KEYS]
         ].to_numpy()
     ]
-    again = visits.reindex(place).set_axis(stored.index)
+    again = visits.notna().reindex(place, fill_value=False).set_axis(stored.index)
     is_kept = place.notna() & imported & ~stored[HAS_APP_ENTRIES]
     for key in fields:
-        emptied = stored.loc[is_kept & stored[key].notna() & again[key].isna(), KEYS]
+        emptied = stored.loc[is_kept & stored[key].notna() & ~again[key], KEYS]
         if len(emptied) and visits[key].notna().any():
             first = f"{emptied[PATIENT].iloc[0]}, {_day(emptied[DATE].iloc[0])}"
             more = f" and {len(emptied) - 1:,} more" * (len(emptied) > 1)
@@ -74,8 +75,8 @@ def _day(stamp: pd.Timestamp) -> str:
 
 def _places(rows: pd.DataFrame, among: pd.DataFrame) -> pd.Series:
     """The label of each row's counterpart."""
-    labels = among[KEYS].assign(label=among.index)
-    return rows[KEYS].merge(labels, how="left")["label"].set_axis(rows.index)
+    labels = np.append(among.index, np.nan)
+    return pd.Series(labels[places_among(rows, among)], rows.index)
 
 
 def _pairs(gone: pd.DataFrame, new: pd.DataFrame, fields: list[str]) -> pd.DataFrame:

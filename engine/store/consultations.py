@@ -137,8 +137,8 @@ def stored_sites(connection: Connection, condition: Condition) -> list[str]:
 
 
 def provenance(connection: Connection, condition: Condition) -> pd.DataFrame:
-    """By patient and date: the consultation's id, and where its values came from."""
-    return _days(connection, "select_provenance", condition=condition.name)
+    """In the order of visits: the consultation's id, and where its values came from."""
+    return _days(connection, "select_provenance", condition=condition.name).drop(columns=KEYS)
 
 
 def _days(connection: Connection, statement: str, /, **parameters: object) -> pd.DataFrame:

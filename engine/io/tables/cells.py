@@ -142,7 +142,12 @@ class Cells:
         return _readings(texts, read)
 
     def _beyond_limits(self, texts: pd.Series, values: pd.Series) -> pd.Series:
-        is_beyond = texts.str.contains(numbers.LIMIT_SIGN) & values.notna()
+        signed = texts.drop_duplicates().loc[
+            lambda distinct: distinct.str.contains(numbers.LIMIT_SIGN)
+        ]
+        if signed.empty:
+            return values
+        is_beyond = texts.isin(signed) & values.notna()
         rule = self._conventions.limits or self._usual.limits
         if rule is None:
             self.fault(
@@ -188,8 +193,10 @@ class Cells:
 
     def fault(self, column: int, where: pd.Series, message: str | pd.Series) -> None:
         """Notes the cells of `column` at the rows that `where` marks, each cell once."""
+        if not (is_faulty := where.to_numpy(dtype=bool)).any():
+            return
         earlier = self.faulty_rows(column)
-        rows = where.index[where.to_numpy(dtype=bool)].difference(earlier)
+        rows = where.index[is_faulty].difference(earlier)
         self._faulty[column] = earlier.union(rows)
         self._fault_count += len(rows)
         for row in rows[:SCREENFUL]:
@@ -228,12 +235,17 @@ def _exact(texts: pd.Series) -> pd.DataFrame:
 
 def _shown_conventions(both: pd.DataFrame) -> set[str]:
     """The conventions under which alone some value of the column makes sense."""
-    valid = both.notna()
-    return set(both.columns[valid[valid.sum(axis=1) == 1].any()])
+    one, other = both.notna().to_numpy().T
+    return set(both.columns[[(one & ~other).any(), (other & ~one).any()]])
 
 
 def _each(texts: pd.Series, meaning: Callable[[str], str | None]) -> pd.Series:
-    return texts.map({text: meaning(text) for text in texts.dropna().unique()}).astype("str")
+    codes, distinct = pd.factorize(texts.array)
+    meant = [meaning(text) for text in distinct.tolist()]
+    if meant == distinct.tolist():
+        return texts.astype("str")
+    values = pd.array(meant, dtype="str").take(codes, allow_fill=True)
+    return pd.Series(values, texts.index, name=texts.name)
 
 
 def state_meaning(variable: Variable) -> Callable[[str], str | None]:

@@ -173,7 +173,9 @@ class _Parser(Sheet):
         self.rows = self.rows.assign(**implied_statuses(self, self.rows, condition))
 
     def finish(self, expected: list[str]) -> Consultations:
-        distinct = self.rows.drop_duplicates()
+        shares_a_day = self.rows.duplicated([PATIENT, DATE], keep=False)
+        is_repeat = self.rows[shares_a_day].duplicated()
+        distinct = self.rows.drop(is_repeat.index[is_repeat]) if is_repeat.any() else self.rows
         self._check_one_row_per_visit(distinct)
         self._check_stops()
         self.cells.raise_faults()
@@ -222,7 +224,7 @@ class _Parser(Sheet):
 
     def _refuse_results_on_next_rows(self, visits: pd.DataFrame, aspects: list[str]) -> None:
         """No first treatment has a result, and later ones do: each would go to the wrong drug."""
-        treated = visits[visits[OPTION].notna()]
+        treated = visits.loc[visits[OPTION].notna(), [PATIENT, OPTION, *aspects]]
         has_result, is_first = treated[aspects].notna().any(axis=1), ~treated.duplicated(PATIENT)
         is_switch = ~is_first & (treated[OPTION] != treated[OPTION].shift())
         fewest = FEWEST_SWITCHES if self.table.row_names is None else 1
@@ -246,7 +248,7 @@ class _Parser(Sheet):
         return self.cells.choices(texts, self.meaning(OPTION), expected)
 
     def _check_one_row_per_visit(self, distinct: pd.DataFrame) -> None:
-        rows = distinct[distinct[PATIENT].notna()]
+        rows = distinct.filter([PATIENT, DATE, SITE]).dropna(subset=PATIENT)
         if (
             SITE in rows
             and rows.duplicated([PATIENT, DATE]).any()

@@ -1,11 +1,14 @@
 """Finds the table among a file's rows: under a title, over footnotes, with one header or two."""
 
+import heapq
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, zip_longest
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 from openpyxl.utils import get_column_letter
 
 from tandem.engine.common.errors import InputError, listing
@@ -36,7 +39,9 @@ def table_in(
     wanted: set[str],
     delimiter: str | None,
     header_row: int | None,
+    bulk: pd.DataFrame | None = None,
 ) -> Table:
+    """`bulk` holds rows from under the top ones by their numbers, which `rows` then leaves out."""
     top = [(n, [cell.strip() for cell in row]) for n, row in islice(rows, HEADER_SEARCH_ROWS)]
     texts = [row for _, row in top]
     if not any(map(any, texts)):
@@ -57,14 +62,18 @@ def table_in(
     headers, sections = _headers(texts[position - 1] if position else [], texts[position])
     check_size(name, columns=len(headers))
     footnotes: list[str] = []
-    body = _without_footnotes(chain(top[position + 1 :], rows), len(headers), footnotes)
+    plain, doubtful = _plain_rows(pd.DataFrame() if bulk is None else bulk, len(headers))
+    last_plain = plain.index[-1] if len(plain) else 0
+    check_size(name, last_plain)
+    body = heapq.merge(top[position + 1 :], rows, doubtful)
+    body = _without_footnotes(body, len(headers), footnotes, last_plain)
     body = _even_rows(name, body, len(headers), can_shift=delimiter is not None)
     chunks = []
     while chunk := dict(islice(body, ROWS_PER_CHUNK)):
-        chunks.append(pd.DataFrame(list(chunk.values()), index=list(chunk), dtype="str"))
-    if not chunks:
+        chunks.append(_as_cells(chunk, len(headers)))
+    if not (chunks := chunks + [plain] * bool(last_plain)):
         raise NoRowsError(f"{name} has a header and no rows.")
-    cells = pd.concat(chunks).apply(lambda column: column.str.strip())
+    cells = pd.concat(chunks).sort_index()
     definitions = {
         place: Definition(section=text, is_later=bool(AFTERWARDS.search(text)))
         for place, text in enumerate(sections)
@@ -83,6 +92,29 @@ def table_in(
         definitions=definitions,
         notes=(listing("Left out as footnotes:", footnotes),) * bool(footnotes),
     )
+
+
+def _plain_rows(rows: pd.DataFrame, width: int) -> tuple[pd.DataFrame, Iterator[NumberedRow]]:
+    """Those that are surely no footnote, blank or uneven, as cells; and the others one by one."""
+    cells = _stripped(rows)
+    is_filled = (cells != "").to_numpy(bool)
+    is_plain = (is_filled.sum(axis=1) > 1) & ~is_filled[:, width:].any(axis=1)
+    is_plain &= rows.shape[1] >= width
+    others = (
+        (number, [cell.lstrip(" ") for cell in row])
+        for number, *row in rows[~is_plain].itertuples(name=None)
+    )
+    return (cells if is_plain.all() else cells[is_plain]).iloc[:, :width], others
+
+
+def _as_cells(rows: dict[int, list[str]], width: int) -> pd.DataFrame:
+    texts = pd.array(pa.array(list(chain.from_iterable(rows.values())), pa.string()), dtype="str")
+    columns = {place: texts.take(np.arange(place, len(texts), width)) for place in range(width)}
+    return _stripped(pd.DataFrame(columns, index=list(rows)))
+
+
+def _stripped(cells: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame({place: cells[place].str.strip() for place in cells}, cells.index)
 
 
 def _continues(upper: list[str], lower: list[str]) -> bool:
@@ -117,7 +149,7 @@ def _headers(upper: list[str], lower: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _without_footnotes(
-    rows: Iterable[NumberedRow], width: int, footnotes: list[str]
+    rows: Iterable[NumberedRow], width: int, footnotes: list[str], last_plain: int
 ) -> Iterator[NumberedRow]:
     """A footnote is a lone remark with no row of the table under it."""
     held: list[NumberedRow] = []
@@ -128,7 +160,8 @@ def _without_footnotes(
             yield from held
             held = []
             yield number, row
-    footnotes += [f"row {number}: {''.join(row)[:60]!r}" for number, row in held]
+    yield from ((number, row) for number, row in held if number < last_plain)
+    footnotes += [f"row {n}: {''.join(row)[:60]!r}" for n, row in held if n > last_plain]
 
 
 def _even_rows(

@@ -1,10 +1,7 @@
 """The one reader for every table: a file or a DataFrame in, and cells of text out."""
 
-import csv
 import io
-import re
-from collections.abc import Collection, Iterator
-from itertools import islice
+from collections.abc import Collection
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,11 +9,8 @@ import pandas as pd
 
 from tandem.engine.common.errors import InputError
 from tandem.engine.common.files import decoded, read_bytes
-from tandem.engine.io.tables import redcap, statistical, typed, workbooks
-from tandem.engine.io.tables.grid import HEADER_SEARCH_ROWS, NumberedRow, find_header, table_in
+from tandem.engine.io.tables import delimited, redcap, statistical, typed, workbooks
 from tandem.engine.io.tables.table import MAX_BYTES, Table, check_size, header_form
-
-DELIMITERS = ",;\t|"
 
 TableSource: TypeAlias = pd.DataFrame | Path | str | io.BytesIO  # an upload is bytes with a name
 
@@ -66,25 +60,4 @@ def _table(
     if statistical.format_of(content, name):
         return statistical.read(content, name)
     check_size(name, content.count(b"\n"), len(content))
-    text = decoded(content)
-    delimiter = max(DELIMITERS, key=lambda mark: find_header(_preview(text, mark), wanted)[1])
-    return table_in(name, _csv_rows(text, delimiter, name), wanted, delimiter, header_row)
-
-
-def _preview(text: str, delimiter: str) -> list[list[str]]:
-    start = io.StringIO(text[: csv.field_size_limit()], newline="")
-    rows = csv.reader(start, delimiter=delimiter, skipinitialspace=True)
-    return list(islice(rows, HEADER_SEARCH_ROWS))
-
-
-def _csv_rows(text: str, delimiter: str, name: str) -> Iterator[NumberedRow]:
-    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text))
-    number = 0
-    try:
-        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-        for number, row in enumerate(rows, start=1):
-            yield number, row
-    except csv.Error as error:
-        raise InputError(
-            f"{name}, row {number + 1}: a quotation mark is misplaced or never closed ({error})."
-        ) from None
+    return delimited.read(decoded(content), name, wanted, header_row)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 import pandas as pd
 
-from tandem.engine.common.names import folded
+from tandem.engine.common.names import folded, respelled
 from tandem.engine.conditions.schema import DATE, PATIENT, UNDATED
 from tandem.engine.conditions.variables import Variable
 from tandem.engine.conditions.visits import DAY
@@ -159,6 +159,4 @@ def unknown_numbers(layout: Layout, key: str) -> list[float]:
 
 def one_spelling(names: pd.Series) -> pd.Series:
     """Names that differ only in letter case are one name, whatever the order of the rows."""
-    distinct = sorted(names.dropna().unique(), reverse=True)
-    spelling = {folded(name): name for name in distinct}
-    return names.map({name: spelling[folded(name)] for name in distinct}).astype("str")
+    return respelled(names, names.dropna().drop_duplicates().sort_values(ascending=False))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
+from functools import lru_cache
 from itertools import islice
 from struct import error as PackingError
 from zipfile import BadZipFile
@@ -26,6 +27,7 @@ from tandem.engine.io.tables.worksheets import (
 )
 
 XLSX, XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+DISTINCT_VALUES = 200_000  # whose texts are remembered
 UNREADABLE = (
     *(BadZipFile, CompressionError, CalamineError, XLRDError, CompDocError, PackingError),
     *(AssertionError, LookupError, OSError, OverflowError, SyntaxError, TypeError, ValueError),
@@ -101,8 +103,9 @@ def _rows(sheet: Worksheet) -> Iterator[list[str]]:
             text = special.get(top, {}).get(left, _shown(sheet.values[top][left]))
             for row in range(top + 1, min(bottom + 1, len(sheet.values))):
                 special.setdefault(row, {})[left] = text
+    shown = lru_cache(DISTINCT_VALUES, typed=True)(_shown)
     for number, values in enumerate(sheet.values):
-        texts = [value if type(value) is str else _shown(value) for value in values]
+        texts = [value if type(value) is str else shown(value) for value in values]
         for column, text in special.get(number, {}).items():
             texts[column] = text
         yield texts

@@ -2,13 +2,16 @@
 
 import io
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property, partial
 from typing import Any
 from xml.etree.ElementTree import fromstring
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import xlrd
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.styles.numbers import BUILTIN_FORMATS
@@ -88,12 +91,14 @@ class _Xlsx:
         return Worksheet(
             sheet.to_python(skip_empty_area=False, preserve_errors=True),
             sheet.merged_cell_ranges,
-            list(map(int, _HIDDEN_ROW.findall(xml))) if b"hidden=" in xml else [],
+            list(map(int, _HIDDEN_ROW.findall(xml))) if _has(xml, "hidden=") else [],
             self._formats(xml),
-            self._uncomputed(xml) if re.search(rb"[<:]f[ >]", xml) else [],
+            self._uncomputed(xml) if _has(xml, "[<:]f[ >]") else [],
         )
 
     def _check_extent(self, title: str, xml: bytes) -> None:
+        if _is_compact(xml):
+            return
         cells = _FILLED.findall(xml)
         letters = {column for column, _ in cells}
         last = max(letters, key=lambda column: (len(column), column), default=b"A").decode()
@@ -115,7 +120,7 @@ class _Xlsx:
         formats = {}
         for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
             if _changes_meaning(code := codes.get(int(style.get("numFmtId", 0)), "")):
-                for tag in re.findall(rb'<(?:\w+:)?c [^>]*?\bs="%d"[^>]*' % number, xml):
+                for tag in _cells_with(xml, number):
                     if not (place := re.match(_CELL, tag)):
                         raise InputError(f"Open {self.name} in Excel and save it again.")
                     column = column_index_from_string(place[1].decode())
@@ -134,6 +139,36 @@ class _Xlsx:
             for column, row, attributes, result in formulas
             if (not result and b't="str"' not in attributes) or (result and are_stand_ins)
         ]
+
+
+def _has(xml: bytes, pattern: str) -> bool:
+    """Arrow's regular expressions scan many times as fast as Python's."""
+    offsets = pa.py_buffer(np.array([0, len(xml)], np.int64))
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(xml)])
+    return bool(pc.match_substring_regex(whole, pattern)[0].as_py())
+
+
+def _is_compact(xml: bytes) -> bool:
+    """Whether all cells, even empty ones, plainly lie close together, as in most sheets."""
+    last_row = re.match(rb' r="[A-Z]*(\d{1,7})"', xml[xml.rfind(b' r="') :][:20])
+    if not last_row:
+        return False
+    # Round limits, with a pattern for an address beyond each: 59,999 rows and column BZ, say.
+    lead, digits = int(last_row[1][:1]), len(last_row[1])
+    rows = (lead + 1) * 10 ** (digits - 1)
+    lower = rf"\d{{{digits + 1}}}" + rf"|[{lead + 1}-9]\d{{{digits - 1}}}" * (lead < 9)
+    allowed = MOST_EMPTY_CELLS + (10 * xml.count(b"</v>") if rows > MOST_EMPTY_CELLS / 702 else 0)
+    alphabets = min(allowed // rows // 26, 27)
+    wider = "[A-Z]{3}" + f"|[{chr(64 + alphabets)}-Z][A-Z]" * (alphabets < 27)
+    return alphabets > 0 and not _has(xml, f'r="(?:{wider}|[A-Z]+(?:{lower}))')
+
+
+def _cells_with(xml: bytes, style: int) -> Iterator[bytes]:
+    """The opening tags of the cells in a style."""
+    for found in re.finditer(rb's="%d"(?<=\ss="%d")[^>]*' % (style, style), xml):
+        tag = xml[xml.rfind(b"<", 0, found.start()) : found.end()]
+        if re.match(rb"<(?:\w+:)?c ", tag):
+            yield tag
 
 
 def open_xls(content: bytes, name: str) -> Workbook:
