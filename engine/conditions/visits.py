@@ -26,9 +26,27 @@ def as_visits(rows: pd.DataFrame, condition: Condition, in_order: bool = True) -
         {
             key: rows[key].astype(kind) if key in rows else pd.Series(index=rows.index, dtype=kind)
             for key, kind in types.items()
-        }
+        },
+        copy=False,
     )
-    return visits.sort_values([PATIENT, DATE] * in_order, na_position="first", ignore_index=True)
+    if in_order and not _is_in_order(visits):
+        visits = visits.sort_values([PATIENT, DATE], na_position="first")
+    return visits.reset_index(drop=True)
+
+
+def _is_in_order(visits: pd.DataFrame) -> bool:
+    """Most are, and this costs a fraction of sorting them."""
+    patients, days = visits[PATIENT].array, visits[DATE].to_numpy().view(np.int64)  # NaT is least
+    is_later = (patients[1:] == patients[:-1]) & (days[1:] >= days[:-1])
+    return bool(np.all(is_later | (patients[1:] > patients[:-1])))
+
+
+def places_among(rows: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
+    """The position among `others` of the visit with each row's patient and date, or -1."""
+    both = pd.concat([others[[PATIENT, DATE]], rows[[PATIENT, DATE]]])
+    patients, (days, distinct) = pd.factorize(both[PATIENT])[0], pd.factorize(both[DATE])
+    keys = patients * (len(distinct) + 1) + days
+    return pd.Index(keys[: len(others)]).get_indexer(keys[len(others) :])
 
 
 def day_numbers(dates: pd.Series) -> np.ndarray:
