@@ -17,6 +17,7 @@ from tandem.engine.store import FileStore
 Rows: TypeAlias = pd.DataFrame | Path | str
 Decimal = Literal[".", ","] | None
 DateOrder = Literal["day-first", "month-first"] | None
+Loaded = TypeVar("Loaded")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -57,10 +58,15 @@ class StoreBase:
         self.path, self.on_note = path, on_note
         self.on_progress: Progress = lambda done, total: None
         self._store = FileStore(path)
-        self._caches: dict[str, RecordCache[Records]] = {}
+        self._caches: dict[str, RecordCache[Any]] = {}
 
     def _cache(self, name: str) -> RecordCache[Records]:
         return self._caches.setdefault(name, condition_cache(self._store, name))
+
+    def _tool_records(self, make_cache: Callable[[FileStore], RecordCache[Loaded]]) -> Loaded:
+        """With the models that earlier calls have learned from them."""
+        cache = make_cache(self._store)
+        return self._caches.setdefault(f"@{cache.name}", cache).records()
 
     def _note(self, *notes: object) -> None:
         for note in filter(None, notes):

@@ -30,7 +30,7 @@ class GoalMethods(StoreBase):
         """Stores children's assessments and targets: all of them, or nothing."""
         reader = goals.Reader(io.Conventions(decimal, date_order), date.today(), tuple(missing))
         assessed, targets, notes = reader.children(
-            assessments, programme, goals.goals_cache(self._store).records().scores
+            assessments, programme, self._tool_records(goals.goals_cache).scores
         )
         order = (
             None
@@ -58,7 +58,7 @@ class GoalMethods(StoreBase):
         date_order: DateOrder = None,
     ) -> pd.DataFrame:
         """The next targets for each child. Nothing of the tables is stored."""
-        records = goals.goals_cache(self._store).records()
+        records = self._tool_records(goals.goals_cache)
         reader = goals.Reader(io.Conventions(decimal, date_order), date.today(), tuple(missing))
         assessed, targets, notes = reader.children(assessments, programme, records.scores)
         for heading, names in (
@@ -113,7 +113,7 @@ class GoalMethods(StoreBase):
         jobs: PositiveInt | None = None,
     ) -> pd.DataFrame:
         """Compares the methods on children that they have not seen."""
-        recommender = goals.goal_recommender(goals.goals_cache(self._store).records())
+        recommender = goals.goal_recommender(self._tool_records(goals.goals_cache))
         if show == "mastery":
             return goals.evaluate_mastery(recommender.caseload)
         found = goals.evaluate_goals(

@@ -39,7 +39,7 @@ class HearingMethods(StoreBase):
     ) -> pd.DataFrame:
         """Classifies each row's CAFPAs or measurements. Nothing of the table is stored."""
         rows = _read(table, mapping, decimal, date_order)
-        records = hearing.hearing_cache(self._store).records()
+        records = self._tool_records(hearing.hearing_cache)
         found, notes = hearing.classify_file(
             records, rows, hearing.Settings(method, weights, model)
         )

@@ -1,4 +1,4 @@
-from .assessing import Settings as Settings, classify_file as classify_file, queue as queue
+from .assessing import Settings as Settings, classify_file as classify_file
 from .classifiers import HearingMethod as HearingMethod, Weighting as Weighting
 from .evaluation import EXPERTS as EXPERTS, HearingEvaluation as HearingEvaluation
 from .measurements import (
@@ -37,3 +37,4 @@ from .scheme import (
     set_title as set_title,
 )
 from .storing import exported_hearing as exported_hearing, import_hearing as import_hearing
+from .waiting import queue as queue, unranked_queue as unranked_queue

@@ -11,9 +11,8 @@ from tandem.engine.conditions.schema import DATE, PATIENT
 from tandem.engine.hearing.alerts import alerts, contradictions
 from tandem.engine.hearing.classifiers import HearingMethod, Verdicts, Weighting
 from tandem.engine.hearing.features import features, has_hearing_test
-from tandem.engine.hearing.measurements import is_measured
 from tandem.engine.hearing.reading import HearingFile
-from tandem.engine.hearing.records import KEYS, HearingRecords, days
+from tandem.engine.hearing.records import KEYS, HearingRecords
 from tandem.engine.hearing.scheme import AUDIBILITY, CAFPAS, EXPERT, MODEL, SETS, TREES
 from tandem.engine.text.messages import Message, joined
 
@@ -135,29 +134,6 @@ def all_alerts(
 ) -> list[list[Message]]:
     doubts = contradictions(examinations, verdicts.categories)
     return [[*doubt, *noticed] for doubt, noticed in zip(doubts, found.alerts, strict=True)]
-
-
-def queue(records: HearingRecords, settings: Settings) -> pd.DataFrame:
-    """The examinations that have something to judge and no label, the least certain first."""
-    examinations = records.examinations
-
-    def is_among(rows: pd.DataFrame) -> np.ndarray:
-        marked = examinations[KEYS].merge(rows[KEYS].drop_duplicates(), "left", indicator=True)
-        return (marked["_merge"] == "both").to_numpy()
-
-    has_content = is_measured(examinations) | is_among(records.predictions)
-    is_waiting = has_content & ~is_among(records.labels)
-    waiting = examinations[is_waiting]
-    found = stored_profiles(records, waiting, settings.regression)
-    verdicts = classify(records, found.cafpas, found.sources, settings)
-    certainty = verdicts.certainties.min(axis=1)
-    table = waiting[[PATIENT]].assign(
-        day=days(waiting),
-        certainty=certainty.to_numpy(),
-        was_labelled=is_among(records.outdated)[is_waiting],
-        alerts=all_alerts(waiting, found, verdicts),
-    )
-    return table.sort_values(["certainty", PATIENT], na_position="first", ignore_index=True)
 
 
 def stored_profiles(

@@ -23,6 +23,7 @@ from tandem.engine.measures.calibration import calibration
 from tandem.engine.measures.folds import patient_folds
 
 EXPERTS, FOLDS = "experts", 5
+LOCAL = {f"{kind} (here)": kind for kind in REGRESSORS}
 QUARTILES = {0.25: "first", 0.5: "median", 0.75: "third"}
 
 
@@ -34,35 +35,36 @@ class HearingEvaluation:
         self._verdicts: dict[tuple[str, HearingMethod], Verdicts] = {}
 
     @cached_property
-    def models(self) -> dict[str, pd.DataFrame]:
-        """Each model's CAFPAs for labelled examinations that it was not trained on."""
-        local = {
-            f"{kind} (here)": predictor.held_out().reset_index()
-            for kind in REGRESSORS
-            if (predictor := self._records.predictor(kind))
-        }
-        shared = {
-            name: table
-            for name, table in self._records.imported.items()
-            if len(table.merge(self._labels[KEYS]))
-        }
-        return shared | local
+    def models(self) -> list[str]:
+        imported = self._records.imported.items()
+        shared = [name for name, table in imported if len(table.merge(self._labels[KEYS]))]
+        return list(dict.fromkeys([*shared, *(() if self._records.lacking_data else LOCAL)]))
+
+    def predicted(self, model: str) -> pd.DataFrame:
+        """The model's CAFPAs for labelled examinations that it was not trained on.
+
+        A regression is fitted only when it is asked for, as the forest takes long.
+        """
+        if model in LOCAL and (predictor := self._records.predictor(LOCAL[model])):
+            return predictor.held_out().reset_index()
+        return self._records.imported[model]
 
     def cafpas(self, source: str) -> pd.DataFrame:
         labels = (
-            self._labels if source == EXPERTS else with_cafpas(self._labels, self.models[source])
+            self._labels if source == EXPERTS else with_cafpas(self._labels, self.predicted(source))
         )
         return labels[list(CAFPAS)]
 
     def held_out(self, source: str, method: HearingMethod) -> Verdicts:
         if (source, method) not in self._verdicts:
-            parts = []
+            parts, cafpas = [], self.cafpas(source)
+            alike = None if source == EXPERTS else self.predicted(source)
             for number, trained in enumerate(self._trained):
-                rows = self.cafpas(source)[self._fold == number]
+                rows = cafpas[self._fold == number]
                 parts.append(
                     trained.published(rows)
                     if method == "paper"
-                    else trained.calibrated(rows, source, self.models.get(source))
+                    else trained.calibrated(rows, source, alike)
                 )
             self._verdicts[source, method] = Verdicts.joined(parts)
         return self._verdicts[source, method]
@@ -94,7 +96,7 @@ class HearingEvaluation:
         for name in self._classifiers.densities:
             pair = [
                 self._classifiers.youden(name, predicted)
-                for predicted in (None, self.models[model])
+                for predicted in (None, self.predicted(model))
             ]
             is_near = np.all([paper.near_the_best(cafpas_used) for cafpas_used in pair], axis=0)
             columns = {EXPERTS: pair[0], "model": pair[1], "near the best": is_near}
@@ -103,7 +105,7 @@ class HearingEvaluation:
 
     def same_category(self, model: str, weighting: Weighting) -> pd.Series:
         """The paper's accuracy: how often predicted and expert CAFPAs lead to the same category."""
-        classifiers, predicted = self._classifiers, self.models[model]
+        classifiers, predicted = self._classifiers, self.predicted(model)
         weights = self._weights(model, weighting)
         one, other = (
             classifiers.published(cases[list(CAFPAS)], weights).categories
@@ -134,7 +136,7 @@ class HearingEvaluation:
         They are those whom the experts' CAFPAs put on this `side`, and the model's on the other.
         """
         densities, cases = self._classifiers.densities[name], self._classifiers.one_each
-        both = {EXPERTS: cases, model: with_cafpas(cases, self.models[model])}
+        both = {EXPERTS: cases, model: with_cafpas(cases, self.predicted(model))}
         # Only those who reach this set in its tree can be confused in it.
         path = [tree.upper for tree in TREES.values() if tree.lower == name][:1]
         is_confused = np.ones(len(cases), bool)
@@ -224,8 +226,8 @@ class HearingEvaluation:
     def _weights(self, model: str, weighting: Weighting) -> dict[str, np.ndarray]:
         if weighting == "uniform":
             return dict.fromkeys(self._classifiers.densities, paper.UNIFORM)
-        sources = [self.models[model]] if weighting == "rel-model" else list(self.models.values())
-        return self._classifiers.relative_weights(sources)
+        sources = [model] if weighting == "rel-model" else self.models
+        return self._classifiers.relative_weights(list(map(self.predicted, sources)))
 
     def _ticked(self, tree: str) -> pd.Series:
         upper, lower = self._labels[TREES[tree].upper], self._labels[TREES[tree].lower]

@@ -57,9 +57,7 @@ def has_hearing_test(table: pd.DataFrame) -> np.ndarray:
 
 def _ear(examinations: pd.DataFrame, ear: str) -> pd.DataFrame:
     air, bone = (_severities(examinations, route, ear) for route in ("air", "bone"))
-    # A frequency between two tested ones lies on the audiogram's line.
-    by_octave = air.set_axis(np.log2(air.columns.to_numpy(float)), axis=1)
-    air = by_octave.interpolate("index", axis=1, limit_area="inside").set_axis(air.columns, axis=1)
+    air = _interpolated(air)
     columns = {
         (f"Audiogram {'to 1 kHz' if hertz <= 1000 else 'from 2 kHz'}", hertz): air[hertz]
         for hertz in USED_FREQUENCIES
@@ -74,6 +72,21 @@ def _ear(examinations: pd.DataFrame, ear: str) -> pd.DataFrame:
         columns["Loudness scaling", frequency] = loud - soft
         columns["Loudness scaling", -frequency] = medium
     return pd.DataFrame(columns)
+
+
+def _interpolated(levels: pd.DataFrame) -> pd.DataFrame:
+    """A frequency between two tested ones lies on the audiogram's line."""
+    # pandas would interpolate row by row.
+    values = levels.to_numpy()
+    octaves = np.log2(levels.columns.to_numpy(float))
+    known = np.stack([values, np.where(np.isnan(values), np.nan, octaves)])
+    table = pd.DataFrame(known.reshape(-1, len(octaves)))
+    (low, below), (high, above) = (
+        filled.to_numpy().reshape(known.shape)
+        for filled in (table.ffill(axis=1), table.bfill(axis=1))
+    )
+    slopes = (high - low) / np.where(above > below, above - below, 1)
+    return pd.DataFrame(slopes * (octaves - below) + low, levels.index, levels.columns)
 
 
 def _severities(examinations: pd.DataFrame, route: str, ear: str) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """What is measured at a hearing examination."""
 
+import numpy as np
 import pandas as pd
 
 from tandem.engine.conditions.schema import Condition
@@ -92,8 +93,10 @@ def thresholds(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """By examination and frequency: the levels in dB HL, and where there was no response."""
     keys = [threshold_key(route, ear, frequency) for frequency in FREQUENCIES[route]]
-    silent = (examinations[list(map(silent_key, keys))] == YES).set_axis(FREQUENCIES[route], axis=1)
-    return examinations[keys].set_axis(FREQUENCIES[route], axis=1).mask(silent), silent
+    silent = np.column_stack([examinations[silent_key(key)].array == YES for key in keys])
+    levels = np.where(silent, np.nan, examinations[keys].to_numpy(float))
+    axes = examinations.index, pd.Index(FREQUENCIES[route])
+    return pd.DataFrame(levels, *axes), pd.DataFrame(silent, *axes)
 
 
 def is_measured(examinations: pd.DataFrame) -> pd.Series:

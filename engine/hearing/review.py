@@ -9,8 +9,9 @@ import pandas as pd
 
 from tandem.engine.common.errors import InputError
 from tandem.engine.common.names import Ids, folded
-from tandem.engine.conditions.schema import DATE, PATIENT
+from tandem.engine.conditions.schema import PATIENT
 from tandem.engine.conditions.variables import NO, YES, Value
+from tandem.engine.conditions.visits import is_on
 from tandem.engine.hearing.alerts import contradictions, is_sloping
 from tandem.engine.hearing.assessing import (
     CafpaProfiles,
@@ -173,7 +174,8 @@ class Review:
 
     def labels(self, labels: pd.DataFrame) -> pd.DataFrame:
         """Those of this examination."""
-        return labels.merge(self.examination[[PATIENT, DATE]])[: 0 if self.visit.is_new else None]
+        is_own = (labels[PATIENT] == self.visit.patient) & is_on(labels, self.visit.day)
+        return labels[is_own & (not self.visit.is_new)].reset_index(drop=True)
 
     def take_up(self, label: pd.Series) -> None:
         """Starts from a stored label."""
@@ -195,7 +197,7 @@ class Review:
     def drivers(self, records: HearingRecords, opinion: Opinion) -> pd.DataFrame | None:
         source = opinion.profile.sources[0]
         predictor = records.predictor(source.model) if source.unknown else None
-        return predictor.drivers(features(self.examination)) if predictor else None
+        return predictor.drivers(features(opinion.examination)) if predictor else None
 
     def verdict(self, opinion: Opinion) -> tuple[list[str], list[str]]:
         """The findings and the treatments as they stand."""
@@ -213,9 +215,15 @@ class Review:
         self.visit.save(store, "saved an examination")
 
     def save_label(
-        self, store: Store, records: HearingRecords, settings: Settings, expert: str
+        self,
+        store: Store,
+        records: HearingRecords,
+        settings: Settings,
+        expert: str,
+        opinion: Opinion | None = None,
     ) -> None:
-        opinion = self.opinion(records, settings)
+        """`opinion` saves working it out again, where it is on the screen already."""
+        opinion = opinion or self.opinion(records, settings)
         findings, treatments = self.verdict(opinion)
         if self.typed:
             raise InputError(f"Correct {', '.join(self.typed)} first.")

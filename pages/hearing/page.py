@@ -7,7 +7,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from tandem.engine.hearing import HearingRecords, queue
+from tandem.engine.hearing import HearingRecords, queue, unranked_queue
 from tandem.engine.store import HEARING
 from tandem.engine.text import wording
 from tandem.pages import finder, markup, patient_form, refresh
@@ -18,6 +18,7 @@ from tandem.pages.markup import plain
 from tandem.pages.records_choice import choose_tool_workspace
 
 MOST_LISTED = 15
+KEPT = "They are not ranked since your last label, and show only the audiogram’s alerts."
 CHOICES: dict[str, tuple[str, dict[str, str]]] = {
     "regression": (
         "Predict CAFPAs by",
@@ -101,8 +102,16 @@ def _settings(workspace: HearingWorkspace) -> None:
             )
 
 
+def _certainty(certainty: float) -> str:
+    return f"certainty {wording.in_100(certainty)}" if certainty >= 0 else "no opinion yet"
+
+
 def _queue(workspace: HearingWorkspace, records: HearingRecords) -> None:
-    waiting = records.derived(queue, workspace.settings)
+    if workspace.is_order_kept:
+        waiting = unranked_queue(records, workspace.order)
+    else:
+        waiting = records.derived(queue, workspace.settings)
+        workspace.order = list(waiting["patient"])
     if waiting.empty:
         st.info("No examination waits for a label. Add a new patient, or a file on the Data page.")
         return
@@ -111,7 +120,12 @@ def _queue(workspace: HearingWorkspace, records: HearingRecords) -> None:
         refresh.watch([HEARING], None)
     unfinished = {(session.stored_as, session.day) for session in workspace.unsaved}
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.text(f"{len(waiting):,} examinations have no label. The least certain come first.")
+        how = KEPT if workspace.is_order_kept else "The least certain come first."
+        st.text(f"{len(waiting):,} examinations have no label. {how}")
+        if workspace.is_order_kept:
+            st.button(
+                "Rank by certainty", on_click=setattr, args=[workspace, "is_order_kept", False]
+            )
         if st.toggle("Only those with an alert", key="hearing:alerts", persist_state="session"):
             waiting = waiting[waiting["alerts"].map(bool)]
         pages = -(-len(waiting) // MOST_LISTED)
@@ -126,14 +140,10 @@ def _queue(workspace: HearingWorkspace, records: HearingRecords) -> None:
                 args=[row.patient, day],
                 width=200,
             )
-            sure = (
-                f"certainty {wording.in_100(row.certainty)}"
-                if row.certainty >= 0
-                else "no opinion yet"
-            )
+            sure = [] if workspace.is_order_kept else [_certainty(row.certainty)]
             unsaved = ["unsaved changes"] * ((row.patient, day) in unfinished)
             changed = ["tests changed since its label"] * row.was_labelled
             st.text(
-                " · ".join([wording.day(day), sure, *unsaved, *changed, *map(str, row.alerts)]),
+                " · ".join([wording.day(day), *sure, *unsaved, *changed, *map(str, row.alerts)]),
                 width="stretch",
             )

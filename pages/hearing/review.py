@@ -49,7 +49,7 @@ def render(workspace: HearingWorkspace, records: HearingRecords, session: Hearin
             )
     markup.draw(
         "hearing",
-        audiogram=f"data:image/svg+xml,{quote(_audiogram(review))}",
+        audiogram=f"data:image/svg+xml,{quote(_audiogram(opinion))}",
         rows=DISPLAY_ROWS,
         names=CAFPAS,
         cafpas=opinion.cafpas.iloc[0].dropna().to_dict(),
@@ -74,8 +74,8 @@ def render(workspace: HearingWorkspace, records: HearingRecords, session: Hearin
         _between(records, opinion)
 
 
-def _audiogram(review: Review) -> str:
-    return drawings.audiogram(audiogram_points(review.examination))
+def _audiogram(opinion: Opinion) -> str:
+    return drawings.audiogram(audiogram_points(opinion.examination))
 
 
 def _cafpas(session: HearingSession, opinion: Opinion) -> None:
@@ -113,7 +113,7 @@ def _verdict(
         is_saving = st.button("Save the label", type="primary")
         settings, simulated = workspace.settings, workspace.simulated
         markup.print_button(
-            lambda: hearing_sheet(records, review, settings, _audiogram(review), simulated),
+            lambda: hearing_sheet(records, review, settings, _audiogram(opinion), simulated),
             "hearing.pdf",
         )
     if review.changed_cafpas:
@@ -122,13 +122,15 @@ def _verdict(
         )
     if is_saving:
         try:
-            review.save_label(workspace.store, records, workspace.settings, workspace.expert)
+            review.save_label(
+                workspace.store, records, workspace.settings, workspace.expert, opinion
+            )
         except TandemError as error:
             markup.error(error)
         else:
             workspace.close()
-            workspace.view = QUEUE
-            st.session_state["notice"] = "The label is saved. The models now learn from it."
+            workspace.view, workspace.is_order_kept = QUEUE, True
+            st.session_state["notice"] = "The label is saved. It counts in the next prediction."
             st.rerun()
 
 

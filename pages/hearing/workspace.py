@@ -1,5 +1,6 @@
 """One audiologist's session: whose records, which examination, and their settings."""
 
+from collections.abc import Sequence
 from datetime import date
 
 from tandem.data.hearing import demo
@@ -32,10 +33,19 @@ class HearingSession(VisitSession[HearingRecords]):
 
 class HearingWorkspace(Workspace[HearingRecords, HearingSession]):
     view, expert, settings = QUEUE, "", Settings()
+    # The queue's patients as they were last ranked. Once a label is saved, the queue keeps this
+    # order until it is asked for a new one, so that the click waits for no model.
+    order: Sequence[str] = ()
+    is_order_kept = False
 
     @staticmethod
     def make_cache(store: Store, name: str) -> RecordCache:
         return hearing_cache(store)
+
+    def records(self) -> HearingRecords:
+        records = super().records()
+        self.order = list(filter(records.ids.matching, self.order))  # forgets the erased
+        return records
 
     def usual_day(self, records: HearingRecords, patient: str) -> date | None:
         return [date.today(), *records.days_of(patient)][-1]

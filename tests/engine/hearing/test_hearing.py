@@ -12,10 +12,11 @@ from tandem.data.hearing.simulate import draw_people, examine, label, simulate
 from tandem.engine.common.errors import InputError
 from tandem.engine.hearing import paper
 from tandem.engine.hearing.alerts import alerts
-from tandem.engine.hearing.assessing import Settings, classify_file, queue
+from tandem.engine.hearing.assessing import Settings, classify_file
 from tandem.engine.hearing.evaluation import EXPERTS, HearingEvaluation
 from tandem.engine.hearing.prediction import REGRESSORS
 from tandem.engine.hearing.scheme import CAFPAS, SETS, TREES
+from tandem.engine.hearing.waiting import queue
 from tests.support.datasets import MODELS, PUBLISHED, real_records
 from tests.support.helpers import TODAY, hearing_file, hearing_records
 

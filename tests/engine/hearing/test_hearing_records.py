@@ -5,9 +5,10 @@ import pytest
 
 from tandem.data.hearing.simulate import simulate
 from tandem.engine.common.errors import InputError
-from tandem.engine.hearing.assessing import Settings, queue
+from tandem.engine.hearing.assessing import Settings
 from tandem.engine.hearing.records import HearingRecords
 from tandem.engine.hearing.review import Review
+from tandem.engine.hearing.waiting import queue
 from tandem.engine.records.editing import ConflictError
 from tandem.engine.store.database import FileStore
 from tests.support.helpers import ROOT, TODAY
