@@ -132,6 +132,7 @@ class ClinicStore(
         if found.meant and not confirm(found.meant):
             raise InputError("Nothing was erased, as it was not confirmed (--yes).")
         damaged = erasure.erase(self._store, found.meant, patient) if found.meant else []
+        self._caches.clear()
         if found.elsewhere:
             self._note(f"The same id is still in {', '.join(found.elsewhere)}. Erase it there too.")
         if damaged:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from tandem.cli.options import DateOrder, Decimal, FileOnly, Format, options_of
-from tandem.cli.output import print_table
+from tandem.cli.output import print_table, working
 
 
 def cases(
@@ -28,4 +28,6 @@ def cases(
     file_only: FileOnly = False,
 ) -> None:
     """Show what was decided for cases like each one in FILE. Nothing from FILE is stored."""
-    print_table(context.obj.cases(name, file, **options_of(context, "name", "file")), form)
+    with working("Learning from the decisions"):
+        table = context.obj.cases(name, file, **options_of(context, "name", "file"))
+    print_table(table, form)

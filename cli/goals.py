@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from tandem.cli.options import DateOrder, Decimal, FileOnly, Format, Jobs, options_of
-from tandem.cli.output import evaluating, print_table
+from tandem.cli.output import evaluating, print_table, working
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Children's next goals.")
 Missing = Annotated[list[str] | None, typer.Option(help="A word for “not known”. Repeatable.")]
@@ -26,7 +26,9 @@ def import_files(
     date_order: DateOrder = None,
 ) -> None:
     """Store children's assessments and targets: all of them, or nothing."""
-    print(context.obj.goals_import(**options_of(context)))
+    with working("Importing"):
+        summary = context.obj.goals_import(**options_of(context))
+    print(summary)
 
 
 @app.command()
@@ -46,7 +48,9 @@ def suggest(
     file_only: FileOnly = False,
 ) -> None:
     """Suggest the next targets for each child. Nothing from the files is stored."""
-    print_table(context.obj.goals_suggest(**options_of(context)), form)
+    with working("Learning from the programmes"):
+        table = context.obj.goals_suggest(**options_of(context))
+    print_table(table, form)
 
 
 @app.command()

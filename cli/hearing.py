@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from tandem.cli.options import DateOrder, Decimal, Format, options_of
-from tandem.cli.output import print_table
+from tandem.cli.output import print_table, working
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="CAFPAs and hearing findings.")
 MappingFile = Annotated[
@@ -23,7 +23,9 @@ def import_file(
     date_order: DateOrder = None,
 ) -> None:
     """Store measurements, expert labels, or CAFPAs that were predicted elsewhere."""
-    print(context.obj.hearing_import(file, **options_of(context, "file")))
+    with working("Importing"):
+        summary = context.obj.hearing_import(file, **options_of(context, "file"))
+    print(summary)
 
 
 @app.command()
@@ -44,7 +46,8 @@ def classify(
     date_order: DateOrder = None,
 ) -> None:
     """Classify each row's CAFPAs or measurements. Nothing from FILE is stored."""
-    table = context.obj.hearing_classify(file, **options_of(context, "file"))
+    with working("Learning from the labels"):
+        table = context.obj.hearing_classify(file, **options_of(context, "file"))
     if form == "table":
         table = table.loc[:, ~table.columns.str.endswith(("_low", "_high"))].dropna(
             axis=1, how="all"

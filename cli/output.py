@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -32,6 +33,27 @@ def evaluating(store: ClinicStore) -> Iterator[None]:
 
         store.on_progress = advance
         yield
+
+
+@contextmanager
+def working(label: str) -> Iterator[None]:
+    """In a terminal, counts the seconds of a task that takes more than one."""
+    is_done = threading.Event()
+
+    def count() -> None:
+        if not is_done.wait(1):
+            with tqdm(
+                desc=label, bar_format="{desc}… {elapsed}", leave=False, disable=None
+            ) as line:
+                while not is_done.wait(1):
+                    line.refresh()
+
+    (counter := threading.Thread(target=count)).start()
+    try:
+        yield
+    finally:
+        is_done.set()
+        counter.join()
 
 
 def print_table(table: pd.DataFrame, form: str) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from tandem.cli.options import DateOrder, Decimal, Format, Jobs, options_of
-from tandem.cli.output import evaluating, print_table
+from tandem.cli.output import evaluating, print_table, working
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Risk from model cards.")
 Name = Annotated[str, typer.Argument(help="A condition in the store.")]
@@ -30,7 +30,9 @@ def fit(
     origin: Annotated[str | None, typer.Option(help="Where the card says that it is from.")] = None,
 ) -> None:
     """Write a model card. It holds no patient's row."""
-    print(context.obj.risk_fit(**options_of(context)))
+    with working("Fitting"):
+        summary = context.obj.risk_fit(**options_of(context))
+    print(summary)
 
 
 @app.command()
@@ -48,7 +50,9 @@ def predict(
     date_order: DateOrder = None,
 ) -> None:
     """Give each patient in FILE one risk from a pool of cards. It needs no store."""
-    print_table(context.obj.risk_predict(file, **options_of(context, "file")), form)
+    with working("Estimating"):
+        table = context.obj.risk_predict(file, **options_of(context, "file"))
+    print_table(table, form)
 
 
 @app.command()
@@ -62,7 +66,9 @@ def validate(
     form: Format = "table",
 ) -> None:
     """Test the pooled cards on the stored patients."""
-    print_table(context.obj.risk_validate(**options_of(context)), form)
+    with working("Validating"):
+        table = context.obj.risk_validate(**options_of(context))
+    print_table(table, form)
 
 
 @app.command()
@@ -75,7 +81,9 @@ def recalibrate(
     site: Site = None,
 ) -> None:
     """Write copies of the cards that are recalibrated to the stored patients."""
-    print(context.obj.risk_recalibrate(**options_of(context)))
+    with working("Recalibrating"):
+        summary = context.obj.risk_recalibrate(**options_of(context))
+    print(summary)
 
 
 @app.command()

@@ -236,13 +236,14 @@ class Review:
             shown=_model_output(records, opinion, settings),
         )
         with store.writing(Event("saved a label", HEARING, self.visit.patient)) as connection:
-            earlier = self._label_by(expert, load_labels(connection))
+            earlier = self._label_by(expert, load_labels(connection, self.visit.patient))
             if earlier is not None and not (earlier[OUTDATED] or self.is_based_on(earlier)):
                 raise InputError(
                     "You have labelled this already. Choose “Start from this” at the top first."
                 )
             stored = self.visit.write(connection)
-            ids = consultation_ids(connection, EXAMINATION, self.examination)
+            own = opinion.examination.assign(**{PATIENT: self.visit.patient})
+            ids = consultation_ids(connection, EXAMINATION, own)
             add_labels(connection, label.assign(consultation=ids), "app")
         self.visit.mark_saved(stored)
         self._taken_up = self._label()

@@ -22,9 +22,10 @@ LABELLED = [*CAFPAS, *TICKS, IN_STUDY]
 KEYS = {PATIENT: "str", DATE: DAY}
 
 
-def load_labels(connection: Connection) -> pd.DataFrame:
+def load_labels(connection: Connection, patient: str | None = None) -> pd.DataFrame:
     kinds = dict.fromkeys([*TICKS, IN_STUDY], "boolean") | dict.fromkeys([*CAFPAS, *SETS], float)
-    return run(connection, "select_hearing_labels").df().astype(KEYS | kinds | {EXPERT: "str"})
+    labels = run(connection, "select_hearing_labels", patient=patient).df()
+    return labels.astype(KEYS | kinds | {EXPERT: "str"})
 
 
 def load_predictions(connection: Connection) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import partial
+from functools import cached_property, partial
 from hashlib import sha256
 
 import numpy as np
@@ -51,7 +51,7 @@ class Cohort:
 
     @classmethod
     def stored(cls, store: Store, records: Records, aspect: str) -> "Cohort":
-        return cls.of(records.condition, aspect, records.visits, records.today).kept_in(store)
+        return records.derived(_stored_cohort, store, aspect)
 
     def kept_in(self, store: Store) -> "Cohort":
         with store.reading() as connection:
@@ -101,7 +101,7 @@ class Cohort:
                 rows.loc[local.index, WEIGHT] = local_times.weights_at(event.period_days)
         return cls(condition, aspect, rows.dropna(subset=EVENT))
 
-    @property
+    @cached_property
     def sites(self) -> dict[str, "Cohort"]:
         groups = self.rows.groupby(self.rows[SITE].map(folded, na_action="ignore"))
         return {
@@ -113,6 +113,10 @@ class Cohort:
         if found := [cohort for name, cohort in sites.items() if folded(name) == folded(site)]:
             return found[0]
         raise InputError(f"No outcome is stored for an {unknown_name('site', site, sites)}.")
+
+
+def _stored_cohort(records: Records, store: Store, aspect: str) -> Cohort:
+    return Cohort.of(records.condition, aspect, records.visits, records.today).kept_in(store)
 
 
 def weights_of(rows: pd.DataFrame) -> np.ndarray:

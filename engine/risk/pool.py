@@ -135,9 +135,7 @@ class Pool:
         return answer, weights
 
     def uncalibrated(self, each: LogOdds) -> tuple[LogOdds, np.ndarray]:
-        spreads = pd.DataFrame(
-            [{key: card.spread_of(key) for key in card.attributes} for card in self.cards]
-        )
+        spreads = self._spreads
         # What an attribute explains is judged by the cards that use it, the larger ones more.
         says = ~np.isnan(each.mean) * np.array([card.patients for card in self.cards])
         explained = (
@@ -188,6 +186,12 @@ class Pool:
             ],
         )
 
+    @cached_property
+    def _spreads(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            [{key: card.spread_of(key) for key in card.attributes} for card in self.cards]
+        )
+
     def _notes(self, readings: list[Reading], weights: np.ndarray) -> tuple[str, str, str, str]:
         named = list(zip(self.names, readings, weights, strict=True))
         used = [name for name, _, weight in sorted(named, key=lambda entry: -entry[2]) if weight]
@@ -201,11 +205,13 @@ class Pool:
             for name, reading, weight in named
             if reading.outside and (weight or reading.unseen)
         ]
-        wanting = [reading.lacks for reading in readings if not reading.unseen]
-        advice = say("risk.nobody_alike")
-        if wanting:
-            advice = say("risk.measure", attributes=min(wanting, key=len))
-        return " + ".join(used), "; ".join(left_out), "; ".join(outside), "" if used else advice
+        advice = ""
+        if not used:
+            wanting = [reading.lacks for reading in readings if not reading.unseen]
+            advice = say("risk.nobody_alike")
+            if wanting:
+                advice = say("risk.measure", attributes=min(wanting, key=len))
+        return " + ".join(used), "; ".join(left_out), "; ".join(outside), advice
 
 
 def check_mixable(one: Card, other: Card) -> None:

@@ -44,9 +44,10 @@ def read_patients(
     )
     for card in [] if condition else pool.cards:
         for key, attribute in card.attributes.items():
-            forms = sheet.text(key).map(lambda text: code_forms(text)[1], na_action="ignore")
+            texts, codes = sheet.text(key), set(map(folded, attribute.codes))
+            coded = [text for text in texts.dropna().unique() if code_forms(text)[1] in codes]
             doubt = f"where {card.name!r} was made, this is a code for something else"
-            sheet.fault(key, forms.isin([folded(code) for code in attribute.codes]), doubt)
+            sheet.fault(key, texts.isin(coded), doubt)
     rows = rows.reindex(columns=form.column_keys).drop_duplicates()
     sheet.refuse_repeats(rows, [PATIENT, DATE], "has the same patient and date with other values")
     sheet.cells.raise_faults(ADVICE)

@@ -16,7 +16,8 @@ HEADINGS = {
 
 
 def attributes(board: Board, selection: Selection) -> None:
-    table = board.association_table(selection)
+    with st.spinner("Measuring the associations…"):
+        table = board.association_table(selection)
     left, right = st.columns(2, gap="large")
     left.subheader("Each attribute’s ϕK with the decision", anchor=False)
     left.altair_chart(_phik_chart(table, selection), alt="ϕK by attribute")

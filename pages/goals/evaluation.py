@@ -72,7 +72,7 @@ def render(recommender: GoalRecommender) -> None:
     )
     left, right = st.columns(2, gap="large")
     left.altair_chart(score_charts.roc(found.roc), width="content", alt="ROC curves")
-    with right:
+    with right, st.spinner("Testing the chance of mastery…"):
         try:
             markup.table(recommender.records.derived(_mastery).rename(columns=MASTERY_HEADINGS))
         except TandemError as error:

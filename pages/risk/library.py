@@ -116,12 +116,14 @@ def choose_cohort(workspace: RiskWorkspace, key: str) -> tuple[Cohort, list[str]
         placeholder="Those that most patients have",
         key=f"{key}:attributes",
     )
-    return Cohort.stored(workspace.store, records, aspect), attributes
+    with st.spinner("Reading the outcomes…"):
+        return Cohort.stored(workspace.store, records, aspect), attributes
 
 
 def _add(workspace: RiskWorkspace, make: Callable[[], tuple[Card, list[str]]]) -> None:
     try:
-        card, notes = make()
+        with st.spinner("Making the card…"):
+            card, notes = make()
         outcome = add_card(workspace.store, card, workspace.simulated)
     except TandemError as error:
         markup.error(error)

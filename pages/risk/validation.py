@@ -24,8 +24,9 @@ HEADINGS = {
 def render(workspace: RiskWorkspace, pool: Pool) -> None:
     try:
         _status(workspace, pool)
-        if found := _choose(workspace, pool):
-            _results(workspace, pool, found)
+        with st.spinner("Testing the cards on the records…"):
+            if found := _choose(workspace, pool):
+                _results(workspace, pool, found)
     except TandemError as error:
         st.info(plain(error))
 
@@ -47,19 +48,15 @@ def _choose(workspace: RiskWorkspace, pool: Pool) -> PoolValidation | None:
         titles = workspace.sources()
         name = st.selectbox("Condition", list(sources)[::-1], 0, titles.__getitem__, width=300)
         records = workspace.records_of(name)
-        sites = list(records.derived(_cohort, workspace.store, sources[name]).sites)
+        sites = list(Cohort.stored(workspace.store, records, sources[name]).sites)
         site = st.selectbox("Site", sites, None, placeholder="All sites", width=220)
     return records.derived(_validation, workspace.store, sources[name], site, pool)
-
-
-def _cohort(records: Records, store: Store, aspect: str) -> Cohort:
-    return Cohort.stored(store, records, aspect)
 
 
 def _validation(
     records: Records, store: Store, aspect: str, site: str | None, pool: Pool
 ) -> PoolValidation:
-    cohort = records.derived(_cohort, store, aspect)
+    cohort = Cohort.stored(store, records, aspect)
     return PoolValidation(pool, cohort.at(site) if site else cohort)
 
 

@@ -17,8 +17,9 @@ from tandem.engine.risk import (
 )
 from tandem.engine.store import Event, Store, stored_conditions
 from tandem.pages.access import note_once
+from tandem.pages.condition_workspace import ConditionWorkspace
 from tandem.pages.patient_session import PatientSession, Removals
-from tandem.pages.records_choice import Demo
+from tandem.pages.records_choice import Demo, workspace_on
 from tandem.pages.workspace import Workspace
 
 PATIENT, LIBRARY, VALIDATION, EVALUATION = "This patient", "Library", "Validation", "Evaluation"
@@ -96,7 +97,14 @@ class RiskWorkspace(Workspace[Library, RiskSession]):
             return [stored.condition for stored in stored_conditions(connection).values()]
 
     def records_of(self, name: str) -> Records:
-        return self._patients.setdefault(name, condition_cache(self.store, name)).records()
+        if name not in self._patients:
+            # A clinic's records are loaded once, for all tabs and tools.
+            self._patients[name] = (
+                condition_cache(self.store, name)
+                if self.simulated
+                else workspace_on(ConditionWorkspace, name).cache
+            )
+        return self._patients[name].records()
 
     def patient_records(self) -> Records | None:
         """Those of the condition that has the chosen outcome."""
