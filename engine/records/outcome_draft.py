@@ -77,7 +77,9 @@ class OutcomeDraft:
             with store.writing(
                 Event("saved an outcome", condition.name, course.patient)
             ) as connection:
-                patient_ids(connection, condition).check(course.patient, is_new=False)
+                patient_ids(connection, condition, course.patient).check(
+                    course.patient, is_new=False
+                )
                 edit_consultation(
                     connection, condition, course.patient, course.started, self.edits, course.stored
                 )

@@ -116,7 +116,7 @@ class Visit:
 
     def write(self, connection: Connection, choice: dict[str, str | None] | None = None) -> Values:
         """Stores the visit. Pass the result to `mark_saved` once the transaction has ended."""
-        patient_ids(connection, self.condition).check(self.patient, self.is_new)
+        patient_ids(connection, self.condition, self.patient).check(self.patient, self.is_new)
         changes = {**self.values, **(choice or {})}
         stored = self.saved or {}
         if choice and stored.get(STOP_DATE) == self.day:

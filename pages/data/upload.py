@@ -45,8 +45,10 @@ def render() -> None:
 
 
 def _take(key: str) -> None:
-    if file := st.session_state[key]:
-        st.session_state["upload"] = Upload(_copy(file))
+    file, upload = st.session_state[key], st.session_state.get("upload")
+    # A browser can report the same file again with the first answer, which must not start afresh.
+    if file and not (upload and upload.id == file.file_id):
+        st.session_state["upload"] = Upload(_copy(file), id=file.file_id)
 
 
 def _take_dictionary(upload: Upload, key: str) -> None:

@@ -68,7 +68,6 @@ class Screen:
         self.tap("Import")
         self.page.locator("input[type=file]").set_input_files(path)
         self.sees("Which column is which?")
-        # A box that is filled in the very moment of its first drawing keeps its default.
         self.page.get_by_role("textbox", name="Words that mean not known").wait_for()
         self.settle()
 
