@@ -91,7 +91,9 @@ def _clinic(path: Path, size: int) -> dict[str, dict[str, float]]:
 def _board(path: Path, environment: Mapping[str, str]) -> dict[str, float]:
     """Each commit imports the same file itself, as their stores differ."""
     table = path.with_suffix(".csv")
-    cases.simulate(max(SIZES) * cases_demo.COPIES, SEED, date.today())[0].to_csv(table, index=False)
+    rows = cases.simulate(max(SIZES) * cases_demo.COPIES, SEED, date.today())[0]
+    rows.loc[rows["patient"].isin(["Demo 001", "Demo 002"]), "option"] = None  # before the board
+    rows.drop(columns=["death", "death_time"]).to_csv(table, index=False)
     _run(["-m", "tandem", "import", "oropharynx", table], path, environment)
     return _clicks("cases", path, environment)
 

@@ -35,6 +35,7 @@ class Forest:
         sizes, pool = [len(column) for column in known], np.concatenate(known)
         starts = np.cumsum(sizes) - sizes
         self._trees, self._stand_ins, leaves, taught = [], [], [], []
+        state = np.random.RandomState()  # slow to make, and quick to seed
         for seed in range(TREES):
             # By attribute: the donor of a new case's stand-in, and then of each stored case's.
             donors = np.array([random.integers(size, size=len(values) + 1) for size in sizes])
@@ -46,11 +47,12 @@ class Forest:
                 cases.person
             ]
             drew = np.flatnonzero(weights)
+            state.seed(seed)
             tree = DecisionTreeClassifier(
                 criterion="entropy",
                 min_samples_leaf=smallest_leaf,
                 max_features=0.35,
-                random_state=seed,
+                random_state=state,
             )
             # The checks would take longer than a small tree takes to grow.
             with config_context(skip_parameter_validation=True, assume_finite=True):

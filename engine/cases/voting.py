@@ -164,7 +164,9 @@ def _held_out_losses(cases: CaseBase) -> Arrays:
         for kind, learn in enumerate(SIMILARITIES.values()):
             similarity = _each_person_once(known, learn(known)(cases.values[held_out], strangers))
             # Only these can vote, whatever the size.
-            most = nearest(-similarity, max(SIZES)).sum(axis=1).max(initial=1)
+            most = np.sum(nearest(-similarity, max(SIZES)) & (similarity > 0), axis=1).max(
+                initial=1
+            )
             voters = np.argpartition(-similarity, most - 1)[:, :most]
             similarity = np.take_along_axis(similarity, voters, axis=1)
             cells = np.ravel_multi_index((truth[0][:, None], known.decided[voters]), shape).ravel()

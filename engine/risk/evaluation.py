@@ -120,9 +120,9 @@ def evaluate_strategies(
     )
     if all(table.empty for table, _ in results):
         raise InputError("No site's patients have the values that another site's card needs.")
-    return RiskEvaluation(
-        *(pd.concat(part, ignore_index=True) for part in zip(*results, strict=True))
-    )
+    risks, choices = (pd.concat(part, ignore_index=True) for part in zip(*results, strict=True))
+    # A page keeps the result, where an id would outlast its patient's erasure.
+    return RiskEvaluation(risks.assign(**{PATIENT: pd.factorize(risks[PATIENT])[0]}), choices)
 
 
 def _repeat(

@@ -1,5 +1,7 @@
 """The methods on children that they have not seen."""
 
+from weakref import ref
+
 import pandas as pd
 import streamlit as st
 
@@ -49,7 +51,7 @@ def render(recommender: GoalRecommender) -> None:
         )
         level = st.radio("Level", list(LEVELS), format_func=LEVELS.__getitem__, horizontal=True)
         is_asked = st.button("Run the evaluation", type="primary")
-    question = id(recommender), protocol, level
+    question = ref(recommender), protocol, level
     if is_asked:
         caseload = recommender.caseload
         try:

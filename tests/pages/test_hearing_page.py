@@ -36,7 +36,10 @@ def test_an_audiologist_corrects_a_case_and_the_label_is_stored(terminal, app):
     screen.tap("Other")
     screen.type("Your name or initials", "AB")
     screen.tap("Save the label")
-    screen.sees("2 examinations have no label")
+    screen.sees("2 examinations have no label. They are not ranked")
+    assert not screen.page.get_by_text("· certainty").count()
+    screen.tap("Rank by certainty")
+    screen.sees("· certainty")
     label = stored(terminal).labels.query("origin == 'app'").iloc[0]
     assert list(label[["patient", "expert", "CA4", "finding_fluctuating"]]) == [
         "Demo 062",

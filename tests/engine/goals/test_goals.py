@@ -14,8 +14,9 @@ from tandem.engine.goals import evaluation
 from tandem.engine.goals.evaluation import evaluate_goals, evaluate_mastery
 from tandem.engine.goals.mastery import mastery_chances
 from tandem.engine.goals.methods import Similar
+from tandem.engine.goals.models import METHODS
 from tandem.engine.goals.planning import Plan
-from tandem.engine.goals.recommender import METHODS, GoalRecommender
+from tandem.engine.goals.recommender import GoalRecommender
 from tandem.engine.goals.records import GoalRecords
 from tandem.engine.goals.storing import import_goals
 from tandem.engine.goals.summaries import mastery_text

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 
 from tandem.data.hearing.simulate import draw_people, examine, label, simulate
@@ -13,7 +14,9 @@ from tandem.engine.common.errors import InputError
 from tandem.engine.hearing import paper
 from tandem.engine.hearing.alerts import alerts
 from tandem.engine.hearing.assessing import Settings, classify_file
+from tandem.engine.hearing.calibrated import PRIOR_SCALES, _laplace
 from tandem.engine.hearing.evaluation import EXPERTS, HearingEvaluation
+from tandem.engine.hearing.features import _interpolated
 from tandem.engine.hearing.prediction import REGRESSORS
 from tandem.engine.hearing.scheme import CAFPAS, SETS, TREES
 from tandem.engine.hearing.waiting import queue
@@ -269,3 +272,25 @@ def test_the_papers_figures_on_the_real_labels(real):
     assert list(quartiles.loc["lasso", "median"]) == pytest.approx(list(patterns["certainty"]))
     published = [[0.54, 0.59, 0.69], [0.34, 0.36, 0.37], [0.41, 0.46, 0.52]]  # its Table A2
     assert quartiles.loc[EXPERTS].to_numpy() == pytest.approx(np.array(published), abs=0.05)
+
+
+@pytest.mark.parametrize(("size", "noise"), [(15, 1), (400, 1), (3000, 0)])
+def test_the_calibrated_modes_are_scikit_learns_even_without_overlap(size, noise):
+    random = np.random.default_rng(0)
+    inputs = random.normal(size=(size, 1)) + random.normal(0, 0.3, (size, 10))
+    is_second = inputs[:, 0] + noise * random.normal(size=size) > 0.8
+    weights = random.choice([0.5, 1], size)
+    modes = _laplace(np.insert(inputs, 0, 1, axis=1), is_second, weights)[0]
+    for mode, scale in zip(modes, PRIOR_SCALES, strict=True):
+        peer = LogisticRegression(C=scale**2, solver="newton-cholesky", tol=1e-10)
+        peer.fit(inputs, is_second, weights)
+        assert mode == pytest.approx(np.append(peer.intercept_, peer.coef_), abs=1e-6)
+
+
+def test_untested_frequencies_are_interpolated_as_by_pandas():
+    random, hertz = np.random.default_rng(0), [250, 500, 750, 1000, 2000, 6000]
+    levels = pd.DataFrame(random.random((60, 6)), columns=hertz).mask(random.random((60, 6)) < 0.5)
+    expected = levels.set_axis(np.log2(hertz), axis=1).interpolate(
+        "index", axis=1, limit_area="inside"
+    )
+    np.testing.assert_allclose(_interpolated(levels), expected)
