@@ -91,7 +91,7 @@ def _starts(browser: Browser, empty: Path, folders: dict[int, Path]) -> dict[obj
                 return perf_counter() - began
 
     empty.mkdir()
-    with patch.dict(os.environ, XDG_CACHE_HOME=str(empty)):
+    with patch.dict(os.environ, XDG_CACHE_HOME=str(empty / "cache")):
         return {
             "bare": start(BARE, empty, "", ".mark-rect"),
             **{

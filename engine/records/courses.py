@@ -218,7 +218,9 @@ def _follow_up(
     one_sided = pd.Series(False, index=starts.index)
     if aspect.type == "flag":
         is_due = is_open & ~settled & ~(outcome.isna() & (ended < opens))
-        one_sided[one_sided_flags(aspect, outcome[is_due], starts[is_due])] = True
+        one_sided[one_sided_flags(aspect, outcome[is_due], starts.loc[is_due, [DATE, OPTION]])] = (
+            True
+        )
     return outcome, known_on, pd.Series(status, starts.index, dtype="str"), matured, one_sided
 
 

@@ -57,9 +57,9 @@ def _with_estimates(
     if session.step in (Step.TABLE, *PATIENTS_STEPS[:3]):
         st.session_state["prefers_table"] = session.step is Step.TABLE
     if session.step in PATIENTS_STEPS[:3]:
-        steps.render(workspace.cache, records, session, patient_options)
+        steps.render(workspace.cache, session.figures_from, session, patient_options)
     elif session.step is Step.TABLE:
-        options.render(workspace.cache, records, session, patient_options)
+        options.render(workspace.cache, session.figures_from, session, patient_options)
     elif session.step is Step.DECISION:
         decision.render(workspace.cache, records, session, patient_options)
     else:

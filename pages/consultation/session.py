@@ -115,6 +115,12 @@ class ConsultationSession(VisitSession[Records]):
             self._alerts = asked, treatment_alerts(records.condition, visits, records.today)
         return self._alerts[1]
 
+    @property
+    def figures_from(self) -> Records:
+        """The records behind the latest `patient_options`."""
+        assert self._patient_options
+        return self._patient_options[1]
+
     def patient_options(self, records: Records) -> PatientOptions:
         """A colleague's save in a large clinic neither moves the figures nor costs a wait."""
         visit, known = self.visit, self._patient_options

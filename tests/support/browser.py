@@ -30,7 +30,7 @@ def serving(command: list[str], folder: Path, port: int | None = None) -> Iterat
     with (folder / "server.log").open("w") as log:
         server = psutil.Popen([*command, str(port)], cwd=folder, stdout=log, stderr=log)
         try:
-            _wait_for(port, server)
+            _wait_for(port, server, folder / "server.log")
             yield f"http://127.0.0.1:{port}"
         finally:
             # A self-check's worker would go on, and slow whatever runs next.
@@ -46,7 +46,7 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def _wait_for(port: int, server: psutil.Popen) -> None:
+def _wait_for(port: int, server: psutil.Popen, log: Path) -> None:
     for _ in range(600):
         with socket.socket() as client:
             if client.connect_ex(("127.0.0.1", port)) == 0:
@@ -54,4 +54,4 @@ def _wait_for(port: int, server: psutil.Popen) -> None:
         if server.poll() is not None:
             break
         time.sleep(0.1)
-    raise RuntimeError("The server did not start; see server.log")
+    raise RuntimeError(f"The server did not start: {log.read_text()}")

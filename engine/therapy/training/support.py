@@ -13,6 +13,8 @@ from tandem.engine.therapy.training.characteristics import LINE_LABEL
 
 # A state that nobody on an option had is no accident once this many were to be expected.
 EXPECTED_IF_BY_CHANCE = 10
+# An attribute's label and, by question and option, whether it is outside and far outside.
+Gap = tuple[str, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Support:
 
     def __init__(self, condition: Condition, starts: CodedStarts, is_known: np.ndarray) -> None:
         self._condition, count = condition, len(condition.options)
+        self._latest: tuple[DecisionPoints, list[Gap]] | None = None
         rows = np.flatnonzero(is_known)
         given = starts.options[rows]
         pairs = pd.unique(starts.patients[rows] * count + given)
@@ -72,8 +75,13 @@ class Support:
             unseen & ~is_bridged & (seen.sum(axis=0) >= EXPECTED_IF_BY_CHANCE),
         )
 
-    def gaps(self, questions: DecisionPoints) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-        """Per attribute: its label and, by question and option, outside and far outside."""
+    def gaps(self, questions: DecisionPoints) -> list[Gap]:
+        """Kept for the latest questions, which are asked about several times."""
+        if (latest := self._latest) is None or latest[0] is not questions:
+            self._latest = latest = questions, list(self._gaps(questions))
+        return latest[1]
+
+    def _gaps(self, questions: DecisionPoints) -> Iterator[Gap]:
         for key, values in _numbers(self._condition, questions).items():
             label = LINE_LABEL if key == LINE else self._condition.attributes[key].label
             if key in self._ranges:
