@@ -135,9 +135,15 @@ class Classifiers:
 
     def relative_weights(self, sources: list[pd.DataFrame]) -> dict[str, np.ndarray]:
         return {
-            name: paper.relative_weights([self.youden(name, source) for source in (None, *sources)])
-            for name in self.densities
+            name: paper.relative_weights(
+                [by_experts, *(self.youden(name, source) for source in sources)]
+            )
+            for name, by_experts in self._experts_youden.items()
         }
+
+    @cached_property
+    def _experts_youden(self) -> dict[str, np.ndarray]:
+        return {name: self.youden(name, None) for name in self.densities}
 
     @cached_property
     def _held_out_densities(
