@@ -41,7 +41,8 @@ def cross_validated(
     progress: Progress = lambda done, total: None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     fold, options = patient_folds(cases.person, FOLDS, seed), cases.choices
-    parts, decided, model_cache = [], [], model_cache or ModelCache()
+    parts: list[np.ndarray] = []
+    decided, model_cache = [], model_cache or ModelCache()
     for number in range(FOLDS):
         progress(number, FOLDS)
         known, tested = _split(cases, fold == number)
@@ -50,7 +51,8 @@ def cross_validated(
             f"cases' fold {number}", (cases.content, seed), partial(_voted, known, tested)
         )
         by_rule = _shares(Matching(known, selection), tested)
-        parts.append([by_vote["shares"], by_rule, np.tile(known.base_rates, (len(tested), 1))])
+        by_rates = np.tile(known.base_rates, (len(tested), 1))
+        parts.append(np.stack([by_vote["shares"], by_rule, by_rates]))
         decided.append(tested.decided)
     shares, got = (
         np.concatenate(parts, axis=1),

@@ -196,7 +196,7 @@ def _lack(patients: np.ndarray, cases: pd.DataFrame, name: str) -> str:
     """`patients` are the cases' numbers, with -1 for a case that does not count."""
     ticks = np.where(patients < 0, np.nan, cases[name].to_numpy(float))
     *counts, both = (
-        np.count_nonzero(np.bincount(patients[among]))
+        int(np.count_nonzero(np.bincount(patients[among])))
         for among in (ticks == 0, ticks == 1, ~np.isnan(ticks))
     )
     lacking = [max(FEWEST_A_SIDE - count, 0) for count in counts]
