@@ -18,7 +18,7 @@ from starlette.websockets import WebSocketClose
 from streamlit.web.server.starlette import starlette_websocket
 from streamlit.web.server.starlette.starlette_server_config import AUTH_COOKIE_MAX_AGE_SECONDS
 
-from tandem.pages import access
+from tandem.pages import access, closed_tabs
 from tandem.pages.login_settings import LOCAL_NAMES, LoginError
 
 # The browser may load nothing from another host, whatever text reaches a page.
@@ -117,6 +117,8 @@ def _guarded(app: ASGIApp) -> ASGIApp:
         if scope["type"] != "lifespan" and (reason := refusal(HTTPConnection(scope))):
             answer = PlainTextResponse(reason, 403) if scope["type"] == "http" else WebSocketClose()
         await answer(scope, receive, send_with_policy)
+        if scope["type"] == "websocket":
+            closed_tabs.release()
 
     return guard
 

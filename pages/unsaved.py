@@ -13,7 +13,7 @@ from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tandem.engine.text import wording
-from tandem.pages import markup
+from tandem.pages import closed_tabs, markup
 from tandem.pages.access import account
 from tandem.pages.workspace import Workspace
 
@@ -89,6 +89,7 @@ def mark_address() -> None:
     workspaces = (value for value in st.session_state.values() if isinstance(value, Workspace))
     kinds = {workspace.simulated for workspace in workspaces if workspace.unsaved}
     mark = THIS_PROCESS if False in kinds else DEMO_ONLY if kinds else None
+    closed_tabs.note_run(has_unsaved=False in kinds)
     if mark is None:
         if PARAMETER in st.query_params:
             del st.query_params[PARAMETER]

@@ -1,5 +1,6 @@
 """The default method: a pooled model per aspect."""
 
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
@@ -14,6 +15,7 @@ from tandem.engine.conditions.aspects import Band
 from tandem.engine.records.decision_points import DecisionPoints
 from tandem.engine.text.messages import Message
 from tandem.engine.text.wording import SMALLEST_GROUP
+from tandem.engine.therapy.evidence.prior import TrialPrior
 from tandem.engine.therapy.methods.estimates import Answers, Estimates
 from tandem.engine.therapy.methods.pooled.event_model import EventModel
 from tandem.engine.therapy.methods.pooled.model import PooledModel
@@ -41,6 +43,7 @@ class Pooled:
         self._training, self._condition = training, training.condition
         self._model_cache, self._reach = model_cache, reach
         self._models: dict[tuple[str, Band | None], Model] = {}
+        self._turns: dict[tuple[str, Band | None], threading.Lock] = {}
 
     def answer(self, questions: DecisionPoints) -> Answers:
         return Answers(
@@ -68,30 +71,37 @@ class Pooled:
         if prior and backing and backing.is_alone and (aspect, band) not in self._models:
             self._models[aspect, band] = TrialModel(training.aspects[aspect], prior)
         if (aspect, band) not in self._models:
-            courses = np.flatnonzero(training.is_known[aspect])
-            make: Callable[..., PooledModel]
-            if aspect in training.times:
-                times = training.times[aspect][courses]
-                make = partial(EventModel, times=times, day=training.aspects[aspect].period_days)
-            else:
-                outcomes = training.evidence[aspect].to_numpy()[courses]
-                make = partial(
-                    PooledModel, outcomes=band.holds(outcomes).astype(float) if band else outcomes
-                )
-            slot = f"{self._slot} {aspect} {band and (band.low, band.high)}"
-            basis = self._condition.meaning, prior
-            self._models[aspect, band] = make(
-                self._condition,
-                aspect,
-                training.starts.take(courses),
-                shares=bool(band) or not self._is_number(aspect),
-                unknown=self._unknown_shares(aspect, band),
-                prior=prior,
-                reach=self._reach,
-                kept=KeptFit(self._model_cache, slot, basis, training, courses),
-            )
+            # Whoever comes second waits for the first one's fit.
+            with self._turns.setdefault((aspect, band), threading.Lock()):
+                if (aspect, band) not in self._models:
+                    self._models[aspect, band] = self._fitted(aspect, band, prior)
         model = self._models[aspect, band]
         return model if model.converged else None
+
+    def _fitted(self, aspect: str, band: Band | None, prior: TrialPrior | None) -> PooledModel:
+        training = self._training
+        courses = np.flatnonzero(training.is_known[aspect])
+        make: Callable[..., PooledModel]
+        if aspect in training.times:
+            times = training.times[aspect][courses]
+            make = partial(EventModel, times=times, day=training.aspects[aspect].period_days)
+        else:
+            outcomes = training.evidence[aspect].to_numpy()[courses]
+            make = partial(
+                PooledModel, outcomes=band.holds(outcomes).astype(float) if band else outcomes
+            )
+        slot = f"{self._slot} {aspect} {band and (band.low, band.high)}"
+        basis = self._condition.meaning, prior
+        return make(
+            self._condition,
+            aspect,
+            training.starts.take(courses),
+            shares=bool(band) or not self._is_number(aspect),
+            unknown=self._unknown_shares(aspect, band),
+            prior=prior,
+            reach=self._reach,
+            kept=KeptFit(self._model_cache, slot, basis, training, courses),
+        )
 
     def backing(self, aspect: str, band: Band | None = None) -> Backing | None:
         """Trials tell a number's mean, and not the share of one of its bands."""
