@@ -55,9 +55,9 @@ class Variable(Section):
         """Numbers as they are and states by their place in the order; unknown is NaN."""
         if self.type == "number":
             return values.to_numpy(dtype=float, na_value=np.nan)
-        codes, found = pd.factorize(values)
-        places = np.append(pd.Index(self.states).get_indexer(found), -1)
-        return np.where(places < 0, np.nan, places)[codes]
+        codes, found = pd.factorize(values.array)
+        places = {state: place for place, state in enumerate(self.states)}
+        return np.array([*(places.get(state, np.nan) for state in found), np.nan])[codes]
 
 
 class Score(Section):

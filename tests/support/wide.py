@@ -15,9 +15,14 @@ LEVELS = ["a", "b", "c"]
 KINDS = ("number", "flag", "ordinal", "number", "flag", "category")
 
 
-def wide_condition(attributes: int, options: int = 1) -> Condition:
+def wide_condition(attributes: int, options: int = 1, last_levels: int = 0) -> Condition:
+    """With `last_levels`, the last attribute is a category of that many."""
+
     def attribute(place: int) -> dict[str, object]:
         kind = KINDS[place % len(KINDS)]
+        if last_levels and place == attributes - 1:
+            levels = [f"level {number}" for number in range(last_levels)]
+            return {"label": f"x{place}", "type": "category", "levels": levels}
         has_levels = kind in ("ordinal", "category")
         return {"label": f"x{place}", "type": kind} | ({"levels": LEVELS} if has_levels else {})
 

@@ -9,7 +9,7 @@ from tandem.engine.conditions.schema import DATE, SITE, Condition
 from tandem.engine.conditions.visits import day_numbers
 from tandem.engine.measures.gaps import GapFiller, gap_precision
 from tandem.engine.records.decision_points import LINE, DecisionPoints
-from tandem.engine.therapy.methods.pooled.likelihood import ROWS_PER_BLOCK
+from tandem.engine.therapy.methods.pooled.likelihood import blocks_of
 from tandem.engine.therapy.methods.pooled.products import ProductDesign, learn_products
 from tandem.engine.therapy.methods.pooled.terms import Role, Term
 
@@ -40,8 +40,13 @@ class PatientDesign:
         self.blocks = {
             "intercept": [Term("", Role.INTERCEPT, varies=True)],
             "linear": [
-                Term(source, Role.EFFECT, source not in shared, looseness=LOOSENESS.get(source, 1))
-                for source in sources
+                Term(
+                    source,
+                    Role.EFFECT,
+                    source not in shared and not is_alike,
+                    looseness=LOOSENESS.get(source, 1),
+                )
+                for source, is_alike in zip(sources, learned["alike"], strict=True)
             ],
             "bends": [
                 Term(sources[at], Role.BEND, sources[at] not in shared) for at in learned["bent"]
@@ -58,18 +63,17 @@ class PatientDesign:
     def linear(self, points: DecisionPoints) -> np.ndarray:
         """The straight-line columns of training rows, with NaN where a value is unknown."""
         raw = _raw(points, self._condition, self._learned["sites"])[2]
-        linear = np.empty((len(raw), len(self._centre)), np.float32)
-        for start in range(0, len(raw), ROWS_PER_BLOCK):
-            block = slice(start, start + ROWS_PER_BLOCK)
-            linear[block] = self._linear(raw[block])[0]
-        return linear
+        linear = np.empty((len(self._centre), len(raw)), np.float32)
+        for place, column in enumerate(np.flatnonzero(self._learned["used"])):
+            linear[place] = self._standard(raw[:, column], place)
+        return np.ascontiguousarray(linear.T)
 
     def for_training(self, linear: np.ndarray) -> np.ndarray:
         columns = np.empty((len(linear), len(self._block_of)), np.float32)
-        for start in range(0, len(linear), ROWS_PER_BLOCK):
-            block = linear[start : start + ROWS_PER_BLOCK].astype(float)
+        for rows in blocks_of(columns):
+            block = linear[rows].astype(float)
             gaps = np.isnan(block[:, self._gappy]) - self._gap_rates
-            columns[start : start + ROWS_PER_BLOCK] = self._columns(block, gaps)
+            columns[rows] = self._columns(block, gaps)
         return columns
 
     def for_questions(
@@ -98,7 +102,9 @@ class PatientDesign:
 
     def asked(self, points: DecisionPoints) -> tuple[np.ndarray, np.ndarray]:
         """The straight-line columns of questions, and how far each value lies out of range."""
-        linear, beyond = self._linear(_raw(points, self._condition, self._learned["sites"])[2])
+        raw = _raw(points, self._condition, self._learned["sites"])[2][:, self._learned["used"]]
+        linear = self._standard(raw, slice(None))
+        beyond = np.nan_to_num((raw - self._centre) / self._scale - linear)
         latest = ((self._learned["high"] - self._centre) / self._scale)[self._dates]
         linear[:, self._dates] = np.fmin(linear[:, self._dates], latest)
         beyond[:, self._dates] = 0
@@ -120,11 +126,9 @@ class PatientDesign:
         columns["intercept"] = np.ones((len(linear), 1))
         return np.hstack([columns[name] for name in self.blocks], dtype=np.float32)
 
-    def _linear(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The straight-line columns, and how much was cut off each value to keep it in range."""
-        raw = raw[:, self._learned["used"]]
-        held = np.clip(raw, self._learned["low"], self._learned["high"])
-        return (held - self._centre) / self._scale, np.nan_to_num(raw - held) / self._scale
+    def _standard(self, raw: np.ndarray, place: int | slice) -> np.ndarray:
+        held = np.clip(raw, self._learned["low"][place], self._learned["high"][place])
+        return (held - self._centre[place]) / self._scale[place]
 
 
 def learn_design(condition: Condition, training: DecisionPoints) -> Arrays:
@@ -133,18 +137,16 @@ def learn_design(condition: Condition, training: DecisionPoints) -> Arrays:
     sources, graded, values = _raw(training, condition, sites)
     unknown = np.isnan(values)
     used = (~unknown).sum(axis=0) >= FEWEST_KNOWN
-    sources, graded, values, unknown = (
-        sources[used],
-        graded[used],
-        values[:, used],
-        unknown[:, used],
-    )
+    if not used.all():
+        sources, graded = sources[used], graded[used]
+        values, unknown = values[:, used], unknown[:, used]
     low, high = _limits(values, graded, sources)
     np.clip(values, low, high, out=values)
     graded &= high > low
     centre = np.array([np.nanmean(column) for column in values.T])
     # Two standard deviations make a number's effect comparable with a flag's.
-    scale = np.where(graded, [2 * np.nanstd(column) for column in values.T], 1)
+    scale = np.ones(len(graded))
+    scale[graded] = [2 * np.nanstd(column) for column in values.T[graded]]
     values -= centre
     values /= scale
     first_columns = np.unique(sources, return_index=True)[1]
@@ -161,6 +163,7 @@ def learn_design(condition: Condition, training: DecisionPoints) -> Arrays:
         "centre": centre,
         "scale": scale,
         "filler": gap_precision(values),
+        "alike": np.zeros(len(sources), bool),  # on all options; see screening.py
         "gappy": gappy,
         "gap_rates": unknown[:, gappy].mean(axis=0),
     }
@@ -235,7 +238,10 @@ def _covariance(variances: np.ndarray, effects: np.ndarray) -> np.ndarray:
 
 
 def _indicators(places: np.ndarray, count: int) -> np.ndarray:
-    return np.where(np.isnan(places), np.nan, places == np.arange(count)[:, None])
+    columns, known = np.zeros((count, len(places))), ~np.isnan(places)
+    columns[:, ~known] = np.nan
+    columns[places[known].astype(int), np.flatnonzero(known)] = 1
+    return columns
 
 
 def _site_names(rows: pd.DataFrame) -> pd.Series:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg.blas import strmm
 from scipy.special import expit, logit
 
 from tandem.engine.therapy.methods.pooled.links import (
@@ -15,7 +16,7 @@ from tandem.engine.therapy.methods.pooled.links import (
     curve,
 )
 
-ROWS_PER_BLOCK = 20_000
+VALUES_PER_BLOCK = 1_000_000  # few enough that their memory is used again
 # Newton's method overshoots wildly where an option's rate is far from the common one.
 LONGEST_STEP = 1.0
 
@@ -69,9 +70,7 @@ class Likelihood(ABC):
         self._design, self._link = design, link
         self._outcomes = outcomes  # on the link's standard scale
         self._scores, self._variances = np.zeros((2, len(design)))
-        self._blocks = [
-            slice(start, start + ROWS_PER_BLOCK) for start in range(0, len(design), ROWS_PER_BLOCK)
-        ]
+        self._blocks = blocks_of(design)
         self._summarise()
 
     @abstractmethod
@@ -87,13 +86,11 @@ class Likelihood(ABC):
         self.precision, self.shift = np.zeros((width, width)), np.zeros(width)
         self._squares = spread = 0.0
         for block in self._blocks:
-            rows, (error, weight) = (
-                self._design[block].astype(float),
-                self._errors_and_weights(block),
-            )
-            weighted = rows * np.sqrt(weight)[:, None]
-            self.precision += weighted.T @ weighted
+            rows = self._design[block].astype(float)
+            error, weight = self._errors_and_weights(block)
             self.shift += rows.T @ (weight * self._scores[block] + error)
+            rows *= np.sqrt(weight)[:, None]
+            self.precision += rows.T @ rows
             self._squares += float(error @ error)
             spread += float(weight.sum())
         self.misfit = self._squares * len(self._design) / max(spread, 1e-12)
@@ -156,12 +153,13 @@ class LogisticLikelihood(Likelihood):
     """Averaged over each score's posterior: unlike the mode, that keeps rare events calibrated."""
 
     def move_to(self, mean: np.ndarray, covariance: np.ndarray) -> float:
-        before = self._link.standard(self._scores)
+        before, halved = self._link.standard(self._scores), np.tril(covariance.astype(np.float32))
+        halved[np.diag_indices(len(halved))] /= 2
         for block in self._blocks:
             rows = self._design[block]
             step = rows @ mean - self._scores[block]
             self._scores[block] += np.clip(step, -LONGEST_STEP, LONGEST_STEP)
-            variances = quadratic(rows, covariance.astype(rows.dtype))
+            variances = _variances(rows, halved)
             self._variances[block] += (variances - self._variances[block]) / 2
         self._summarise()
         moved = np.abs(self._link.standard(self._scores) - before).sum()
@@ -225,8 +223,19 @@ class OrdinalLikelihood(LogisticLikelihood):
         self._border(shapes, slope + by_scores, cross, curvature)
 
 
+def blocks_of(design: np.ndarray) -> list[slice]:
+    size = max(VALUES_PER_BLOCK // design.shape[1], 1)
+    return [slice(start, start + size) for start in range(0, len(design), size)]
+
+
 def quadratic(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return np.maximum(np.einsum("ij,ij->i", rows @ matrix, rows), 0)
+
+
+def _variances(rows: np.ndarray, halved: np.ndarray) -> np.ndarray:
+    """`quadratic` at half the cost, from the triangle that with its transpose makes the matrix."""
+    product = strmm(2, halved.T, rows.T).T
+    return np.maximum(np.einsum("ij,ij->i", product, rows), 0)
 
 
 def _averaged(odds: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

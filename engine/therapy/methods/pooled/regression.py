@@ -153,8 +153,10 @@ def fit_regression(
         response.likelihood(design, response.values[given == option], link)
         for option, design in enumerate(designs)
     ]
+    precisions = np.empty((len(data), len(terms), len(terms)))
     for number in range(MOST_PASSES):
-        precisions = np.array([part.precision for part in data]) / noise[:, None, None]
+        for option, part in enumerate(data):
+            np.divide(part.precision, noise[option], out=precisions[option])
         shifts = np.array([part.shift for part in data]) / noise[:, None]
         for _ in range(UPDATES_PER_PASS if number < FEWEST_PASSES else 1):
             used = variances.copy()
@@ -173,11 +175,12 @@ def fit_regression(
             # Half a step, because correlated columns would otherwise trade places for ever.
             if number < LEARNING_PASSES:
                 variances[learned] = np.sqrt(variances[learned] * target)
-        moved = [
-            part.move_to(posterior.mean(o), posterior.covariance(o)) for o, part in enumerate(data)
-        ]
+        moved, fitted = [], []
+        for option, part in enumerate(data):
+            covariance = posterior.covariance(option)
+            moved.append(part.move_to(posterior.mean(option), covariance))
+            fitted.append(np.vdot(precisions[option], covariance))
         if response.prior_misfit is not None:
-            fitted = [np.sum(part * posterior.covariance(o)) for o, part in enumerate(precisions)]
             spare_rows = np.maximum(counts - np.array(fitted), 0)
             noise, freedom = _noise(data, spare_rows, response.prior_misfit, response.prior_rows)
         if converged := number + 1 >= FEWEST_PASSES and max(moved) < SETTLED:

@@ -42,6 +42,10 @@ class Search:
         `scopes` marks the rows of each node of the tree that may have products of its own.
         """
         self.model, self._values, self._scopes = model, np.ascontiguousarray(linear.T), scopes
+        # Rows are grouped by the lowest node over them, which comes last.
+        lowest = len(scopes) - scopes[::-1].argmax(axis=0)
+        _, examples, self._groups = np.unique(lowest, return_index=True, return_inverse=True)
+        self._holds = scopes[:, examples]
         self._cuts = [_cuts(values, COARSE_CUTS) for values in self._values]
         self._searched = [column for column, cuts in enumerate(self._cuts) if len(cuts)]
         self._is_graded = [len(np.unique(row[~np.isnan(row)])) > 2 for row in self._values]
@@ -156,11 +160,16 @@ class Search:
             self.model.errors.astype(np.float32),
             self.model.weights.astype(np.float32),
         )
+        # A node's sums are those of the groups of rows under it, so each row is read once.
+        sums = np.empty((self._holds.shape[1], 2, len(left), len(right)), np.float32)
+        for group, (slopes, curvatures) in enumerate(sums):
+            rows = np.flatnonzero(self._groups == group)
+            first, second = (part.take(rows, axis=1) for part in (left, right))
+            slopes[:] = (first * errors[rows]) @ second.T
+            curvatures[:] = (first**2 * weights[rows]) @ (second**2).T
         for node, scope in enumerate(self._scopes):
             if scope.sum() >= 2 * FEWEST_ROWS:
-                first, second = (np.compress(scope, part, axis=1) for part in (left, right))
-                slopes = (first * errors[scope]) @ second.T
-                curvatures = (first**2 * weights[scope]) @ (second**2).T
+                slopes, curvatures = sums[self._holds[node]].sum(axis=0)
                 yield node, slopes**2 / (curvatures + self.model.added_ridge / 4) / 2
 
     def _basics(self, column: int, stride: int) -> list[Factor]:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from tandem.engine.therapy.methods.pooled.adjustment import relative_spreads
-from tandem.engine.therapy.methods.pooled.likelihood import LONGEST_STEP, Response
+from tandem.engine.therapy.methods.pooled.likelihood import LONGEST_STEP, Response, blocks_of
 from tandem.engine.therapy.methods.pooled.links import CurvedLink, curve
+from tandem.engine.therapy.methods.pooled.tree import inverse
 
 # Prior standard deviations, in those of the outcome.
 BASE_SCALE, ADDED_SCALE = 0.3, 0.6
@@ -135,8 +136,11 @@ class WorkingModel:
             errors = np.clip(errors, -limit, limit)
         self.weights = slope**2 / (spread * self._noise * self._dependence)
         self._target = self.scores + errors / slope
-        weighted = self._columns * np.sqrt(self.weights)
-        self._covariance = np.linalg.inv(weighted @ weighted.T + np.diag(self._ridge))
+        precision = np.diag(self._ridge)
+        for rows in blocks_of(self._columns.T):
+            weighted = self._columns[:, rows] * np.sqrt(self.weights[rows])
+            precision += weighted @ weighted.T
+        self._covariance = inverse(precision)
         self._shift = self._columns @ (self.weights * self._target)
         self._solve()
 
