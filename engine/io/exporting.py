@@ -7,12 +7,12 @@ import pandas as pd
 from tandem.engine.common.names import folded
 from tandem.engine.conditions.schema import DATE, PATIENT, UNDATED, Condition
 from tandem.engine.conditions.visits import as_visits
-from tandem.engine.io.tables.cells import LIST_MARKS, LITERAL, code_forms
+from tandem.engine.io.tables.cells import LIST_MARKS, LITERAL, code_forms, each
 from tandem.engine.io.tables.events import without_repeats
 from tandem.engine.io.tables.headers import OWN_ROW
 from tandem.engine.io.tables.numbers import unmistakable
 from tandem.engine.io.tables.sheet import ID_PROBLEMS
-from tandem.engine.io.tables.writer import as_text
+from tandem.engine.io.tables.writer import as_text, csv_of
 from tandem.engine.store.audit import Event
 from tandem.engine.store.conditions import stored_condition
 from tandem.engine.store.consultations import load_visits
@@ -45,11 +45,12 @@ def as_import_file(condition: Condition, visits: pd.DataFrame) -> str:
     cells = as_text(visits)
     for key, texts in cells.items():
         if condition.reading.decimal == "," and visits[key].dtype == float:
-            texts = texts.map(unmistakable, na_action="ignore").astype("str")
-        cells[key] = texts.mask(_clashes(condition, key, texts), LITERAL + texts)
+            texts = each(texts, unmistakable)
+        clashes = _clashes(condition, key, texts)
+        cells[key] = texts.mask(clashes, LITERAL + texts) if clashes.any() else texts
     names = _headers(condition) if len(visits) else condition.columns
     headers = as_text(pd.DataFrame({"header": [names.get(key, key) for key in cells]}))
-    return cells.to_csv(index=False, header=list(headers["header"]), lineterminator="\r\n")
+    return csv_of(cells, headers["header"])
 
 
 def _headers(condition: Condition) -> dict[str, str]:
@@ -66,7 +67,7 @@ def _clashes(condition: Condition, key: str, texts: pd.Series) -> pd.Series:
     reserved = {form for code in changed for form in code_forms(code)}
     forms = {
         text: [*code_forms(text), *map(folded, re.split(LIST_MARKS, text))]
-        for text in texts.dropna().unique()
+        for text in (texts.dropna().unique() if reserved else ())
     }
     clashes = texts.isin([text for text in forms if reserved.intersection(forms[text])])
     if key == PATIENT and condition.reading.ids == "per-site":

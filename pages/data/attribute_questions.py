@@ -97,7 +97,7 @@ def _proposed(column: Column) -> tuple[str, ...]:
         column.header,
         column.label,
         TYPES.get(column.type, TYPES["category"]),
-        "%" if column.type == "number" and column.texts.str.endswith("%").any() else "",
+        "%" if column.type == "number" and column.has_percent_signs else "",
         " | ".join(column.levels) if has_levels else "",
         column.extent,
     )

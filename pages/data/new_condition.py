@@ -70,12 +70,16 @@ def ask(
         st.info("Choose at least one outcome.")
         return None
     outcomes = [rest.pop(header) for header in chosen]
-    has_visits = bool(roles[DATE] and patient and patient.texts.duplicated().any())
-    repeated = [
-        column.header
-        for column in outcomes
-        if patient and has_visits and is_measured_at_visits(column, patient, option)
-    ]
+    has_visits = bool(roles[DATE] and patient and patient.has_repeats)
+    repeated = upload.once(
+        "repeated",
+        (outcomes, patient, option, has_visits),
+        lambda: [
+            column.header
+            for column in outcomes
+            if patient and has_visits and is_measured_at_visits(column, patient, option)
+        ],
+    )
     aspects = outcome_questions.ask(key, outcomes, rest, events, repeated)
     times = outcome_questions.besides(aspects)
     treatments, reference, randomised = _treatments(key, option) if option else ({}, None, False)
@@ -165,7 +169,9 @@ def _roles(
             visit = EVENTS
             if table.parts is None:
                 free = {header: header for header in columns if header not in roles.values()}
-                guess = proposed_visit(columns, roles) or ""
+                guess = upload.once(
+                    "visit", (columns, roles), lambda: proposed_visit(columns, roles) or ""
+                )
                 visit = choose("Visit number", {"": "None"} | free, guess, f"{key}:visit")
     taken = list(filter(None, roles.values()))
     is_answered = bool(chosen[PATIENT] and chosen[OPTION]) and len({*taken}) == len(taken)

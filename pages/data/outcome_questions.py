@@ -115,7 +115,7 @@ def _direction(key: str, column: Column, kind: str) -> dict[str, Any] | None:
         typed_number(st.text_input(label, f"{end:.10g}", **kept(f"{key}:{label}"), width=100), "")
         for label, end in zip(("Scale from", "Scale to"), column.usual_range, strict=True)
     )
-    unit = "%" if column.texts.str.endswith("%").any() else ""
+    unit = "%" if column.has_percent_signs else ""
     unit = st.text_input("Unit", unit, **kept(f"{key}:unit"), width=100)
     if up is None or not (isinstance(low, float) and isinstance(high, float) and low < high):
         return None

@@ -79,9 +79,9 @@ def _stored_records() -> None:
         download("Condition file", sources[name], f"{name}.toml")
         is_stored = name in stored_by_name()
         if is_stored and st.button("Export the records"):
-            download(
-                "Download the export", as_import_file(*exported(user_store(), name)), f"{name}.csv"
-            )
+            with st.spinner("Exporting…", show_time=True):
+                text = as_import_file(*exported(user_store(), name))
+            download("Download the export", text, f"{name}.csv")
         if is_stored:
             undo.offer(name)
     if not is_stored:
@@ -94,7 +94,9 @@ def _stored_records() -> None:
     share = st.column_config.ProgressColumn(
         format="percent", min_value=0, max_value=1, color="#0b6b68"
     )
-    table = completeness(workspace_on(ConditionWorkspace, name).load())
+    with st.spinner("Counting…", show_time=True):
+        records = workspace_on(ConditionWorkspace, name).load()
+        table = records.derived(completeness)
     st.dataframe(table, hide_index=True, column_config={"Share": share}, height="content")
     st.caption(
         "Attributes are counted at the start of each treatment, and outcomes once they are due."

@@ -23,6 +23,7 @@ from tandem.pages.data.page_words import in_page_words
 from tandem.pages.data.upload_state import Draft, Upload, choose, kept
 from tandem.pages.markup import download, plain
 
+COMPARING = "Comparing with the stored records…"
 MARKS = {".": "Point: 1.5", ",": "Comma: 1,5"}
 ORDERS = {"day-first": "Day first", "month-first": "Month first"}
 RESULTS = {
@@ -53,15 +54,15 @@ def check_and_store(upload: Upload, key: str, draft: Draft) -> None:
         revision = revision_of(connection, condition.name)
     inputs = key, draft.source, draft.table.headers, answers, revision
     try:
-        with st.spinner("Checking every row…"):
-            source, rows = upload.once(
-                "rows",
-                inputs,
-                lambda: read_with_answers(
-                    user_store(), draft.source, draft.table, answers, date.today()
-                ),
-            )
-            added = upload.once("added", inputs, lambda: _rehearsal(source, rows, False))
+        source, rows = upload.once(
+            "rows",
+            inputs,
+            lambda: read_with_answers(
+                user_store(), draft.source, draft.table, answers, date.today()
+            ),
+            "Checking every row…",
+        )
+        added = upload.once("added", inputs, lambda: _rehearsal(source, rows, False), COMPARING)
     except DoubtError as doubt:
         if doubt.topic != "replace":
             _raise_or_ask(upload, doubt)
@@ -72,14 +73,14 @@ def check_and_store(upload: Upload, key: str, draft: Draft) -> None:
     report = added
     if follows or not added.summary:
         report = upload.once(
-            "followed", (inputs, follows), lambda: _rehearsal(source, rows, follows)
+            "followed", (inputs, follows), lambda: _rehearsal(source, rows, follows), COMPARING
         )
     st.info(plain(f"To be stored: {report.summary}"))
     for note in [f"Ignored: {', '.join(draft.ignored)}"] * bool(draft.ignored) + report.notes:
         st.warning(in_page_words(note))
     with st.container(horizontal=True):
         if st.button("Store these records", type="primary"):
-            with st.spinner("Storing…"):
+            with st.spinner("Storing…", show_time=True):
                 upload.stored = source, import_table(user_store(), source, rows, replace=follows)
             st.rerun()
         download("Condition file", source, f"{condition.name}.toml")

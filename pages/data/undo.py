@@ -26,7 +26,8 @@ def report() -> None:
 
 def _undo(name: str, last: PastImport) -> None:
     try:
-        st.session_state["undone"] = undo_import(user_store(), name, last)
+        with st.spinner("Taking the import back…", show_time=True):
+            st.session_state["undone"] = undo_import(user_store(), name, last)
     except TandemError as error:
         st.session_state["problem"] = error
         return

@@ -117,10 +117,12 @@ def _table(upload: Upload) -> tuple[Table, str]:
             )
         st.button("Use another file", on_click=st.session_state.pop, args=["upload", None])
     way = f"{upload.id}:{sheet}:{row}:{upload.dictionary and hash(upload.dictionary.getvalue())}"
-    with st.spinner("Reading the file…"):
-        table = upload.once(
-            "table", way, lambda: read_table(file, (), row, sheet, upload.dictionary)
-        )
+    table = upload.once(
+        "table",
+        way,
+        lambda: read_table(file, (), row, sheet, upload.dictionary),
+        "Reading the file…",
+    )
     return table, way
 
 

@@ -8,6 +8,7 @@ from uuid import uuid4
 
 import streamlit as st
 
+from tandem.engine.common import InputError
 from tandem.engine.io import Column, IdAnswer, Report, Table
 
 FILE_TYPES = [
@@ -28,10 +29,24 @@ class Upload:
     doubts: dict[str, Any] = field(default_factory=dict)  # by topic, once each has come up
     _results: dict[str, tuple[object, Any]] = field(default_factory=dict)
 
-    def once(self, name: str, inputs: object, work: Callable[[], T]) -> T:
+    def once(
+        self,
+        name: str,
+        inputs: object,
+        work: Callable[[], T],
+        doing: str = "Looking at the columns…",
+    ) -> T:
+        """A refusal is kept too, as it takes as long to find as a result."""
         if name not in self._results or self._results[name][0] != inputs:
-            self._results[name] = inputs, work()
-        return self._results[name][1]
+            self._results.pop(name, None)  # which may be as large as the file
+            with st.spinner(doing, show_time=True):
+                try:
+                    self._results[name] = inputs, work()
+                except InputError as refusal:
+                    self._results[name] = inputs, refusal
+        if isinstance(result := self._results[name][1], InputError):
+            raise result.with_traceback(None)
+        return result
 
 
 @dataclass(frozen=True)

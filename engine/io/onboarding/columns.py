@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from tandem.engine.common.errors import InputError
-from tandem.engine.common.names import folded
+from tandem.engine.common.names import all_folded, folded
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, SITE
 from tandem.engine.io.tables import dates, numbers
 from tandem.engine.io.tables.cells import FLAG_SPELLINGS, code_forms
@@ -71,6 +72,18 @@ class Column:
         return text[:1].upper() + text[1:]
 
     @cached_property
+    def _distinct(self) -> pd.Series:
+        return self.texts.dropna().drop_duplicates().astype("str")
+
+    @cached_property
+    def has_repeats(self) -> bool:
+        return bool(self.texts.duplicated().any())
+
+    @cached_property
+    def has_percent_signs(self) -> bool:
+        return bool(self._distinct.str.endswith("%").any())
+
+    @cached_property
     def values(self) -> list[str]:
         """The distinct ones, in one spelling each."""
         commonest_last = self.texts.value_counts().sort_index().sort_values(kind="stable").index
@@ -81,14 +94,18 @@ class Column:
 
     @cached_property
     def as_numbers(self) -> pd.Series:
-        distinct = pd.Series(self.texts.dropna().unique(), dtype="str")
-        bare = distinct.str.replace(numbers.LIMIT_SIGN, "", regex=True)
+        bare = self._distinct.str.replace(numbers.LIMIT_SIGN, "", regex=True)
         sizes = numbers.readings(bare, "%").bfill(axis=1).iloc[:, 0]
-        return self.texts.map(sizes.set_axis(distinct)).astype(float)
+        return self._by_row(sizes)
 
-    @property
+    def _by_row(self, sizes: pd.Series) -> pd.Series:
+        """From a number for each distinct text to one for each row."""
+        places = pd.factorize(self.texts)[0]
+        return pd.Series(np.append(sizes.astype(float), np.nan)[places], self.texts.index)
+
+    @cached_property
     def has_limits(self) -> bool:
-        return bool(self.texts.str.contains(numbers.LIMIT_SIGN).any())
+        return bool(self._distinct.str.contains(numbers.LIMIT_SIGN).any())
 
     @cached_property
     def type(self) -> str:
@@ -118,7 +135,7 @@ class Column:
             return "text"
         return "ordinal" if self._is_known_scale else "category"
 
-    @property
+    @cached_property
     def _is_known_scale(self) -> bool:
         return {*map(folded, self.values)} <= {*SCALES}
 
@@ -130,7 +147,7 @@ class Column:
         ]
         return 1 < len(stages) <= MOST_STAGES and all(stages) and any(s and s[1] for s in stages)
 
-    @property
+    @cached_property
     def levels(self) -> list[str]:
         if self.definition.choices and self.definition.type != "flag":
             listed = {folded(label): label for label in self.definition.choices.values()}
@@ -142,17 +159,16 @@ class Column:
             return []
         if self._are_stages:
             return self.values
-        sizes = self.texts.str.extract(r"(-?\d+(?:\.\d+)?)")[0].astype(float)
-        sizes += 1e-9 * self.texts.str.startswith((">", "≥")) - 1e-9 * self.texts.str.startswith(
-            ("<", "≤")
-        )
-        return list(sizes.groupby(self.texts).first()[self.values].sort_values(kind="stable").index)
+        texts = pd.Series(self.values, self.values, dtype="str")
+        sizes = texts.str.extract(r"(-?\d+(?:\.\d+)?)")[0].astype(float)
+        sizes += 1e-9 * texts.str.startswith((">", "≥")) - 1e-9 * texts.str.startswith(("<", "≤"))
+        return list(sizes.sort_values(kind="stable").index)
 
     @property
     def has_known_order(self) -> bool:
         return self.type == "ordinal" and self._is_known_scale
 
-    @property
+    @cached_property
     def extent(self) -> str:
         """So that a code such as 999 is seen before it is stored as a number."""
         return (
@@ -161,7 +177,7 @@ class Column:
             else ""
         )
 
-    @property
+    @cached_property
     def usual_range(self) -> tuple[float, float]:
         low, high = self.as_numbers.quantile([0.05, 0.95]).fillna(0)
         return float(f"{low:.2g}"), float(f"{high:.2g}")
@@ -174,7 +190,7 @@ class Column:
                 return is_better
         return None
 
-    @property
+    @cached_property
     def looks_like_names(self) -> bool:
         return self.texts.dropna().str.fullmatch(r"[^\W\d]{2,},? [^\W\d]{2,}.*").mean() > 0.5
 
@@ -196,7 +212,8 @@ def columns_of(table: Table, missing: list[str]) -> dict[str, Column]:
     columns = {}
     for place, header in enumerate(table.headers):
         texts, said = table.labelled(place), table.definition(place)
-        gaps = [text for text in texts.unique() if folded(text) in unknown]
+        distinct = texts.drop_duplicates()
+        gaps = distinct[all_folded(distinct).isin(unknown)]
         choices = {code: text for code, text in said.choices.items() if folded(text) not in unknown}
         if header and not said.is_bookkeeping:
             said = replace(said, choices=choices)
@@ -208,7 +225,10 @@ def missing_words(table: Table) -> list[str]:
     found = {
         text
         for place, header in enumerate(table.headers)
-        for text in (*table.labelled(place).unique(), *table.definition(place).choices.values())
+        for text in (
+            *table.labelled(place).unique().tolist(),
+            *table.definition(place).choices.values(),
+        )
         if header and len(text) < 25
     }
     if "+" in found:  # beside it, a dash means "negative"
@@ -242,12 +262,9 @@ def proposed_roles(columns: dict[str, Column]) -> dict[str, str | None]:
 
 def proposed_visit(columns: dict[str, Column], roles: dict[str, str | None]) -> str | None:
     """A column that tells apart the rows of each patient, in a table without dates."""
-    if (
-        roles[DATE]
-        or not roles[PATIENT]
-        or not (ids := columns[roles[PATIENT] or ""].texts).duplicated().any()
-    ):
+    if roles[DATE] or not roles[PATIENT] or not columns[roles[PATIENT] or ""].has_repeats:
         return None
+    ids = columns[roles[PATIENT] or ""].texts
     fitting = (
         column.header
         for column in columns.values()

@@ -1,6 +1,6 @@
 """Why a column should probably not be a predictor. Above all, it may have come after the choice."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,11 +45,11 @@ class Context:
 def concern(column: Column, context: Context) -> str:
     """Empty if nothing speaks against it."""
     is_one_each = len(column.values) >= max(10, 0.8 * context.patients)
-    is_code = column.texts.dropna().str.fullmatch(r"\d[\d -]{4,}|.*[^\W\d].*").all()
+    is_code = is_one_each and column.texts.dropna().str.fullmatch(r"\d[\d -]{4,}|.*[^\W\d].*").all()
     if (
         column.definition.is_unnamed
         or column.named(IDENTIFYING)
-        or (is_one_each and is_code and column.type != "date")
+        or (is_code and column.type != "date")
     ):
         return "Looks like an identifier"
     if unusable := {"date": "A date", "text": "Free text, or one value only", "empty": "Empty"}.get(
@@ -88,11 +88,11 @@ def _stands_among_results(column: Column, context: Context) -> bool:
 
 def _follows_treatment(column: Column, treatment: Column, randomised: bool) -> bool:
     arms = treatment.texts.str.lower()
-    arms = arms.where(arms.map(arms.value_counts()) >= FEWEST_ROWS / 2)
+    arms = arms.where(arms.groupby(arms).transform("size") >= FEWEST_ROWS / 2)
     if arms.nunique() < 2:
         return False
     groups = _grouped(column).where(column.texts.notna(), "@gap")
-    counts = pd.crosstab(arms, groups)
+    counts = arms.groupby([arms, groups]).size().unstack(fill_value=0)
     if counts.shape[1] < 2:
         return False
     chance = stats.chi2_contingency(counts).pvalue
@@ -176,9 +176,16 @@ def _scores(column: Column, result: pd.Series | None) -> pd.Series:
         return column.as_numbers
     texts = column.texts.str.lower()
     if column.type == "flag":
-        return texts.map(
-            lambda text: FLAG_SPELLINGS.get(code_forms(text)[1]) == YES, "ignore"
-        ).astype(float)
+        meanings = {
+            text: FLAG_SPELLINGS.get(code_forms(text)[1]) == YES for text in texts.dropna().unique()
+        }
+        return _mapped(texts, meanings)
     if result is not None and len(column.values) <= min(MOST_LEVELS, len(result) / 8):
-        return texts.map(result.rank().groupby(texts).mean()).astype(float)
-    return texts.map({level.lower(): n for n, level in enumerate(column.levels)}).astype(float)
+        return _mapped(texts, result.rank().groupby(texts).mean().to_dict())
+    return _mapped(texts, {level.lower(): n for n, level in enumerate(column.levels)})
+
+
+def _mapped(texts: pd.Series, sizes: Mapping[str, float]) -> pd.Series:
+    places, distinct = pd.factorize(texts)
+    found = np.array([*(sizes.get(text, np.nan) for text in distinct), np.nan], float)
+    return pd.Series(found[places], texts.index)

@@ -39,6 +39,8 @@ def matching_condition(headers: Collection[str], conditions: Mapping[str, Condit
 
 def saved_meanings(condition: Condition, key: str, column: Column) -> dict[str, str]:
     """The column's values that the condition's codes will read as something else."""
+    if not condition.codes.get(key):
+        return {}
     present = {
         folded(part) for value in column.values for part in (value, *re.split(LIST_MARKS, value))
     }

@@ -79,13 +79,13 @@ class Cells:
             )
 
         if meanings or texts.str.startswith(LITERAL).any():
-            texts = _each(texts, meant)
+            texts = each(texts, meant)
         return texts.where(texts != "").rename(column)
 
     def choices(
         self, texts: pd.Series, meaning: Callable[[str], str | None], expected: str
     ) -> pd.Series:
-        values = _each(texts, meaning)
+        values = each(texts, meaning)
         self.fault(texts.name, texts.notna() & values.isna(), f"expected {expected}")
         return values
 
@@ -239,7 +239,8 @@ def _shown_conventions(both: pd.DataFrame) -> set[str]:
     return set(both.columns[[(one & ~other).any(), (other & ~one).any()]])
 
 
-def _each(texts: pd.Series, meaning: Callable[[str], str | None]) -> pd.Series:
+def each(texts: pd.Series, meaning: Callable[[str], str | None]) -> pd.Series:
+    """Asks for the meaning of each distinct text once."""
     codes, distinct = pd.factorize(texts.array)
     meant = [meaning(text) for text in distinct.tolist()]
     if meant == distinct.tolist():
