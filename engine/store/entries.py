@@ -1,6 +1,7 @@
 """Between the wide frame of visits and the table `entries`, which has one row per value."""
 
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,9 @@ from tandem.engine.conditions.visits import DAY
 from tandem.engine.store.sql import Connection, statement_text
 
 VALUES_PER_BATCH = 3_000_000  # bounds the memory that a large table needs
-# DuckDB skips a group of about this many rows when it cannot hold the consultations asked for.
-VALUES_PER_GROUP = 120_000
+# DuckDB's row group. It skips one that cannot hold the consultations asked for, and writes batches
+# of this size without copying them again.
+VALUES_PER_GROUP = 122_880
 MOST_LISTED = 200  # consultations; more are asked for by the range of their ids
 
 
@@ -65,24 +67,36 @@ def entry_batches(
     Neighbouring consultations stay together, so that one patient's values are found without
     reading the rest. Among those, a field's values stay together, and so compress well.
     """
-    order, width = np.argsort(ids), columns.shape[1]
-    for batch in _parts(order, VALUES_PER_BATCH // width):
-        numbers, places, texts = _as_arrays(columns.iloc[batch])
-        is_kept = ~np.isnan(numbers) | (places >= 0) | columns.columns.isin(clear)[:, None]
-        fields, groups, start = pa.array(list(columns), pa.string()), [], 0
-        for group in _parts(ids[batch], VALUES_PER_GROUP // width):
-            part = np.s_[:, start : (start := start + len(group))]
-            kept = is_kept[part]
-            field = np.repeat(np.arange(width, dtype=np.int16), kept.sum(axis=1))
-            place = places[part][kept]
-            entries = {
-                "consultation": np.broadcast_to(group, kept.shape)[kept],
-                "field": pa.DictionaryArray.from_arrays(field, fields),
-                "number": pa.array(numbers[part][kept], from_pandas=True),
-                "text": pa.DictionaryArray.from_arrays(place, texts, mask=place < 0),
-            }
-            groups.append(pa.record_batch(entries))
-        yield pa.Table.from_batches(groups)
+    if (np.diff(ids) < 0).any():
+        columns, ids = columns.iloc[np.argsort(ids)], np.sort(ids)
+    # The next batch is made while DuckDB stores this one.
+    with ThreadPoolExecutor(1) as helper:
+        pending: list[Future[pa.Table]] = []
+        for rows in _parts(len(ids), VALUES_PER_BATCH // columns.shape[1]):
+            pending.append(helper.submit(_entries, columns.iloc[rows], ids[rows], clear))
+            if len(pending) > 1:
+                yield pending.pop(0).result()
+        yield from (last.result() for last in pending)
+
+
+def _entries(columns: pd.DataFrame, ids: np.ndarray, clear: frozenset[str]) -> pa.Table:
+    numbers, places, texts = _as_arrays(columns)
+    is_kept = ~np.isnan(numbers) | (places >= 0) | columns.columns.isin(clear)[:, None]
+    groups = _parts(len(ids), VALUES_PER_GROUP // len(numbers))
+
+    def kept(values: np.ndarray) -> np.ndarray:
+        values = np.broadcast_to(values, is_kept.shape)
+        return np.concatenate([values[:, rows][is_kept[:, rows]] for rows in groups])
+
+    field, place = kept(np.arange(len(numbers), dtype=np.int16)[:, None]), kept(places)
+    entries = {
+        "consultation": kept(ids),
+        "field": pa.DictionaryArray.from_arrays(field, pa.array(list(columns)), safe=False),
+        "number": pa.array(kept(numbers), from_pandas=True),
+        "text": pa.DictionaryArray.from_arrays(place, texts, mask=place < 0, safe=False),
+    }
+    table = pa.table(entries)
+    return pa.Table.from_batches(table.to_batches(VALUES_PER_GROUP), table.schema)
 
 
 def _places(words: list[str], texts: dict[str, int]) -> list[int]:
@@ -90,9 +104,9 @@ def _places(words: list[str], texts: dict[str, int]) -> list[int]:
     return [texts.setdefault(word, len(texts)) for word in words]
 
 
-def _parts(values: np.ndarray, size: int) -> Iterator[np.ndarray]:
+def _parts(count: int, size: int) -> list[slice]:
     size = max(size, 1)
-    return (values[start : start + size] for start in range(0, len(values), size))
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def _as_arrays(columns: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, pa.Array]:

@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 
 import numpy as np
@@ -62,29 +63,16 @@ def _in_bulk(
     content = pa.array([text], pa.large_string())
     if '"' in text and not pc.match_substring_regex(content, _well_quoted(delimiter))[0].as_py():
         return None
-    others: list[tuple[int, str]] = []
+    data, others = content[0].as_buffer(), []
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
         others.append((row.number, row.text))
         return "skip"
 
-    names = list(map(str, range(width)))
-    try:
-        cells = arrow_csv.read_csv(
-            pa.BufferReader(content[0].as_buffer()),
-            # Only a single thread knows the number of a row that it sets aside.
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
-            arrow_csv.ParseOptions(
-                delimiter=delimiter,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            arrow_csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
-            ),
-        )
-    except pa.ArrowInvalid:
+    # Only a single thread knows the number of a row that it sets aside.
+    if (cells := _parsed(data, delimiter, width, None)) is None and (
+        cells := _parsed(data, delimiter, width, set_aside)
+    ) is None:
         return None
     lengths = [pc.max(pc.binary_length(column)).as_py() or 0 for column in cells.columns]
     if max(*lengths, *(len(line) for _, line in others)) > csv.field_size_limit():
@@ -93,6 +81,29 @@ def _in_bulk(
     frame = cells.to_pandas().set_axis(numbers).set_axis(range(width), axis=1)
     below = [(number, line) for number, line in others if number > HEADER_SEARCH_ROWS]
     return frame.loc[HEADER_SEARCH_ROWS + 1 :], below
+
+
+def _parsed(
+    data: pa.Buffer, delimiter: str, width: int, on_uneven: Callable[..., str] | None
+) -> pa.Table | None:
+    names = list(map(str, range(width)))
+    with suppress(pa.ArrowInvalid):
+        return arrow_csv.read_csv(
+            pa.BufferReader(data),
+            arrow_csv.ReadOptions(
+                column_names=names, use_threads=not on_uneven, block_size=BLOCK_BYTES
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=on_uneven,
+            ),
+            arrow_csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
+            ),
+        )
+    return None
 
 
 def _well_quoted(delimiter: str) -> str:

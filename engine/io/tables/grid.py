@@ -4,6 +4,7 @@ import heapq
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice, zip_longest
 
 import numpy as np
@@ -15,7 +16,7 @@ from tandem.engine.common.errors import InputError, listing
 from tandem.engine.io.tables.table import Definition, NoRowsError, Table, check_size, header_form
 
 HEADER_SEARCH_ROWS = 50
-ROWS_PER_CHUNK = 20_000
+ROWS_PER_CHUNK, THREADS = 20_000, 4
 REMARK = re.compile(r"[*†‡].*|.*[=:].*|\S+ \S+ .*", re.DOTALL)
 AFTERWARDS = re.compile(r"follow.?up|outcomes?|after|post|verlauf|(month|week|year) [1-9]", re.I)
 
@@ -114,7 +115,9 @@ def _as_cells(rows: dict[int, list[str]], width: int) -> pd.DataFrame:
 
 
 def _stripped(cells: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame({place: cells[place].str.strip() for place in cells}, cells.index)
+    with ThreadPoolExecutor(THREADS) as pool:  # Arrow works outside Python's lock
+        columns = pool.map(lambda column: column.str.strip(), [cells[place] for place in cells])
+        return pd.DataFrame(dict(enumerate(columns)), cells.index)
 
 
 def _continues(upper: list[str], lower: list[str]) -> bool:
