@@ -15,7 +15,7 @@ from tandem.engine.therapy.methods.pooled.method import Pooled
 from tandem.engine.therapy.training.data import TrainingData
 from tests.support.wide import wide_condition, wide_visits
 
-ROWS, QUESTIONS, OPTIONS, SEEDS, MISSING = 4000, 300, 4, 3, 0.05
+ROWS, QUESTIONS, OPTIONS, SEEDS, MISSING = 4000, 300, 4, 5, 0.05
 ATTRIBUTES, LEVELS = 150, 400
 # How many attributes have a bend and a telling gap, and how large: in standard deviations of noise.
 REFINED = {

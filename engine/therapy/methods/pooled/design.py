@@ -43,10 +43,11 @@ class PatientDesign:
                 Term(
                     source,
                     Role.EFFECT,
-                    source not in shared and not is_alike,
+                    source not in shared,
                     looseness=LOOSENESS.get(source, 1),
+                    is_faint=bool(is_faint),
                 )
-                for source, is_alike in zip(sources, learned["alike"], strict=True)
+                for source, is_faint in zip(sources, learned["faint"], strict=True)
             ],
             "bends": [
                 Term(sources[at], Role.BEND, sources[at] not in shared) for at in learned["bent"]
@@ -163,7 +164,7 @@ def learn_design(condition: Condition, training: DecisionPoints) -> Arrays:
         "centre": centre,
         "scale": scale,
         "filler": gap_precision(values),
-        "alike": np.zeros(len(sources), bool),  # on all options; see screening.py
+        "faint": np.zeros(len(sources), bool),  # until screening says so
         "gappy": gappy,
         "gap_rates": unknown[:, gappy].mean(axis=0),
     }

@@ -64,9 +64,9 @@ class Groundwork:
         if filled.shape[1] + bends.shape[1] + gaps.shape[1] > screening.WIDE:
             tests = screening.Screening(filled, residuals, sample.given, sample.patients)
             self._narrowed = tests.narrowed(layout, bends, gaps)
-            bends = bends[:, np.isin(layout["bent"], self._narrowed["bent"])]
-            gaps = gaps[:, np.isin(layout["gappy"], self._narrowed["gappy"])]
         self._layout = layout | self._narrowed
+        bends = bends[:, np.isin(layout["bent"], self._layout["bent"])]
+        gaps = gaps[:, np.isin(layout["gappy"], self._layout["gappy"])]
         # With the bends, so that a step has to beat a smooth curve.
         self._base = np.hstack([filled, bends, gaps, sample.history], dtype=float)
         self._design_effect = adjustment.design_effect(residuals, sample.patients)

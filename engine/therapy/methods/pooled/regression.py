@@ -3,6 +3,7 @@
 import numpy as np
 
 from tandem.engine.common.model_cache import Arrays
+from tandem.engine.therapy.methods.pooled.faint import step_evidence
 from tandem.engine.therapy.methods.pooled.likelihood import (
     Likelihood,
     LogisticLikelihood,
@@ -56,6 +57,10 @@ class Regression:
         self._posterior = Posterior(tree, precisions, 0 * self.means, learned["variances"])
         self._directions, self._inflation = learned["directions"], float(learned["inflation"])
         self._width = self.means.shape[1] - self.link.shapes
+        # By option, option and column.
+        under, faint = tree.options_under, learned["faint_variances"][:, : self._width]
+        self._is_faint = faint.any(axis=0)
+        self._faint = np.einsum("na,nb,nc->abc", under, under, faint[:, self._is_faint])
         self._from_trials = learned.get("trial_directions", self._directions[:, :0])
         self._directions = np.hstack([self._directions, self._from_trials])
 
@@ -72,6 +77,8 @@ class Regression:
         for option, directions in enumerate(self._directions):
             covariance = self._posterior.covariance(option) + directions.T @ directions
             result[:, option, 0, 0] = quadratic(rows[option], covariance[:width, :width])
+            faint = rows[option][:, self._is_faint] ** 2
+            result[:, option, 0, 0] += faint @ self._faint[option, option]
             across = rows[option] @ covariance[:width, width:]
             result[:, option, 0, 1:] = result[:, option, 1:, 0] = across
             result[:, option, 1:, 1:] = covariance[width:, width:]
@@ -80,6 +87,7 @@ class Regression:
     def joint_covariance(self, rows: np.ndarray) -> np.ndarray:
         """Per question, between all parameters: the options' scores, and then each shape."""
         options, questions, width = rows.shape
+        faint = np.einsum("aqc,bqc,abc->qab", *[rows[..., self._is_faint]] * 2, self._faint)
         rows = np.pad(rows, ((0, 0), (0, 0), (0, self.link.shapes)))
         picks = np.einsum("ab,sc->asbc", np.eye(options), np.eye(rows.shape[2])[width:])
         picks = picks.reshape(options, -1, rows.shape[2])
@@ -88,7 +96,7 @@ class Regression:
         shapes = np.einsum("oac,obc->ab", picks, with_shapes)
         covariance = np.block(
             [
-                [self._posterior.joint_covariance(rows), across],
+                [self._posterior.joint_covariance(rows) + faint, across],
                 [across.mT, np.broadcast_to(shapes, (questions, *shapes.shape))],
             ]
         )
@@ -140,6 +148,8 @@ def fit_regression(
         gaps = len(terms) - len(transfer.shapes)
         prior_means[:, gaps:], variances[0, gaps:] = transfer.shapes, GAP_DOUBT**2
     looseness = np.broadcast_to([term.looseness for term in terms], learned.shape)[learned]
+    is_faint = learned & [term.is_faint for term in terms]
+    is_faint[0] = False
     proportions = np.zeros(learned.shape)
     proportions[1:] = [term.proportion for term in terms]
     counts = np.array([len(design) for design in designs])
@@ -159,7 +169,7 @@ def fit_regression(
             np.divide(part.precision, noise[option], out=precisions[option])
         shifts = np.array([part.shift for part in data]) / noise[:, None]
         for _ in range(UPDATES_PER_PASS if number < FEWEST_PASSES else 1):
-            used = variances.copy()
+            used = np.where(is_faint, 0, variances)
             posterior: Posterior | JoinedPosterior
             posterior = of_tree = Posterior(tree, precisions, shifts, used, prior_means)
             if transfer:
@@ -167,8 +177,8 @@ def fit_regression(
                 if number < LEARNING_PASSES:
                     departures.learn(joined, counts, is_normal)
                 posterior = joined.under(departures.covariance)
-            told = posterior.step_precisions[learned] * fading**2
-            found = shrinkage.update(told, posterior.step_shifts[learned] * fading)
+            told, pulls = step_evidence(posterior, precisions, shifts, used[0], is_faint)
+            found = shrinkage.update(told[learned] * fading**2, pulls[learned] * fading)
             target, within, between = np.array(found) * fading**2
             least = (proportions * posterior.means[0])[learned] ** 2
             target = np.maximum(target * looseness, least)
@@ -185,7 +195,11 @@ def fit_regression(
             noise, freedom = _noise(data, spare_rows, response.prior_misfit, response.prior_rows)
         if converged := number + 1 >= FEWEST_PASSES and max(moved) < SETTLED:
             break
-    widened = _widened(posterior, precisions, used, learned, within + DOUBT * between)
+    wanted, exact = np.zeros(learned.shape), learned & ~is_faint
+    wanted[learned] = within + DOUBT * between
+    widened = _widened(posterior, precisions, used, exact, wanted[exact])
+    faint = is_faint * variances / (1 + variances * told)
+    means = [posterior.mean(option) for option in range(len(designs))]
     if transfer:
         wide = Posterior(tree, precisions, shifts, widened["variances"])
         joined = JoinedPosterior(wide, precisions, shifts).under(departures.covariance)
@@ -196,7 +210,8 @@ def fit_regression(
         **link.arrays(),
         "inflation": np.array(1 + PER_FOUND * sum(term.role is Role.FOUND for term in terms)),
         **widened,
-        "means": np.array([posterior.mean(option) for option in range(len(designs))]),
+        "means": means + tree.options_under.T @ (faint * pulls),
+        "faint_variances": np.maximum(faint, is_faint * wanted),
         "precisions": precisions,
         "noise": noise,
         "freedom": np.array(np.inf if link.shapes else freedom),

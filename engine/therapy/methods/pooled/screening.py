@@ -1,9 +1,10 @@
-"""Leaves out of a very wide design the refinements of which the records show no trace.
+"""Spares a very wide design the refinements of which the records show no trace.
 
 The fit's cost grows with the cube of its columns. Bends, the meaning of gaps, and a large
 category's differences between options make up most of them, and shrinkage would pull nearly all
 to zero. Each is put to a score test, whose null distribution is a wild bootstrap: each patient's
-residuals get a random sign. A kind stays whole if its members show something together.
+residuals get a random sign. A bend or a gap that shows nothing is left out, and such a level is
+solved as in faint.py. A kind stays whole if its members show something together.
 """
 
 import numpy as np
@@ -12,7 +13,8 @@ from tandem.engine.common.model_cache import Arrays
 from tandem.engine.conditions.schema import DATE
 from tandem.engine.therapy.methods.pooled.adjustment import prognosis
 
-WIDE, MANY_LEVELS = 500, 50  # in columns
+# In columns: of the design, of one category, and of bends and gaps together.
+WIDE, MANY_LEVELS, MANY_REFINEMENTS = 500, 50, 200
 DRAWS = 200
 # The chance that a kind stays whole though there is nothing to it.
 BY_CHANCE = 0.025
@@ -37,20 +39,22 @@ class Screening:
     def narrowed(self, layout: Arrays, bends: np.ndarray, gaps: np.ndarray) -> Arrays:
         """What changes in the `layout`, given its blocks of columns."""
         sources = layout["sources"]
-        bent = sources[layout["bent"]]
-        shared, by_option = self._squares(bends)
-        is_bent = _shown(shared, bent) | _shown(by_option, bent) | (bent == DATE)
-        is_telling = _shown(self._squares(gaps)[0], sources[layout["gappy"]])
-        is_alike = np.zeros(len(sources), bool)
+        is_faint = np.zeros(len(sources), bool)
         for source, count in zip(*np.unique(sources, return_counts=True), strict=True):
             if count > MANY_LEVELS:
                 levels = sources == source
                 by_option = self._squares(self._linear[:, levels])[1]
-                is_alike[levels] = ~_shown(by_option, np.arange(count))
+                is_faint[levels] = ~_shown(by_option, np.arange(count))
+        if bends.shape[1] + gaps.shape[1] <= MANY_REFINEMENTS:
+            return {"faint": is_faint}
+        bent = sources[layout["bent"]]
+        shared, by_option = self._squares(bends)
+        is_bent = _shown(shared, bent) | _shown(by_option, bent) | (bent == DATE)
+        is_telling = _shown(self._squares(gaps)[0], sources[layout["gappy"]])
         return {
             **{name: layout[name][..., is_bent] for name in ("bent", "knots", "straight")},
             **{name: layout[name][is_telling] for name in ("gappy", "gap_rates")},
-            "alike": is_alike,
+            "faint": is_faint,
         }
 
     def _squares(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """What each column of the design is, and so which prior its coefficients have."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from tandem.engine.therapy.methods.pooled.shrinkage import Family
@@ -40,6 +40,7 @@ class Term:
     looseness: float = 1  # a factor on the learned prior variance
     proportion: float = 0  # an option's effect may differ by this share of the shared one
     about_option: bool = False  # its value differs from option to option
+    is_faint: bool = field(default=False, compare=False)  # by option; see faint.py
     # For one that was found: at which node of the tree, and the log odds against it.
     home: int = 0
     odds_against: float = 0
