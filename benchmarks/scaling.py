@@ -9,6 +9,7 @@ from time import perf_counter
 import pandas as pd
 import tomli_w
 
+from tandem.engine.conditions.schema import Condition
 from tests.support.browser import TANDEM
 from tests.support.wide import wide_condition, wide_visits
 
@@ -44,8 +45,8 @@ def measure() -> pd.DataFrame:
     return table.round(1).reset_index(names="Consultations")
 
 
-def write_files(folder: Path, size: int) -> None:
-    condition = wide_condition(ATTRIBUTES, OPTIONS)
+def write_files(folder: Path, size: int, condition: Condition | None = None) -> None:
+    condition = condition or wide_condition(ATTRIBUTES, OPTIONS)
     source = condition.model_dump(mode="json", exclude_unset=True)
     (folder / "wide.toml").write_text(tomli_w.dumps(source))
     visits = wide_visits(condition, size, missing=0.05, visits_each=VISITS_EACH)

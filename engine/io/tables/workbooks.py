@@ -27,7 +27,7 @@ from tandem.engine.io.tables.worksheets import (
 )
 
 XLSX, XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-DISTINCT_VALUES = 200_000  # whose texts are remembered
+DISTINCT_NUMBERS = 200_000  # whose texts are remembered
 UNREADABLE = (
     *(BadZipFile, CompressionError, CalamineError, XLRDError, CompDocError, PackingError),
     *(AssertionError, LookupError, OSError, OverflowError, SyntaxError, TypeError, ValueError),
@@ -103,9 +103,16 @@ def _rows(sheet: Worksheet) -> Iterator[list[str]]:
             text = special.get(top, {}).get(left, _shown(sheet.values[top][left]))
             for row in range(top + 1, min(bottom + 1, len(sheet.values))):
                 special.setdefault(row, {})[left] = text
-    shown = lru_cache(DISTINCT_VALUES, typed=True)(_shown)
+    number_text = lru_cache(DISTINCT_NUMBERS)(_shown)
     for number, values in enumerate(sheet.values):
-        texts = [value if type(value) is str else shown(value) for value in values]
+        texts = [
+            value
+            if type(value) is str
+            else number_text(value)
+            if type(value) is float
+            else _shown(value)
+            for value in values
+        ]
         for column, text in special.get(number, {}).items():
             texts[column] = text
         yield texts

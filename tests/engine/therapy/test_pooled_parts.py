@@ -14,20 +14,23 @@ from tandem.engine.therapy.methods.pooled.working import WorkingModel
 from tests.support.helpers import answer, cohort
 
 
-def test_message_passing_agrees_with_one_joint_solve():
+@pytest.mark.parametrize("shared", [[], [1], [0, 2], [0, 1, 2]])
+def test_message_passing_agrees_with_one_joint_solve(shared):
     random, width = np.random.default_rng(0), 3
     tree = Tree.of_classes(["x", None, "x", "y"])
     assert tree.parents == (-1, 0, 1, 0, 1, 0)
     designs = random.normal(size=(4, 6, width)) * np.array([1, 1, 1, 0])[:, None, None]
     precisions, shifts = designs.transpose(0, 2, 1) @ designs, designs.sum(axis=1)
     variances = random.uniform(0.1, 2, (6, width))
-    posterior = Posterior(tree, precisions, shifts, variances)
+    variances[1:, shared] = 0
+    posterior, is_step = Posterior(tree, precisions, shifts, variances), variances > 0
+    variances = variances[is_step]
 
     paths = np.zeros((4, 6))
     for option, nodes in enumerate([(0, 1, 2), (0, 3), (0, 1, 4), (0, 5)]):
         paths[option, nodes] = 1
-    sums = np.kron(paths, np.eye(width))
-    steps = np.linalg.inv(sums.T @ block_diag(*precisions) @ sums + np.diag(1 / variances.ravel()))
+    sums = np.kron(paths, np.eye(width))[:, is_step.ravel()]
+    steps = np.linalg.inv(sums.T @ block_diag(*precisions) @ sums + np.diag(1 / variances))
     step_means = steps @ sums.T @ shifts.ravel()
     rows = random.normal(size=(4, width))
     scores = block_diag(*rows) @ sums
@@ -39,10 +42,10 @@ def test_message_passing_agrees_with_one_joint_solve():
     )
     with_scores = posterior.covariance_with(np.eye(4)[:, :, None] * rows[:, None])
     np.testing.assert_allclose(np.hstack(with_scores), scores @ steps @ sums.T)
-    alone = 1 / np.diag(steps) - 1 / variances.ravel()
-    np.testing.assert_allclose(posterior.step_precisions.ravel(), alone, atol=1e-9)
+    alone = 1 / np.diag(steps) - 1 / variances
+    np.testing.assert_allclose(posterior.step_precisions[is_step], alone, atol=1e-9)
     np.testing.assert_allclose(
-        posterior.step_shifts.ravel(), step_means / np.diag(steps), atol=1e-9
+        posterior.step_shifts[is_step], step_means / np.diag(steps), atol=1e-9
     )
 
 
@@ -54,6 +57,16 @@ def test_a_strong_effect_is_kept_while_noise_is_shrunk_away():
     kept = variances / (variances + error**2)
     assert kept[0] > 0.95
     assert np.median(kept[1:]) < 0.15
+
+
+def test_a_row_is_filled_alike_with_few_gaps_and_with_many():
+    random = np.random.default_rng(0)
+    covariance = np.cov(random.normal(size=(6, 20)))
+    rows = np.where(np.tri(7, 6, -1, dtype=bool), np.nan, random.normal(size=(7, 6)))
+    for row, filled in zip(rows, GapFiller(np.linalg.inv(covariance)).fill(rows), strict=True):
+        known = ~np.isnan(row)
+        weights = np.linalg.solve(covariance[np.ix_(known, known)], row[known])
+        assert filled == pytest.approx(covariance[:, known] @ weights)
 
 
 def test_a_gap_gets_the_conditional_mean_and_variance():

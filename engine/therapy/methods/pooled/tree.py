@@ -176,8 +176,8 @@ def _posterior_covariance(precision: np.ndarray, variances: np.ndarray) -> np.nd
 
 def inverse(matrix: np.ndarray) -> np.ndarray:
     """Of a positive definite one."""
-    factor, failed = dpotrf(matrix.T, lower=True)
-    if failed or not len(matrix):
+    factor, failed = dpotrf(matrix.T, lower=True) if len(matrix) else (matrix, True)
+    if failed:
         return np.linalg.inv(matrix)
     lower = dpotri(factor, lower=True, overwrite_c=True)[0]
     result = np.add(lower, lower.T, order="C")
