@@ -11,8 +11,9 @@ import pandas as pd
 from pydantic import ConfigDict, ValidationError, validate_call
 
 from tandem.engine.common import InputError, Progress, Workers, listing
+from tandem.engine.conditions import Condition
 from tandem.engine.records import RecordCache, Records, condition_cache
-from tandem.engine.store import FileStore
+from tandem.engine.store import FileStore, stored_condition
 
 Rows: TypeAlias = pd.DataFrame | Path | str
 Decimal = Literal[".", ","] | None
@@ -61,6 +62,10 @@ class StoreBase:
 
     def _cache(self, name: str) -> RecordCache[Records]:
         return self._caches.setdefault(name, condition_cache(self._store, name))
+
+    def _condition(self, name: str) -> Condition:
+        with self._store.reading() as connection:
+            return stored_condition(connection, name).condition
 
     def _note(self, *notes: object) -> None:
         for note in filter(None, notes):

@@ -36,7 +36,9 @@ class CaseMethods(StoreBase):
         )
         if patients is not None:
             conventions = io.Conventions(decimal, date_order)
-            visits, notes = io.questions_from(patients, conventions, self._cache(name), file_only)
+            visits, notes = io.questions_from(
+                patients, conventions, self._store, self._condition(name), file_only
+            )
             table = board.table(visits, method, selection)
             self._note(*notes, say("cases.practice"))
         elif show == "accuracy":

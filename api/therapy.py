@@ -8,7 +8,6 @@ from pydantic import PositiveInt
 
 from tandem.api.base import DateOrder, Decimal, Rows, StoreBase, checked, results_on
 from tandem.engine import io, therapy
-from tandem.engine.text import RULES_NOTE
 
 
 class TherapyMethods(StoreBase):
@@ -29,20 +28,14 @@ class TherapyMethods(StoreBase):
     ) -> pd.DataFrame:
         """A row per patient and option. Each patient's latest row is the question."""
         therapy.checked_method(method)
-        records = self._cache(name).records()
-        condition, conventions = (
-            records.condition,
-            io.Conventions(decimal, date_order, results_on(outcomes_on_next_row)),
-        )
+        conventions = io.Conventions(decimal, date_order, results_on(outcomes_on_next_row))
+        condition = self._condition(name)
         chosen = therapy.checked_weights(condition, weights or {})
         therapy.checked_versus(condition, versus)
-        visits, notes = io.questions_from(patients, conventions, self._cache(name), file_only)
-        recommender = therapy.recommender_of(records, at)
-        self._note(*notes, *records.condition_warnings, recommender.training.notes)
-        self._note(condition.rules and f"{condition.provenance} {RULES_NOTE}".strip())
-        if method == therapy.DEFAULT:
-            self._note(therapy.cautions(records)[0], *therapy.conflicts(recommender))
-        return therapy.recommendations(recommender, visits, chosen, method, versus)
+        visits, notes = io.questions_from(patients, conventions, self._store, condition, file_only)
+        with therapy.answering(self._cache(name), method, at) as (recommender, on_records):
+            self._note(*notes, *on_records)
+            return therapy.recommendations(recommender, visits, chosen, method, versus)
 
     @checked
     def evaluate(

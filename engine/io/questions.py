@@ -5,16 +5,15 @@ from datetime import date
 import pandas as pd
 
 from tandem.engine.common.errors import listing
-from tandem.engine.common.names import Ids
-from tandem.engine.conditions.schema import DATE, PATIENT
+from tandem.engine.common.names import Ids, respelled
+from tandem.engine.conditions.schema import DATE, PATIENT, Condition
 from tandem.engine.io.identities import stored_spellings
 from tandem.engine.io.tables.cells import Conventions
 from tandem.engine.io.tables.consultations import read_questions
 from tandem.engine.io.tables.reader import TableSource
-from tandem.engine.records.cache import RecordCache
-from tandem.engine.records.snapshot import Records
 from tandem.engine.store.audit import Event
-from tandem.engine.store.consultations import on_visits_before
+from tandem.engine.store.consultations import on_visits_before, stored_patients, visits_of_patients
+from tandem.engine.store.database import Store
 
 KEYS = [PATIENT, DATE]
 
@@ -50,24 +49,29 @@ def with_stored_rows(
 
 
 def questions_from(
-    source: TableSource, conventions: Conventions, cache: RecordCache[Records], file_only: bool
+    source: TableSource,
+    conventions: Conventions,
+    store: Store,
+    condition: Condition,
+    file_only: bool,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Using stored rows counts as viewing them, and goes on the audit trail."""
-    records = cache.records()
-    asked, stored = read_questions(source, records.condition, conventions), records.visits
+    asked = read_questions(source, condition, conventions)
     if file_only:
         return asked.visits, asked.notes
-    ids = asked.visits[PATIENT]
-    if records.condition.reading.leading_zeros == "ignore":
-        spelled = dict(
-            zip(stored_spellings(ids, stored[PATIENT], records.condition), ids, strict=True)
+    ids = asked.visits[PATIENT].drop_duplicates()
+    with store.reading() as connection:
+        known = stored_patients(connection, condition)
+        ignores_zeros = condition.reading.leading_zeros == "ignore"
+        spelled = (
+            stored_spellings(ids, known, condition) if ignores_zeros else respelled(ids, known)
         )
-        stored = stored.assign(**{PATIENT: stored[PATIENT].replace(spelled)})
+        stored = visits_of_patients(connection, condition, spelled)
+    stored[PATIENT] = stored[PATIENT].map(dict(zip(spelled, ids, strict=True))).astype("str")
     if (results := asked.earlier_results) is not None and len(results):
-        results = on_visits_before(results, stored, records.condition)
-        results[PATIENT] = records.ids.respelled(results[PATIENT])
+        results = on_visits_before(results, stored, condition)
         stored = stored.set_index(KEYS).fillna(results.set_index(KEYS)).reset_index()
-    visits, notes = with_stored_rows(asked.visits, stored, records.today)
+    visits, notes = with_stored_rows(asked.visits, stored, date.today())
     if visits is not asked.visits:
-        cache.store.note(Event("viewed the stored rows of a file's patients", cache.name))
+        store.note(Event("viewed the stored rows of a file's patients", condition.name))
     return visits, [*asked.notes, *notes]

@@ -63,6 +63,10 @@ class RecordCache(Generic[Loaded]):
             self._known = _Known(records, revision, today, stamp)
             return records
 
+    @property
+    def has_loaded(self) -> bool:
+        return self._known is not None
+
     def on(self, store: Store) -> Self:
         """On a store that shares this one's rows, until it has some of its own."""
         other = copy(self)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from tandem.engine.conditions.schema import DATE, PATIENT, Condition
-from tandem.engine.store.consultations import load_visits
+from tandem.engine.store.consultations import load_visits, visits_of_patients
 from tandem.engine.store.sql import Connection, statement_text
 
-FEWEST_CONSULTATIONS, MOST_PATIENTS = 5000, 8
+FEWEST_CONSULTATIONS, MOST_PATIENTS = 5000, 20
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ def loaded(connection: Connection, condition: Condition, earlier: Loading | None
         return Loading(load_visits(connection, condition), digests if len(digests) else None)
     visits = earlier.visits
     if len(changed):
-        parts = [load_visits(connection, condition, patient) for patient in changed]
-        visits = pd.concat([visits[~visits[PATIENT].isin(changed)], *parts])
+        theirs = visits_of_patients(connection, condition, changed.to_series())
+        visits = pd.concat([visits[~visits[PATIENT].isin(changed)], theirs])
         visits = visits.sort_values([PATIENT, DATE], na_position="first", ignore_index=True)
     return Loading(visits, digests, earlier.series)
 

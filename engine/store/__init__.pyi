@@ -2,6 +2,7 @@ from . import audit as audit, backups as backups, erasure as erasure
 from .audit import Event as Event, local_account as local_account
 from .conditions import (
     Version as Version,
+    stored_condition as stored_condition,
     stored_conditions as stored_conditions,
     versions as versions,
 )

@@ -40,7 +40,26 @@ class Saved:
 def load_visits(
     connection: Connection, condition: Condition, patient: str | None = None
 ) -> pd.DataFrame:
-    days = consultation_days(connection, condition, patient)
+    return _visits(connection, condition, consultation_days(connection, condition, patient))
+
+
+def visits_of_patients(
+    connection: Connection, condition: Condition, patients: pd.Series
+) -> pd.DataFrame:
+    _register(connection, patients.astype("str").to_frame(PATIENT))
+    days = _days(connection, "select_consultations_of", condition=condition.name)
+    return _visits(
+        connection, condition, days.sort_values(KEYS, na_position="first").set_index("id")
+    )
+
+
+def stored_patients(connection: Connection, condition: Condition) -> pd.Series:
+    asked = {"condition": condition.name, "form": None, "irregular": IRREGULAR}
+    rows = connection.sql(statement_text("select_patients"), params=asked).to_arrow_table()
+    return rows.to_pandas()[PATIENT].astype("str").sort_values(ignore_index=True)
+
+
+def _visits(connection: Connection, condition: Condition, days: pd.DataFrame) -> pd.DataFrame:
     types = column_types(condition)
     fields = {key: kind for key, kind in types.items() if key not in KEYS}
     columns = load_columns(connection, days.index.to_numpy(), fields)

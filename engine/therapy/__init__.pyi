@@ -1,3 +1,4 @@
+from .consultation.answering import answering as answering
 from .consultation.comparison import (
     Choice as Choice,
     Comparison as Comparison,

@@ -14,7 +14,7 @@ from tandem.cli.main import app
 from tandem.engine.records.snapshot import condition_cache
 from tandem.engine.store.database import FileStore
 from tandem.engine.therapy.evaluation.self_check import self_check_of
-from tandem.engine.therapy.methods.pooled.model import PooledModel
+from tandem.engine.therapy.methods.pooled.learning import Learner
 from tests.support.helpers import ASTHMA, ROOT, ago, cohort
 
 EXAMPLES = ROOT / "docs/examples"
@@ -148,7 +148,7 @@ def test_relabelling_refits_nothing_and_lapses_no_self_check(store, terminal, mo
     store.import_table(
         terminal.file(renamed + '[columns]\nage = "Years"', "asthma.toml"), cohort(90)[:1]
     )
-    monkeypatch.setattr(PooledModel, "_learn", None)
+    monkeypatch.setattr(Learner, "_learn", None)
     assert store.recommend("asthma", cohort(2), file_only=True)["fit"].equals(before["fit"])
     records = condition_cache(FileStore(store.path), "asthma").records()
     assert self_check_of(records).is_current(records)

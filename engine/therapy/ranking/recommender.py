@@ -1,5 +1,6 @@
 """A clinic's records, ready to answer by any method."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
@@ -31,7 +32,7 @@ class Recommender:
     def __init__(
         self,
         condition: Condition,
-        visits: pd.DataFrame,
+        visits: pd.DataFrame | Callable[[], pd.DataFrame],
         today: date,
         model_cache: ModelCache | None = None,
         as_published: bool = False,
@@ -52,9 +53,9 @@ class Recommender:
     def without_trials(self) -> Pooled:
         return Pooled(self.training, self._model_cache, with_trials=False)
 
-    @cached_property
+    @property
     def negligible_margins(self) -> np.ndarray:
-        return negligible_margins(self.training)
+        return self.training.summary("margins", lambda: {"": negligible_margins(self.training)})[""]
 
     def method(self, name: str) -> Method:
         if checked_method(name) not in self._methods:

@@ -1,6 +1,6 @@
 """What the records hold for a method to learn from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import date
 from functools import cached_property, partial
@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from tandem.engine.common.errors import InputError
+from tandem.engine.common.model_cache import Arrays
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT, Condition
+from tandem.engine.measures.survival import EventTimes
 from tandem.engine.records.courses import Courses, due_days, find_courses, result_window
 from tandem.engine.records.decision_points import DecisionPoints, at_starts
 from tandem.engine.text.messages import Message, joined
@@ -21,7 +23,7 @@ from tandem.engine.therapy.training.characteristics import (
     characteristic_rows,
     differences,
 )
-from tandem.engine.therapy.training.support import CodedStarts, Support
+from tandem.engine.therapy.training.support import CodedStarts, Support, count_support
 
 LONG_TERM, MANY_UNKNOWN = 365, 0.1
 
@@ -30,7 +32,7 @@ class TrainingData:
     def __init__(
         self,
         condition: Condition,
-        visits: pd.DataFrame,
+        visits: pd.DataFrame | Callable[[], pd.DataFrame],
         today: date,
         courses: Courses | None = None,
         at: str | None = None,
@@ -39,29 +41,56 @@ class TrainingData:
         """`at` is a time that replaces the periods of the events."""
         if not (condition.options and condition.aspects):
             raise InputError(f"{condition.name!r} needs options and aspects to rank treatments.")
-        self.condition, self.visits, self.today = condition, visits, today
-        self.trials = trials
-        self.courses = courses or find_courses(visits, condition, today)
-        declared = self.courses.starts[OPTION].isin(condition.options)
+        self.condition, self.today, self.trials = condition, today, trials
+        self._visits, self._courses = visits, courses
         self.aspects = condition.aspects | {
             key: event.model_copy(update={"period": at})
             for key, event in condition.events.items()
             if at
         }
-        # A row per course and a column per aspect.
-        self.evidence = pd.DataFrame(
+        # All that an answer needs of the rows. With these at hand, the visits are never read.
+        self.summaries: dict[str, Arrays] = {}
+
+    def summary(self, name: str, make: Callable[[], Arrays]) -> Arrays:
+        if name not in self.summaries:
+            self.summaries[name] = make()
+        return self.summaries[name]
+
+    @cached_property
+    def visits(self) -> pd.DataFrame:
+        return self._visits if isinstance(self._visits, pd.DataFrame) else self._visits()
+
+    @cached_property
+    def courses(self) -> Courses:
+        return self._courses or find_courses(self.visits, self.condition, self.today)
+
+    @cached_property
+    def evidence(self) -> pd.DataFrame:
+        """A row per course and a column per aspect."""
+        return pd.DataFrame(
             {
-                key: self.courses.evidence(key, aspect).where(declared)
+                key: self.courses.evidence(key, aspect).where(self._is_declared)
                 for key, aspect in self.aspects.items()
             }
         )
-        self.times = {
-            key: self.courses.usable_times(key).without(~declared.to_numpy())
-            for key in condition.events
+
+    @cached_property
+    def times(self) -> dict[str, EventTimes]:
+        return {
+            key: self.courses.usable_times(key).without(~self._is_declared.to_numpy())
+            for key in self.condition.events
         }
-        self.is_known = self.evidence.notna()
+
+    @cached_property
+    def is_known(self) -> pd.DataFrame:
+        is_known = self.evidence.notna()
         for key, times in self.times.items():
-            self.is_known[key] = times.is_known
+            is_known[key] = times.is_known
+        return is_known
+
+    @cached_property
+    def _is_declared(self) -> pd.Series:
+        return self.courses.starts[OPTION].isin(self.condition.options)
 
     def followed(self, key: str, day: float) -> np.ndarray:
         """By option, the patients who were followed for the event for that long."""
@@ -69,9 +98,12 @@ class TrainingData:
         counts = starts.drop_duplicates()[OPTION].value_counts()
         return counts.reindex(list(self.condition.options), fill_value=0).to_numpy()
 
-    @cached_property
+    @property
     def too_short(self) -> dict[str, np.ndarray]:
         """Per event, the options whose follow-up does not reach its period."""
+        return self.summary("too short", self._find_too_short)
+
+    def _find_too_short(self) -> Arrays:
         has_evidence = self.evidence.notna().groupby(self.courses.starts[OPTION]).any()
         has_evidence = has_evidence.reindex(list(self.condition.options), fill_value=False)
         return {key: ~has_evidence[key].to_numpy(bool) for key in self.times}
@@ -105,16 +137,21 @@ class TrainingData:
     @cached_property
     def _clinic_support(self) -> dict[str, Support]:
         """Of all patients as if on the first option: a figure from trials takes their level."""
-        return self._support_of(replace(self._coded, options=0 * self._coded.options))
+        return self._support_of(
+            "clinic", lambda: replace(self._coded, options=0 * self._coded.options)
+        )
 
     @cached_property
     def _coded(self) -> CodedStarts:
         return CodedStarts.of(self.condition, self.starts)
 
-    def _support_of(self, starts: CodedStarts) -> dict[str, Support]:
+    def _support_of(self, name: str, starts: Callable[[], CodedStarts]) -> dict[str, Support]:
+        def count(key: str) -> Arrays:
+            return count_support(self.condition, starts(), self.is_known[key].to_numpy(bool))
+
         return {
-            key: Support(self.condition, starts, is_known.to_numpy(bool))
-            for key, is_known in self.is_known.items()
+            key: Support(self.condition, self.summary(f"support {name} {key}", partial(count, key)))
+            for key in self.aspects
         }
 
     @cached_property
@@ -141,6 +178,14 @@ class TrainingData:
         return len(rest) < len(self.backing) and not any(self._are_enough(k, options) for k in rest)
 
     def _are_enough(self, key: str, options: list[str]) -> bool:
+        return bool(
+            self._single(f"enough {key} {options}", partial(self._count_enough, key, options))
+        )
+
+    def _single(self, name: str, make: Callable[[], object]) -> np.ndarray:
+        return self.summary(name, lambda: {"": np.array(make())})[""]
+
+    def _count_enough(self, key: str, options: list[str]) -> bool:
         starts = self.courses.starts
         rows = (starts[OPTION].isin(options) & self.is_known[key]).to_numpy()
         if starts.loc[rows, PATIENT].nunique() < SMALLEST_GROUP:
@@ -162,23 +207,28 @@ class TrainingData:
 
     @cached_property
     def support(self) -> dict[str, Support]:
-        return self._support_of(self._coded)
+        return self._support_of("options", lambda: self._coded)
 
-    @cached_property
+    @property
     def unknown_outcomes(self) -> dict[str, np.ndarray]:
         """Per aspect and option, the patients whose outcome was due and who have none on it."""
-        return {key: self._count_unknown(key) for key in self.condition.aspects}
+        return self.summary(
+            "unknown", lambda: {key: self._count_unknown(key) for key in self.aspects}
+        )
 
-    @cached_property
+    @property
     def notes(self) -> str:
         """On the results that are left out, or may mislead."""
-        return joined([self._not_counted, *self._one_sided_notes], " ")
+        return str(
+            self._single("notes", lambda: joined([self._not_counted, *self._one_sided_notes], " "))
+        )
 
     def may_be_one_sided(self, key: str) -> bool:
         """Whether many outcomes of a flag are unknown that may nearly all be of one state."""
         aspect, unknown = self.aspects[key], self.unknown_outcomes[key].sum()
         is_many = unknown > MANY_UNKNOWN * (unknown + self.support[key].patients.sum())
-        is_suspect = aspect.period_days >= LONG_TERM or self.evidence[key].min() == 1
+        is_all_yes = self._single(f"all yes {key}", lambda: self.evidence[key].min() == 1)
+        is_suspect = aspect.period_days >= LONG_TERM or is_all_yes
         return bool(aspect.type == "flag" and is_many and is_suspect)
 
     @property
@@ -219,9 +269,8 @@ class TrainingData:
 
     @cached_property
     def _pending(self) -> pd.DataFrame:
-        declared = self.courses.starts[OPTION].isin(self.condition.options)
         return (self.courses.outcomes.notna() & ~self.courses.matured).where(
-            declared, False, axis=0
+            self._is_declared, False, axis=0
         )
 
     @cached_property

@@ -53,7 +53,7 @@ def test_reading_only_the_changed_patients_gives_what_is_stored(clinic):
         )
         assert records.hardly_differs_from(first, "P00001")
     assert not records.hardly_differs_from(first, "P00003")
-    clinic_with(treated_twice(60), store=store)
+    clinic_with(treated_twice(90), store=store)
     assert not clinic.records().hardly_differs_from(first, "P00001")
 
 

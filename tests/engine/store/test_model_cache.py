@@ -1,15 +1,19 @@
 import pytest
 
-from tandem.engine.therapy.methods.pooled.model import PooledModel
+from tandem.data.psoriasis import trials
+from tandem.engine.records.cache import RecordCache
+from tandem.engine.store.database import FileStore
+from tandem.engine.therapy.consultation import answering
+from tandem.engine.therapy.methods.pooled.learning import Learner
 from tandem.engine.therapy.methods.published import collaborative
-from tests.support.helpers import cohort
+from tests.support.helpers import TODAY, cohort
 
 
 @pytest.fixture
 def learned(monkeypatch):
     """Lists each fit, and leaves it to run."""
     calls = []
-    for owner, name in ((PooledModel, "_learn"), (collaborative, "error_curve")):
+    for owner, name in ((Learner, "_learn"), (collaborative, "error_curve")):
         real = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *a, real=real: calls.append(real) or real(*a))
     return calls
@@ -39,3 +43,21 @@ def test_a_damaged_model_file_only_costs_a_refit(terminal, damage):
     for path in kept:
         path.write_bytes(damage)
     assert terminal(*asked) == first
+
+
+def test_an_unchanged_large_clinic_answers_alike_without_its_rows(terminal, monkeypatch):
+    monkeypatch.setattr(answering, "FEWEST_CONSULTATIONS", 10)
+    trials.fill(150, FileStore(terminal.store), TODAY)
+    patients = terminal.file("patient,pasi\nalex,12\nNew,20\n", "new.csv")
+    asked = ["recommend", "psoriasis", patients, "--format=csv", "--weight=treatment_stop=1"]
+    first = terminal(*asked)
+    assert first.table["rank"].notna().any()
+    with monkeypatch.context() as patch:
+        patch.setattr(RecordCache, "records", None)
+        assert terminal(*asked) == first
+    assert terminal(*asked, "--at", "2 years").out != first.out
+    terminal(*asked)
+    later = "patient,date,option,adverse_event\nLater,2020-01-01,mtx,yes\n"
+    assert terminal("import", "psoriasis", terminal.file(later)).code == 0
+    counts = [ran.table.set_index("option")["adverse_event_n"] for ran in (first, terminal(*asked))]
+    assert counts[1]["mtx"].max() == counts[0]["mtx"].max() + 1

@@ -5,8 +5,8 @@ import pytest
 
 from tandem.engine.common.model_cache import ModelCache
 from tandem.engine.conditions.schema import time_key
+from tandem.engine.therapy.methods.pooled.learning import Learner
 from tandem.engine.therapy.methods.pooled.method import Pooled
-from tandem.engine.therapy.methods.pooled.model import PooledModel
 from tandem.engine.therapy.training.data import TrainingData
 from tests.support import survival
 from tests.support.evidence import TEN_DRUGS, TenDrugs, evidence_from
@@ -18,8 +18,8 @@ WIDE = wide_condition(6, 3)
 
 @pytest.fixture
 def fits(monkeypatch):
-    calls, real = [], PooledModel._learn
-    monkeypatch.setattr(PooledModel, "_learn", lambda *a: calls.append(1) or real(*a))
+    calls, real = [], Learner._learn
+    monkeypatch.setattr(Learner, "_learn", lambda *a: calls.append(1) or real(*a))
     return calls
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from tandem.engine.common.model_cache import Arrays
 from tandem.engine.conditions.schema import OPTION, Condition
 from tandem.engine.records.decision_points import HISTORY, DecisionPoints
 from tandem.engine.therapy.methods.pooled.terms import Role, Term
@@ -13,19 +14,14 @@ FEWEST_EARLIER_RESULTS = 20
 class HistoryDesign:
     """An earlier result counts by its surprise: how far it lay from that option's average."""
 
-    def __init__(self, condition: Condition, aspect: str, training: DecisionPoints) -> None:
+    def __init__(self, condition: Condition, aspect: str, learned: Arrays) -> None:
+        """`learned` is from `learn_history`."""
         self._condition, self._aspect = condition, aspect
-        results, options = training.results, training.earlier[OPTION]
-        self._overall = results.mean()
-        self._spread = results.std().where(lambda spread: spread > 0).fillna(0.5)
-        by_option = (results - self._overall).groupby(options)
-        self._usual = by_option.sum() / (by_option.count() + 5)
-        counts = options[results[aspect].notna()].value_counts()
-        self._common = [
-            key for key in condition.options if counts.get(key, 0) >= FEWEST_EARLIER_RESULTS
-        ]
+        self._overall, self._spread = learned["history_scale"]
+        self._usual = pd.DataFrame(learned["history_usual"], learned["history_options"].tolist())
+        self._common = learned["history_common"].tolist()
         self.terms: list[Term] = []
-        if len(options):
+        if len(self._usual):
             general = [Term(HISTORY, Role.EFFECT, key == aspect, key) for key in condition.aspects]
             per_option = [Term(HISTORY, Role.BEND, True, f"@on {key}") for key in self._common]
             related = [
@@ -79,3 +75,18 @@ class HistoryDesign:
         classes = [option.drug_class for option in condition.options.values()]
         classmates = np.array([[a is not None and a == b for b in classes] for a in classes])
         return same, same @ classmates
+
+
+def learn_history(condition: Condition, aspect: str, training: DecisionPoints) -> Arrays:
+    results, options = training.results, training.earlier[OPTION]
+    overall, spread = results.mean(), results.std().where(lambda spread: spread > 0).fillna(0.5)
+    by_option = (results - overall).groupby(options)
+    usual = by_option.sum() / (by_option.count() + 5)
+    counts = options[results[aspect].notna()].value_counts()
+    common = [key for key in condition.options if counts.get(key, 0) >= FEWEST_EARLIER_RESULTS]
+    return {
+        "history_scale": np.array([overall, spread], float),
+        "history_usual": usual.to_numpy(float),
+        "history_options": np.array(usual.index, str),
+        "history_common": np.array(common, str),
+    }

@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from tandem.engine.common.model_cache import ModelCache
+from tandem.engine.common.model_cache import Arrays, ModelCache
 from tandem.engine.common.threads import one_thread
 from tandem.engine.conditions.aspects import Band
 from tandem.engine.records.decision_points import DecisionPoints
@@ -17,7 +17,9 @@ from tandem.engine.text.messages import Message
 from tandem.engine.text.wording import SMALLEST_GROUP
 from tandem.engine.therapy.evidence.prior import TrialPrior
 from tandem.engine.therapy.methods.estimates import Answers, Estimates
+from tandem.engine.therapy.methods.pooled.event_learning import EventLearner
 from tandem.engine.therapy.methods.pooled.event_model import EventModel
+from tandem.engine.therapy.methods.pooled.learning import Learner
 from tandem.engine.therapy.methods.pooled.model import PooledModel
 from tandem.engine.therapy.methods.pooled.predictive import standard_normals
 from tandem.engine.therapy.methods.pooled.terms import Reach
@@ -79,29 +81,35 @@ class Pooled:
         return model if model.converged else None
 
     def _fitted(self, aspect: str, band: Band | None, prior: TrialPrior | None) -> PooledModel:
+        slot = f"{self._slot} {aspect} {band and (band.low, band.high)}"
+        shares = bool(band) or not self._is_number(aspect)
+        learned = self._training.summary(
+            slot, partial(self._learn, slot, aspect, band, shares, prior)
+        )
+        make: Callable[..., PooledModel] = PooledModel
+        if aspect in self._condition.events:
+            make = partial(EventModel, day=self._training.aspects[aspect].period_days)
+        unknown = self._unknown_shares(aspect, band)
+        return make(self._condition, aspect, learned, shares=shares, unknown=unknown, prior=prior)
+
+    def _learn(
+        self, slot: str, aspect: str, band: Band | None, shares: bool, prior: TrialPrior | None
+    ) -> Arrays:
         training = self._training
         courses = np.flatnonzero(training.is_known[aspect])
-        make: Callable[..., PooledModel]
+        make: Callable[..., Learner]
         if aspect in training.times:
-            times = training.times[aspect][courses]
-            make = partial(EventModel, times=times, day=training.aspects[aspect].period_days)
+            make = partial(EventLearner, times=training.times[aspect][courses])
         else:
             outcomes = training.evidence[aspect].to_numpy()[courses]
             make = partial(
-                PooledModel, outcomes=band.holds(outcomes).astype(float) if band else outcomes
+                Learner, outcomes=band.holds(outcomes).astype(float) if band else outcomes
             )
-        slot = f"{self._slot} {aspect} {band and (band.low, band.high)}"
-        basis = self._condition.meaning, prior
-        return make(
-            self._condition,
-            aspect,
-            training.starts.take(courses),
-            shares=bool(band) or not self._is_number(aspect),
-            unknown=self._unknown_shares(aspect, band),
-            prior=prior,
-            reach=self._reach,
-            kept=KeptFit(self._model_cache, slot, basis, training, courses),
+        starts, basis = training.starts.take(courses), (self._condition.meaning, prior)
+        learner = make(
+            self._condition, aspect, starts, shares=shares, reach=self._reach, prior=prior
         )
+        return learner.learned(KeptFit(self._model_cache, slot, basis, training, courses))
 
     def backing(self, aspect: str, band: Band | None = None) -> Backing | None:
         """Trials tell a number's mean, and not the share of one of its bands."""
@@ -183,7 +191,26 @@ class Pooled:
         models = {key: model for key in self._condition.aspects if (model := self.model(key))}
         if not models:
             return {}
-        # Aspects measured on the same patients err together, as their residuals do.
+        correlation = self._training.summary(
+            f"{self._slot} correlation", lambda: {"": self._correlation(models)}
+        )[""]
+        values, vectors = np.linalg.eigh(correlation)
+        root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
+        root /= np.linalg.norm(root, axis=1, keepdims=True)
+        options = len(self._condition.options)
+        widths = [options * (model.parameter_count - 1) for model in models.values()]
+        normals = standard_normals(DRAWS, options * len(models) + sum(widths))
+        scores, *shapes = np.split(
+            normals, np.cumsum([options * len(models), *widths[:-1]]), axis=1
+        )
+        scores = root @ scores.reshape(DRAWS, len(models), options)
+        return {
+            key: np.hstack([scores[:, place], shapes[place]], dtype=np.float32)
+            for place, key in enumerate(models)
+        }
+
+    def _correlation(self, models: dict[str, Model]) -> np.ndarray:
+        """Aspects measured on the same patients err together, as their residuals do."""
         residuals = pd.DataFrame(
             {
                 key: pd.Series(model.residuals, np.flatnonzero(self._training.is_known[key]))
@@ -202,17 +229,4 @@ class Pooled:
             weight = in_trials.notna().to_numpy() * TRIALS_WORTH / (TRIALS_WORTH + courses)
             correlation += weight * (in_trials.fillna(0).to_numpy() - correlation)
         np.fill_diagonal(correlation, 1)
-        values, vectors = np.linalg.eigh(correlation)
-        root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
-        root /= np.linalg.norm(root, axis=1, keepdims=True)
-        options = len(self._condition.options)
-        widths = [options * (model.parameter_count - 1) for model in models.values()]
-        normals = standard_normals(DRAWS, options * len(models) + sum(widths))
-        scores, *shapes = np.split(
-            normals, np.cumsum([options * len(models), *widths[:-1]]), axis=1
-        )
-        scores = root @ scores.reshape(DRAWS, len(models), options)
-        return {
-            key: np.hstack([scores[:, place], shapes[place]], dtype=np.float32)
-            for place, key in enumerate(models)
-        }
+        return correlation

@@ -52,15 +52,15 @@ class KeptFit:
             if np.array_equal(kept["digests"], digests) and np.array_equal(
                 kept["recorded"], recorded
             ):
-                return kept
+                return _without_rows(kept)
             if len(digests) >= FEWEST_COURSES and (
                 updated := self._updated(kept, digests, recorded, tree, prepare)
             ):
-                return updated
+                return _without_rows(updated)
         self.cache.keep(
             self.slot, inputs, kept := learn() | {"digests": digests, "recorded": recorded}
         )
-        return kept
+        return _without_rows(kept)
 
     def _updated(
         self, kept: Arrays, digests: np.ndarray, recorded: np.ndarray, tree: Tree, prepare: Prepare
@@ -91,6 +91,10 @@ class KeptFit:
             "sizes": kept["sizes"] + np.bincount(given, signs, options).astype(int),
             "residuals": np.where(is_new, np.nan, kept["residuals"][before]),
         }
+
+
+def _without_rows(kept: Arrays) -> Arrays:
+    return {name: part for name, part in kept.items() if name not in ("digests", "recorded")}
 
 
 def response_under(link: Link, outcomes: np.ndarray) -> Response | None:
