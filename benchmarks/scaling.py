@@ -6,9 +6,11 @@ import tempfile
 from pathlib import Path
 from time import perf_counter
 
+import numpy as np
 import pandas as pd
 import tomli_w
 
+from benchmarks.targets import target
 from tandem.engine.conditions.schema import Condition
 from tests.support.browser import TANDEM
 from tests.support.wide import wide_condition, wide_visits
@@ -31,7 +33,7 @@ STEPS = {
 }
 
 
-def measure() -> pd.DataFrame:
+def measure() -> dict[str, pd.DataFrame]:
     runs = {size: _run(size) for size in SIZES}
     table = pd.DataFrame(
         {
@@ -42,7 +44,17 @@ def measure() -> pd.DataFrame:
     )
     growth = pd.concat(runs[size] / runs[size // 10] for size in SIZES[1:]).groupby(level=0).max()
     table["Tenfold: time"], table["Tenfold: memory"] = growth["seconds"], growth["gb"]
-    return table.round(1).reset_index(names="Consultations")
+    again = [runs[size].at["Answer again", "seconds"] for size in (SIZES[-1], SIZES[0])]
+    commands = [*TANDEM, "--help"], [sys.executable, "-c", "import pandas"]
+    ours, peer = np.median([[_cost(words, ".")[0] for words in commands] for _ in range(9)], axis=0)
+    targets = [
+        target("`recommend` again, at 1,000,000", again[0], "At 10,000", again[1], 2),
+        target("`tandem --help`", ours, "`import pandas`", peer, 1),
+    ]
+    return {
+        "Commands": table.round(1).reset_index(names="Consultations"),
+        "Targets": pd.DataFrame(targets),
+    }
 
 
 def write_files(folder: Path, size: int, condition: Condition | None = None) -> None:

@@ -164,5 +164,4 @@ def _clicks(own: Screen, colleague: Screen, folder: Path) -> dict[str, float]:
         while importing.poll() is None:
             there_and_back("an import")
     assert importing.returncode == 0
-    print(times)
     return {during: median(seconds) for during, seconds in times.items()}

@@ -10,17 +10,23 @@ from dataclasses import replace
 from functools import cached_property
 from multiprocessing.pool import AsyncResult, Pool
 
+import numpy as np
+import pandas as pd
 from joblib.externals.loky.backend import get_context
 
 from tandem.engine.common.errors import InputError, StoreError
 from tandem.engine.common.model_cache import ModelCache
 from tandem.engine.common.parallel import Workers
+from tandem.engine.conditions.schema import PATIENT
+from tandem.engine.measures.folds import at_most
 from tandem.engine.records.snapshot import Records
 from tandem.engine.store.database import Store
 from tandem.engine.therapy.evaluation.self_check import SelfCheck, is_checked, save_self_check
 from tandem.engine.therapy.methods.registry import DEFAULT
 
 KEPT_JOBS = 32
+# A check that nobody asked for must not take a large clinic's memory, or a core for long.
+MOST_CONSULTATIONS = 50_000
 
 
 class BackgroundChecks:
@@ -46,9 +52,12 @@ class BackgroundChecks:
             for blank, job in self._jobs:
                 if blank.is_current(records):
                     return job
-            plain_records = replace(records, model_cache=ModelCache())
-            job = self._pool.apply_async(_check, [plain_records], error_callback=_log)
-            self._jobs.append((SelfCheck.of(records), job))
+            blank = SelfCheck.of(records)
+            sample = replace(
+                records, visits=_sample(records.visits), model_cache=ModelCache(), loading=None
+            )
+            job = self._pool.apply_async(_check, [sample, blank], error_callback=_log)
+            self._jobs.append((blank, job))
             return job
 
     @cached_property
@@ -64,13 +73,19 @@ def _yield_to_the_app() -> None:
         os.nice(2)
 
 
-def _check(records: Records) -> SelfCheck:
+def _sample(visits: pd.DataFrame) -> pd.DataFrame:
+    patients, ids = pd.factorize(visits[PATIENT])
+    most = len(ids) * MOST_CONSULTATIONS // max(len(visits), 1)
+    return visits[np.isin(patients, at_most(np.arange(len(ids)), most))].reset_index(drop=True)
+
+
+def _check(records: Records, blank: SelfCheck) -> SelfCheck:
     from tandem.engine.therapy.evaluation.report import evaluate  # slow to import
 
     with suppress(InputError):  # too few patients
         if found := evaluate(records, [DEFAULT], Workers(jobs=1)).verdict:
-            return found
-    return SelfCheck.of(records)
+            return replace(found, sketch=blank.sketch)
+    return blank
 
 
 def _log(error: BaseException) -> None:

@@ -60,7 +60,8 @@ def test_a_lapsed_yes_is_withdrawn_and_a_lapsed_no_still_warns():
     assert shown(replace(yes, sketch="", order=None)) == (say("check.warning_order"), "")
 
 
-def test_the_background_check_is_stored_only_for_the_records_that_it_ran_on():
+def test_the_background_check_is_stored_only_for_the_records_that_it_ran_on(monkeypatch):
+    monkeypatch.setattr("tandem.engine.therapy.evaluation.background.MOST_CONSULTATIONS", 400)
     checks, clinic, other = BackgroundChecks(), clinic_with(ROWS), clinic_with(cohort(6))
     assert checks.is_running(clinic.records(TODAY))
     checks._job(clinic.records(TODAY)).wait(120)
@@ -68,7 +69,7 @@ def test_the_background_check_is_stored_only_for_the_records_that_it_ran_on():
     assert self_check_of(other.records(TODAY)) is None
     checks.store_result(clinic.store, clinic.records(TODAY))
     assert is_checked(clinic.records(TODAY))
-    assert self_check_of(clinic.records(TODAY)).prognosis.patients == 600
+    assert self_check_of(clinic.records(TODAY)).prognosis.patients == 400
     checks._job(other.records(TODAY)).wait(120)
     checks.store_result(other.store, other.records(TODAY))
     assert cautions(other.records(TODAY)) == (say("check.warning_too_few"), "")
