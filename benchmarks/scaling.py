@@ -6,9 +6,12 @@ import tempfile
 from pathlib import Path
 from time import perf_counter
 
+import numpy as np
 import pandas as pd
 import tomli_w
 
+from benchmarks.targets import target
+from tandem.engine.conditions.schema import Condition
 from tests.support.browser import TANDEM
 from tests.support.wide import wide_condition, wide_visits
 
@@ -30,7 +33,7 @@ STEPS = {
 }
 
 
-def measure() -> pd.DataFrame:
+def measure() -> dict[str, pd.DataFrame]:
     runs = {size: _run(size) for size in SIZES}
     table = pd.DataFrame(
         {
@@ -41,11 +44,21 @@ def measure() -> pd.DataFrame:
     )
     growth = pd.concat(runs[size] / runs[size // 10] for size in SIZES[1:]).groupby(level=0).max()
     table["Tenfold: time"], table["Tenfold: memory"] = growth["seconds"], growth["gb"]
-    return table.round(1).reset_index(names="Consultations")
+    again = [runs[size].at["Answer again", "seconds"] for size in (SIZES[-1], SIZES[0])]
+    commands = [*TANDEM, "--help"], [sys.executable, "-c", "import pandas"]
+    ours, peer = np.median([[_cost(words, ".")[0] for words in commands] for _ in range(9)], axis=0)
+    targets = [
+        target("`recommend` again, at 1,000,000", again[0], "At 10,000", again[1], 2),
+        target("`tandem --help`", ours, "`import pandas`", peer, 1),
+    ]
+    return {
+        "Commands": table.round(1).reset_index(names="Consultations"),
+        "Targets": pd.DataFrame(targets),
+    }
 
 
-def write_files(folder: Path, size: int) -> None:
-    condition = wide_condition(ATTRIBUTES, OPTIONS)
+def write_files(folder: Path, size: int, condition: Condition | None = None) -> None:
+    condition = condition or wide_condition(ATTRIBUTES, OPTIONS)
     source = condition.model_dump(mode="json", exclude_unset=True)
     (folder / "wide.toml").write_text(tomli_w.dumps(source))
     visits = wide_visits(condition, size, missing=0.05, visits_each=VISITS_EACH)
