@@ -14,9 +14,17 @@ def bound(
     key: str, value: object, write: Callable[[Any], object], start: Start = "value"
 ) -> dict[str, Any]:
     """Keyword arguments for a widget that shows `value` and passes each change to `write`."""
+
+    def on_change() -> None:
+        # After a click in the middle of a run, widgets that are about to go can all report a
+        # change, each to the value that it has already.
+        nonlocal value
+        if st.session_state[key] != value:
+            write(value := st.session_state[key])
+
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
-    binding: dict[str, Any] = {"key": key, "on_change": lambda: write(st.session_state[key])}
+    binding: dict[str, Any] = {"key": key, "on_change": on_change}
     # A widget that the browser draws late, as in a popover, starts from its first value and
     # reports that back as a change. So the first value must be the current one too.
     if isinstance(start, str):
