@@ -106,7 +106,9 @@ def _fits(root: str) -> pd.Series:
         shutil.rmtree(folder / "store.duckdb.models")
         return seconds
 
-    runs = [{name: fit(Path(root, name)) for name in conditions} for _ in range(REPEATS)]
+    # The slowest runs only once, to keep the benchmark short.
+    rounds = [list(conditions), *[["usual", "levels"]] * (REPEATS - 1)]
+    runs = [{name: fit(Path(root, name)) for name in names} for names in rounds]
     return pd.DataFrame(runs).median()
 
 

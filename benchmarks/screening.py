@@ -1,4 +1,4 @@
-"""Very wide designs with and without screening, on simulated outcomes whose truth is known."""
+"""A category of many levels with and without screening, on simulated outcomes whose truth is known."""
 
 from datetime import date
 from unittest.mock import patch
@@ -16,13 +16,7 @@ from tandem.engine.therapy.training.data import TrainingData
 from tests.support.wide import wide_condition, wide_visits
 
 ROWS, QUESTIONS, OPTIONS, SEEDS, MISSING = 4000, 300, 4, 5, 0.05
-ATTRIBUTES, LEVELS = 150, 400
-# How many attributes have a bend and a telling gap, and how large: in standard deviations of noise.
-REFINED = {
-    "150 attributes, straight": (0, 0.0),
-    "150 attributes, 3 large bends and gaps": (3, 0.5),
-    "150 attributes, 50 small bends and gaps": (50, 0.05),
-}
+ATTRIBUTES, LEVELS = 30, 400
 # The standard deviation of a level's own effect on each option.
 BY_LEVEL = {
     "400 levels, alike on all options": 0.0,
@@ -32,12 +26,9 @@ BY_LEVEL = {
 
 
 def measure() -> pd.DataFrame:
-    clinics = {name: (wide_condition(ATTRIBUTES, OPTIONS), *REFINED[name], 0) for name in REFINED}
-    with_levels = wide_condition(30, OPTIONS, LEVELS)
-    clinics |= {name: (with_levels, 0, 0, size) for name, size in BY_LEVEL.items()}
-    rows = []
-    for name, clinic in clinics.items():
-        found = pd.concat(_scores(*clinic, seed) for seed in range(SEEDS))
+    condition, rows = wide_condition(ATTRIBUTES, OPTIONS, LEVELS), []
+    for name, by_level in BY_LEVEL.items():
+        found = pd.concat(_scores(condition, by_level, seed) for seed in range(SEEDS))
         for aspect, scores in found.groupby(["aspect", "is_screened"]).mean().groupby("aspect"):
             cells = {key: "{:.3f} → {:.3f}".format(*pair) for key, pair in scores.items()}
             rows.append(
@@ -46,9 +37,7 @@ def measure() -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _scores(
-    condition: Condition, refined: int, size: float, by_level: float, seed: int
-) -> pd.DataFrame:
+def _scores(condition: Condition, by_level: float, seed: int) -> pd.DataFrame:
     random, total = np.random.default_rng([1, seed]), ROWS + QUESTIONS
     rows = wide_visits(condition, total, missing=0)
     is_gap = random.random((total, len(condition.attributes))) < MISSING
@@ -57,12 +46,7 @@ def _scores(
 
     scores = np.outer(rows["x0"], np.linspace(0.3, 0.7, OPTIONS)) + random.normal(0, 0.2, OPTIONS)
     numbers = [key for key, item in condition.attributes.items() if item.type == "number"]
-    for place, key in enumerate(numbers):
-        effect = 0.1 * (place < 10) * rows[key]
-        if place < refined:
-            bend, gap = size * random.choice([-1, 1], 2)
-            effect += bend * (rows[key].abs() - 0.8) + gap * is_gap[key]
-        scores += effect.to_numpy()[:, None]
+    scores += 0.1 * rows[numbers[:10]].to_numpy().sum(axis=1, keepdims=True)
     levels, names = pd.factorize(rows[list(condition.attributes)[-1]])
     scores += random.normal(0, 0.2, (len(names), 1))[levels]
     scores += random.normal(0, by_level, (len(names), OPTIONS))[levels]
@@ -77,7 +61,9 @@ def _scores(
     questions = at_latest_visits(rows[ROWS:].assign(option=None), only, date.today())
     found = []
     for is_screened in (False, True):
-        with patch.object(screening, "WIDE", screening.WIDE if is_screened else np.inf):
+        with patch.object(
+            screening, "MANY_LEVELS", screening.MANY_LEVELS if is_screened else np.inf
+        ):
             draws = Pooled(training, ModelCache()).draws(questions)
         for aspect, truth in truths.items():
             drawn = draws[aspect]

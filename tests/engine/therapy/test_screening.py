@@ -1,5 +1,3 @@
-"""Wide designs, made so here by lowering the limits."""
-
 import numpy as np
 import pytest
 
@@ -23,23 +21,12 @@ def fitted(rows):
     return Pooled(TrainingData(CONDITION, rows, TODAY), ModelCache()).model("relief")
 
 
-def test_a_bend_or_a_gap_stays_only_if_it_shows(rows, monkeypatch):
-    monkeypatch.setattr(screening, "WIDE", 0)
-    monkeypatch.setattr(screening, "MANY_REFINEMENTS", 0)
-    rows["relief"] += 15 * rows["x3"].abs().fillna(0.8) + 15 * rows["x4"].isna()
-    blocks = fitted(rows)._columns.blocks
-    bent, gappy = ({term.source for term in blocks[name]} for name in ("bends", "gaps"))
-    assert {"x3", "date"} <= bent
-    assert "x4" in gappy
-    assert len(bent) + len(gappy) <= 7
-
-
 @pytest.mark.parametrize(("spread", "faint"), [(0, range(55, 61)), (25, [0])])
 def test_rare_levels_give_the_exact_estimates_and_intervals(rows, monkeypatch, spread, faint):
     cells = rows.groupby(["x12", "option"], dropna=False).ngroup()
     rows["relief"] += np.random.default_rng(0).normal(0, spread, cells.max() + 1)[cells]
     questions, exact = at_latest_visits(rows[:40], CONDITION, TODAY), fitted(rows)
-    monkeypatch.setattr(screening, "WIDE", 0)
+    monkeypatch.setattr(screening, "MANY_LEVELS", 50)
     screened = fitted(rows)
     assert screened._learned["faint"].sum() in faint
     for part in ("value", "low", "high"):

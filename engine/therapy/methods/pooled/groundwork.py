@@ -6,11 +6,12 @@ import numpy as np
 
 from tandem.engine.common.model_cache import Arrays
 from tandem.engine.conditions.schema import DATE, SITE, Condition
-from tandem.engine.therapy.methods.pooled import adjustment, screening
+from tandem.engine.therapy.methods.pooled import adjustment
 from tandem.engine.therapy.methods.pooled.design import PatientDesign
 from tandem.engine.therapy.methods.pooled.likelihood import Response
 from tandem.engine.therapy.methods.pooled.links import CurvedLink
 from tandem.engine.therapy.methods.pooled.products import Product, learn_products
+from tandem.engine.therapy.methods.pooled.screening import faint_columns
 from tandem.engine.therapy.methods.pooled.search import Search
 from tandem.engine.therapy.methods.pooled.terms import Reach
 from tandem.engine.therapy.methods.pooled.tree import Tree
@@ -56,17 +57,14 @@ class Groundwork:
     def __init__(
         self, condition: Condition, layout: Arrays, tree: Tree, reach: Reach, sample: SampledCourses
     ) -> None:
-        self._condition, self._sample, self._narrowed = condition, sample, {}
+        self._condition, self._layout, self._sample = condition, layout, sample
         design = PatientDesign(condition, layout)
         columns = design.for_training(sample.linear)
         filled, bends, gaps = (columns[:, design.places(b)] for b in ("linear", "bends", "gaps"))
         residuals = adjustment.prognosis(filled, sample.given, sample.outcomes)[1]
-        if filled.shape[1] + bends.shape[1] + gaps.shape[1] > screening.WIDE:
-            tests = screening.Screening(filled, residuals, sample.given, sample.patients)
-            self._narrowed = tests.narrowed(layout, bends, gaps)
-        self._layout = layout | self._narrowed
-        bends = bends[:, np.isin(layout["bent"], self._layout["bent"])]
-        gaps = gaps[:, np.isin(layout["gappy"], self._layout["gappy"])]
+        self._is_faint = faint_columns(
+            filled, layout["sources"], residuals, sample.given, sample.patients
+        )
         # With the bends, so that a step has to beat a smooth curve.
         self._base = np.hstack([filled, bends, gaps, sample.history], dtype=float)
         self._design_effect = adjustment.design_effect(residuals, sample.patients)
@@ -101,7 +99,7 @@ class Groundwork:
         return sorted(found, key=lambda searched: searched.cost)
 
     def learn(self, found: dict[Product, float]) -> Arrays:
-        """What changes in the layout, and the weights of its columns in each adjustment."""
+        """The products' arrays, and the weights of the patient's columns in each adjustment."""
         sample = self._sample
         products = learn_products(found, sample.linear.astype(float))
         design = PatientDesign(self._condition, self._layout | products)
@@ -110,12 +108,9 @@ class Groundwork:
         picks = np.eye(columns.shape[1])[:, used]
         weights, residuals = adjustment.prognosis(columns[:, used], sample.given, sample.outcomes)
         has_history = sample.history.shape[1] > 0
-        return (
-            self._narrowed
-            | products
-            | {
-                "propensities": picks @ adjustment.propensities(columns[:, used], sample.given),
-                "prognosis": np.repeat(picks @ weights[:, None], int(has_history), axis=1),
-                "design_effect": np.array(adjustment.design_effect(residuals, sample.patients)),
-            }
-        )
+        return products | {
+            "faint": self._is_faint,
+            "propensities": picks @ adjustment.propensities(columns[:, used], sample.given),
+            "prognosis": np.repeat(picks @ weights[:, None], int(has_history), axis=1),
+            "design_effect": np.array(adjustment.design_effect(residuals, sample.patients)),
+        }
