@@ -1,4 +1,4 @@
-"""A category of many levels with and without screening, on simulated outcomes whose truth is known."""
+"""A large category with and without screening, on simulated outcomes whose truth is known."""
 
 from datetime import date
 from unittest.mock import patch
