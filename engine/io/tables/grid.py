@@ -66,7 +66,7 @@ def table_in(
     plain, doubtful = _plain_rows(pd.DataFrame() if bulk is None else bulk, len(headers))
     last_plain = plain.index[-1] if len(plain) else 0
     check_size(name, last_plain)
-    body = heapq.merge(top[position + 1 :], rows, doubtful)
+    body: Iterator[NumberedRow] = heapq.merge(top[position + 1 :], rows, doubtful)
     body = _without_footnotes(body, len(headers), footnotes, last_plain)
     body = _even_rows(name, body, len(headers), can_shift=delimiter is not None)
     chunks = []
