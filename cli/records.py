@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from tandem.cli.options import DateOrder, Decimal, Format, NextRow, options_of
-from tandem.cli.output import print_table
+from tandem.cli.output import print_table, working
 from tandem.engine import io, risk, store as storage
 
 Part = Literal["assessments", "programme", "curriculum", "wishes"]
@@ -52,7 +52,9 @@ def import_table(
     ] = None,
 ) -> None:
     """Store a table of consultations: all of it, or nothing. With no FILE, only the condition."""
-    print(context.obj.import_table(table=file, **options_of(context, "file")))
+    with working("Importing"):
+        report = context.obj.import_table(table=file, **options_of(context, "file"))
+    print(report)
 
 
 def undo(context: typer.Context, name: str, yes: Yes = False) -> None:
@@ -73,14 +75,17 @@ def export(
     elif name in storage.TOOLS:
         print_table(context.obj.export(name, part=part), form)
     elif form == "csv":
-        sys.stdout.write(io.as_import_file(*io.exported(store, name)))
+        with working("Exporting"):
+            text = io.as_import_file(*io.exported(store, name))
+        sys.stdout.write(text)
     else:
         print_table(io.exported(store, name)[1], form)
 
 
 def backup(context: typer.Context, file: Path) -> None:
     """Copy the whole store to a new FILE. The app may keep running."""
-    context.obj.backup(file)
+    with working("Backing up"):
+        context.obj.backup(file)
     print(f"Backed up to {file}.")
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from tandem.cli.options import DateOrder, Decimal, FileOnly, Format, Jobs, NextRow, options_of
-from tandem.cli.output import evaluating, print_table
+from tandem.cli.output import evaluating, print_table, working
 from tandem.engine.common import InputError
 from tandem.engine.therapy import DEFAULT, METHODS
 
@@ -35,9 +35,10 @@ def recommend(
 ) -> None:
     """Rank the options for each patient in FILE. Nothing from FILE is stored."""
     weights = _parse_weights(weight or [])
-    table = context.obj.recommend(
-        name, file, weights, **options_of(context, "name", "file", "weight")
-    )
+    with working("Learning from the records"):
+        table = context.obj.recommend(
+            name, file, weights, **options_of(context, "name", "file", "weight")
+        )
     if form == "table":
         table["reasons"] = table.pop("reasons")  # last, where its length pushes nothing aside
     print_table(table, form)

@@ -22,6 +22,7 @@ from tandem.engine.therapy import (
     record_decision,
 )
 from tandem.pages import markup
+from tandem.pages.binding import bound
 from tandem.pages.consultation import checklist
 from tandem.pages.consultation.session import ConsultationSession
 from tandem.pages.visit_form import id_input
@@ -103,7 +104,13 @@ def _form(
         list(labels),
         format_func=labels.__getitem__,
         placeholder=_("Choose one"),
-        **session.input("option", None, list(labels)),
+        **bound(
+            # The browser knows its choice by the label, which a safety answer can change.
+            session.key(f"option:{hash(tuple(labels.values()))}"),
+            session.inputs.setdefault("option", None),
+            partial(session.inputs.__setitem__, "option"),
+            list(labels),
+        ),
     )
     reason, unasked = "", set()
     if key in entries:

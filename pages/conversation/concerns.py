@@ -96,7 +96,7 @@ def _choose_options(session: ConsultationSession, comparison: Comparison, keys: 
             max_selections=MOST_IN_VIEW,
             select_all=False,
             **bound(
-                session.key("in view"),
+                session.key(f"in view:{session.language}"),
                 keys,
                 lambda new: setattr(session, "in_view", new),
                 "default",
