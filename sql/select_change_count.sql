@@ -2,7 +2,7 @@
 SELECT count(*)
 FROM audit
 WHERE happened_at > $since
-    AND NOT regexp_matches(action, '^(viewed|exported|backed up|wrote)')
+    AND NOT regexp_matches(action, '^(viewed|exported|backed up|wrote|stored the self-check)')
     AND (
         action = 'erased a patient' AND ($conditions = [] OR list_contains($conditions, condition))
         OR condition IS NULL

@@ -17,6 +17,7 @@ def test_the_page_evaluates_and_the_consultation_repeats_a_no(terminal, app):
     # The check arrives by itself, and closes no dialog.
     screen.tap("Side by side")
     screen.sees("do not show that they change which option suits you")
+    screen.page.wait_for_timeout(2500)  # until the page has looked for changes
     expect(screen.page.get_by_role("dialog")).to_contain_text("than with Drug")
     screen.escape()
     screen.tap("Clinician’s view")

@@ -5,7 +5,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from tandem.engine.measures.gaps import GapFiller, gap_precision
-from tandem.engine.therapy.methods.pooled import model
+from tandem.engine.therapy.methods.pooled import learning
 from tandem.engine.therapy.methods.pooled.likelihood import Response
 from tandem.engine.therapy.methods.pooled.predictive import reaching, standard_normals
 from tandem.engine.therapy.methods.pooled.shrinkage import Family, Shrinkage
@@ -127,8 +127,8 @@ def test_a_fit_runs_on_one_thread_and_leaves_the_limit_as_it_was(monkeypatch):
     def threads():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
-    seen, fit = [], model.fit_regression
-    monkeypatch.setattr(model, "fit_regression", lambda *a: seen.append(threads()) or fit(*a))
+    seen, fit = [], learning.fit_regression
+    monkeypatch.setattr(learning, "fit_regression", lambda *a: seen.append(threads()) or fit(*a))
     with threadpool_limits(2):
         answer(cohort(60))
         assert (seen, threads()) == ([{1}, {1}], {2})
