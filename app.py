@@ -1,12 +1,11 @@
 """Navigation and set-up. Start it with `streamlit run app.py` or `tandem serve`."""
 
 from functools import partial
-from importlib import import_module
 
 import streamlit as st
 
 from tandem.engine.common import TandemError
-from tandem.pages import access, markup, refresh, server, unsaved
+from tandem.pages import access, loading, markup, refresh, server, unsaved
 
 # By address: the title, and the module under tandem.pages.
 PAGES = {
@@ -46,10 +45,9 @@ def main() -> None:
 
 
 def _render(module: str) -> None:
-    """A tool's libraries are imported when its page is first opened, not when the app starts."""
-    import_module(f"tandem.pages.{module}").render()
+    loading.page(module).render()
 
 
 server.keep_values_out_of_logs()
 server.keep_uploads_in_memory()
-app = st.App(main, middleware=server.MIDDLEWARE)
+app = st.App(main, lifespan=loading.ahead, middleware=server.MIDDLEWARE)

@@ -1,5 +1,6 @@
 """`python -m benchmarks [NAME…]` measures, and rewrites those tables of docs/figures.md."""
 
+import os
 import re
 import sys
 from importlib import import_module
@@ -18,6 +19,8 @@ def markdown(title: str, table: pd.DataFrame) -> str:
     )
 
 
+# As for a user, the commands that are timed compile their source once and not at each start.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 for name in sys.argv[1:] or re.findall(r"<!-- (\w+) -->", PAGE.read_text(encoding="utf-8")):
     found = import_module(f"benchmarks.{name}").measure()
     tables = found.items() if isinstance(found, dict) else [("", found)]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from time import perf_counter
 from unittest.mock import patch
 
@@ -52,6 +52,9 @@ def measure() -> pd.DataFrame:
         *(
             target(f"A click during {what}", clicks[what], "When quiet", clicks["quiet"], 2)
             for what in ("a save", "an import")
+        ),
+        target(
+            "The slowest click during a save", clicks["worst"], "When quiet", clicks["quiet"], 2
         ),
     ]
     return pd.DataFrame(rows)
@@ -146,22 +149,26 @@ def _saves(screen: Screen, run: int) -> dict[str, float]:
 
 
 def _clicks(own: Screen, colleague: Screen, folder: Path) -> dict[str, float]:
-    """The colleague goes from the Record step to the ranking."""
+    """The colleague goes back and forth between the Record step and the ranking."""
     times: dict[str, list[float]] = {"quiet": [], "a save": [], "an import": []}
+
+    slowest = []
 
     def there_and_back(during: str) -> None:
         times[during].append(_click(colleague, "Full table", RANKING))
-        _click(colleague, "Record", RECORD)
+        times[during].append(_click(colleague, "Record", RECORD))
 
     colleague.tap("Record")
     for run in range(REPEATS):
         _enter_outcome(own, f"Due {REPEATS + run}")
         there_and_back("quiet")
         own.button("Full table").dispatch_event("click")
-        there_and_back("a save")
-        own.page.wait_for_function(DONE, arg=RANKING)
+        first = len(times["a save"])
+        while len(times["a save"]) == first or not own.page.evaluate(DONE, RANKING):
+            there_and_back("a save")
+        slowest.append(max(times["a save"][first:]))
     with subprocess.Popen([*COMMAND, "import", "wide", "more.csv"], cwd=folder) as importing:
         while importing.poll() is None:
             there_and_back("an import")
     assert importing.returncode == 0
-    return {during: median(seconds) for during, seconds in times.items()}
+    return {during: mean(seconds) for during, seconds in times.items()} | {"worst": median(slowest)}

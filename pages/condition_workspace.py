@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import streamlit as st
@@ -12,7 +13,7 @@ from tandem.data.psoriasis import demo as psoriasis
 from tandem.engine.common import Ids
 from tandem.engine.conditions import Condition
 from tandem.engine.records import RecordCache, Records, Visit, condition_cache
-from tandem.engine.store import Event, stored_conditions
+from tandem.engine.store import Event, Store, stored_conditions
 from tandem.pages import finder, markup, staged_demo
 from tandem.pages.access import is_demo_only, note_once, user_store
 from tandem.pages.consultation.session import ConsultationSession, Step, first_step
@@ -141,6 +142,17 @@ def distinct_titles(conditions: dict[str, Condition]) -> dict[str, str]:
 def stored_by_name() -> dict[str, Condition]:
     if is_demo_only():
         return {}
+    store = user_store()
+    stamp = store.settled_stamp()
+    return _while_unchanged(store.path, stamp, store) if stamp else _read_conditions(store)
+
+
+@st.cache_resource(max_entries=1, show_spinner=False)
+def _while_unchanged(path: Path, stamp: object, _store: Store) -> dict[str, Condition]:
+    return _read_conditions(_store)
+
+
+def _read_conditions(store: Store) -> dict[str, Condition]:
     # An error stops the page. Falling back on the demo would let a real visit be typed into it.
-    with user_store().reading() as connection:
+    with store.reading() as connection:
         return {name: stored.condition for name, stored in stored_conditions(connection).items()}

@@ -10,9 +10,6 @@ from tandem.data.psoriasis import demo, outcomes
 from tandem.data.psoriasis.people import draw_people
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.conditions.schema import Condition
-from tandem.engine.io.tables.cells import Conventions
-from tandem.engine.io.tables.trials import parse_trials, trials_table
-from tandem.engine.io.trials import import_trials
 from tandem.engine.records.demo import import_visits
 from tandem.engine.store.database import Store
 
@@ -80,6 +77,8 @@ def _results(
 
 
 def fill(patients: int, store: Store, today: date) -> None:
+    from tandem.engine.io import Conventions, import_trials, parse_trials, trials_table  # slow
+
     condition = parse_condition(demo.SOURCE)
     import_visits(store, {demo.SOURCE: demo.demo_visits(today, patients)})
     table = trials_table(simulated_trials(condition))

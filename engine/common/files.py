@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from bs4 import UnicodeDammit
-
 from tandem.engine.common.errors import InputError
 
 # Tried in this order, after a byte-order mark. Guessing by statistics misreads short UTF-8 files.
@@ -20,4 +18,6 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def decoded(content: bytes) -> str:
+    from bs4 import UnicodeDammit  # slow to import
+
     return UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or ""

@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
+import scipy  # it imports a subpackage only when that is used
 from scipy.special import chdtrc
 
 MOST_REFITS = 20
@@ -47,7 +47,7 @@ class NetworkFit:
         self._totals = table.sum(axis=1)
         self._shares = table / self._totals[:, None]
         information = np.diag(table.sum(axis=0)) - table.T @ self._shares
-        self.pieces = connected_components(table.T @ table > 0, directed=False)[1]
+        self.pieces = _pieces(table.T @ table > 0)
         together = self.pieces[:, None] == self.pieces
         centring = np.eye(len(together)) - together / together.sum(axis=1)
         grounded = information + together * np.diag(information).mean()
@@ -164,5 +164,9 @@ def _swapped(arms: ArmValues, one: int, other: int) -> ArmValues:
 def _is_linked(met: np.ndarray, one: int, other: int) -> bool:
     if met[one] @ met[other]:  # a shared comparator, which nearly always settles it
         return True
-    pieces = connected_components(met > 0, directed=False)[1]
+    pieces = _pieces(met > 0)
     return bool(pieces[one] == pieces[other])
+
+
+def _pieces(is_joined: np.ndarray) -> np.ndarray:
+    return scipy.sparse.csgraph.connected_components(is_joined, directed=False)[1]

@@ -60,21 +60,32 @@ class Courses:
                 expected[rows] = times.expected_at(day)
         return pd.Series(expected)
 
+    def equals(self, other: "Courses") -> bool:
+        """In all but the visits that they were found in."""
+        frames = ("starts", "ends", "outcomes", "known_on", "status", "matured", "one_sided")
+        return all(getattr(self, name).equals(getattr(other, name)) for name in frames) and all(
+            np.array_equal(times.days, other.times[key].days, equal_nan=True)
+            and np.array_equal(times.endings, other.times[key].endings)
+            for key, times in self.times.items()
+        )
+
     def usable_times(self, key: str) -> EventTimes:
         return self.times[key].without(self.one_sided[key].to_numpy())
 
 
 def find_courses(visits: pd.DataFrame, condition: Condition, today: date) -> Courses:
-    treated = visits[visits[OPTION].notna()]
+    # Only the starts need the attributes, which are slow to copy.
+    columns = [PATIENT, DATE, OPTION, STOP_DATE, STOP_REASON, *condition.untimed_aspects]
+    treated = visits[columns][visits[OPTION].notna()]
     is_start = is_course_start(treated)
     course = is_start.cumsum() - 1
-    starts = treated[is_start].reset_index(drop=True)
+    starts = visits.loc[treated.index[is_start]].reset_index(drop=True)
     stops = treated[[STOP_DATE, STOP_REASON]].groupby(course).first().reset_index(drop=True)
     switched = starts.groupby(PATIENT)[DATE].shift(-1)
     ends = stops.assign(**{STOP_DATE: pd.concat([stops[STOP_DATE], switched], axis=1).min(axis=1)})
     # A visit's scores predate that day's choice, so they belong to the course before.
-    during = course.reindex(visits.index).groupby(visits[PATIENT]).ffill()
-    during = during.groupby(visits[PATIENT]).shift()
+    patients = pd.factorize(visits[PATIENT])[0]
+    during = course.reindex(visits.index).groupby(patients).ffill().groupby(patients).shift()
     results = {
         key: _follow_up(key, aspect, starts, stops, ends, visits, during, pd.Timestamp(today))
         for key, aspect in condition.untimed_aspects.items()

@@ -1,23 +1,37 @@
 """After a save, a large clinic reads only the patients whose rows have changed."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 import pandas as pd
 
 from tandem.engine.conditions.schema import DATE, PATIENT, Condition
+from tandem.engine.records.courses import Courses
 from tandem.engine.store.consultations import load_visits, visits_of_patients
 from tandem.engine.store.sql import Connection, statement_text
 
 FEWEST_CONSULTATIONS, MOST_PATIENTS = 5000, 20
 
 
+class Series:
+    """Loadings between which only a few patients were added or changed."""
+
+    def __init__(self) -> None:
+        self._latest: tuple[Courses, dict[Hashable, dict]] | None = None
+
+    def summaries(self, courses: Courses, basis: Hashable) -> dict:
+        """A place for what is worked out from the courses. It lasts while they stay the same."""
+        latest = self._latest
+        kept = latest[1] if latest and latest[0].equals(courses) else {}
+        self._latest = courses, kept
+        return kept.setdefault(basis, {})
+
+
 @dataclass(frozen=True)
 class Loading:
-    """The same `series` means that only a few patients were added or changed in between."""
-
     visits: pd.DataFrame
     digests: pd.Series | None  # by patient
-    series: object = field(default_factory=object)
+    series: Series = field(default_factory=Series)
 
 
 def loaded(connection: Connection, condition: Condition, earlier: Loading | None) -> Loading:

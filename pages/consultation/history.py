@@ -10,7 +10,7 @@ from tandem.engine.records import (
     scores_over_time,
     treatments_over_time,
 )
-from tandem.pages import charts, markup
+from tandem.pages import markup
 from tandem.pages.consultation.session import ConsultationSession
 from tandem.pages.outcome_form import outcome_form
 
@@ -35,6 +35,8 @@ def render(cache: RecordCache[Records], records: Records, session: ConsultationS
             outcome_form(cache, records, earlier[-1], session.outcomes)
     scores = scores_over_time(condition, visits)
     if len(scores):
+        from tandem.pages import charts  # slow to import
+
         chart = charts.timeline(
             scores, treatments_over_time(condition, earlier, visit.day or records.today)
         )

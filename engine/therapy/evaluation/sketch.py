@@ -9,12 +9,14 @@ from pandas.util import hash_pandas_object
 from tandem.engine.conditions.schema import DATE, OPTION, PATIENT
 from tandem.engine.records.snapshot import Records
 from tandem.engine.therapy.ranking.recommender import recommender_of
+from tandem.engine.therapy.training.data import TrainingData
 
 BINS = 512
 
 
 def sketch_of(records: Records) -> str:
-    return records.derived(_sketch)
+    training = recommender_of(records).training
+    return training.summary("sketch", lambda: {"": _sketch(training)})[""].tobytes().hex()
 
 
 def changed_share(one: str, other: str) -> float:
@@ -25,8 +27,7 @@ def changed_share(one: str, other: str) -> float:
     return float((bins[0] != bins[1]).sum() / max(bins.any(axis=0).sum(), 1))
 
 
-def _sketch(records: Records) -> str:
-    training = recommender_of(records).training
+def _sketch(training: TrainingData) -> np.ndarray:
     courses = training.courses.starts[[PATIENT, DATE, OPTION]].assign(start=training.start_digests)
     rows = courses.join(training.evidence.set_axis(range(training.evidence.shape[1]), axis=1))
     # An event's evidence moves with other patients' follow-up, so its own times stand in for it.
@@ -36,4 +37,4 @@ def _sketch(records: Records) -> str:
     used, smallest = np.unique(hashes % BINS, return_index=True)
     bins = np.zeros(BINS, np.uint8)  # 0: no course fell here
     bins[used] = 1 + hashes[smallest] // BINS % 255
-    return bins.tobytes().hex()
+    return bins

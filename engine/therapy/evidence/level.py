@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
+import scipy  # it imports a subpackage only when that is used
 from scipy.special import expit, ndtri
 
 from tandem.engine.conditions.aspects import Aspect, EventAspect
@@ -89,7 +89,7 @@ def _as_seen(rows: pd.DataFrame, effects: pd.Series, spread: float, aspect: Aspe
         return np.average(shares.mean(axis=1), weights=weights) - seen
 
     reach = 40 + np.abs(scores).max()
-    return brentq(excess, -reach, reach, xtol=1e-8)
+    return scipy.optimize.brentq(excess, -reach, reach, xtol=1e-8)
 
 
 def _spread(levels: pd.Series, weights: pd.Series, usual: float) -> float:

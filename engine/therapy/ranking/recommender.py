@@ -6,6 +6,7 @@ from datetime import date
 from functools import cached_property
 from typing import cast
 
+import joblib
 import numpy as np
 import pandas as pd
 
@@ -101,7 +102,7 @@ def recommender_of(records: Records, at: str | None = None) -> Recommender:
 
 
 def _new_recommender(records: Records, at: str | None) -> Recommender:
-    return Recommender(
+    found = Recommender(
         records.condition,
         records.visits,
         records.today,
@@ -110,3 +111,7 @@ def _new_recommender(records: Records, at: str | None) -> Recommender:
         at=at,
         trials=evidence_of(records),
     )
+    if records.loading:
+        basis = records.today, at, joblib.hash(records.trials)
+        found.training.summaries = records.loading.series.summaries(records.courses, basis)
+    return found

@@ -4,6 +4,7 @@ import gc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -135,3 +136,18 @@ def test_demo_visitors_share_the_records_until_they_write(tmp_path, monkeypatch)
     gc.collect()
     with demo.reading() as connection:
         assert connection.execute("SHOW DATABASES").fetchall() == [("memory",)]
+
+
+def test_a_save_that_changes_no_course_keeps_what_was_learned_and_an_outcome_does_not(clinic):
+    def learned(cache):
+        return recommender_of(cache.records()).pooled.model("gain").residuals
+
+    first = learned(clinic)
+    save(clinic.store, "P00001", TODAY, age=99)
+    assert learned(clinic) is first
+    assert recommender_of(clinic.records()).training.visits["age"].max() == 99
+    for change in ({"gain": 77}, {"age": 18}):
+        before = learned(clinic)
+        save(clinic.store, "P00003", ago(400), **change)
+        assert not np.array_equal(learned(clinic), before)
+        assert np.array_equal(learned(clinic), learned(condition_cache(clinic.store, "asthma")))
