@@ -1,17 +1,14 @@
 """Whole commands on long and on wide tables: imports, an export and first fits."""
 
-import json
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from time import perf_counter
 
 import pandas as pd
 from openpyxl import Workbook
 
+from benchmarks.meter import CPU, GB, WALL, cost
 from benchmarks.released import released
 from benchmarks.scaling import ASK, ATTRIBUTES, OPTIONS, write_files
 from benchmarks.targets import target
@@ -22,13 +19,6 @@ LONG, EXCEL, FITTED, REPEATS = 1_000_000, 50_000, 10_000, 3
 MOST_GB = 4
 IMPORT = ["import", "wide.toml"]
 FIRST = [*IMPORT, "visits.csv"]
-# A child's peak starts from its parent's, so a small process stands between.
-METER = (
-    "import resource, subprocess, sys;"
-    "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-    "print(list(resource.getrusage(resource.RUSAGE_CHILDREN)))"
-)
-WALL, CPU, GB = "Wall seconds", "CPU seconds", "GB"
 
 
 def measure() -> dict[str, pd.DataFrame]:
@@ -120,9 +110,4 @@ def _folder(root: str, name: str) -> Path:
 def _cost(
     folder: Path, store: str, words: list[str], environment: Mapping[str, str] | None = None
 ) -> pd.Series:
-    command = [sys.executable, "-c", METER, *TANDEM, "--db", f"{store}.duckdb", *words]
-    start = perf_counter()
-    user, system, kibibytes, *_ = json.loads(
-        subprocess.check_output(command, cwd=folder, env=environment)
-    )
-    return pd.Series({WALL: perf_counter() - start, CPU: user + system, GB: kibibytes * 1024 / 1e9})
+    return cost([*TANDEM, "--db", f"{store}.duckdb", *words], folder, environment)

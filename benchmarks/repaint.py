@@ -8,6 +8,7 @@ from statistics import median
 import pandas as pd
 from playwright.sync_api import Page
 
+from benchmarks.targets import target
 from tests.support.browser import TANDEM, chromium, serving
 
 MOVES, WARM_UP = 100, 6
@@ -53,9 +54,9 @@ def measure() -> pd.DataFrame:
             for move in range(WARM_UP + MOVES)
         ]
     ours, peer = map(median, zip(*times[WARM_UP:], strict=True))
-    return pd.DataFrame(
-        [{"Tandem (ms)": ours, "Bare page (ms)": peer, "Ratio": ours / peer}]
-    ).round(2)
+    return pd.DataFrame([target("Slider to repaint", ours, "A bare page", peer, 1.5)]).rename(
+        columns={"Seconds": "Milliseconds", "Its seconds": "Its milliseconds"}
+    )
 
 
 def _time(page: Page, selector: str, move: int) -> float:

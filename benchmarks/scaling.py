@@ -1,28 +1,20 @@
 """Time and peak memory of whole commands, on simulated tables with 30 attributes."""
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from time import perf_counter
 
 import numpy as np
 import pandas as pd
 import tomli_w
 
+from benchmarks.meter import GB, WALL, cost
 from benchmarks.targets import target
 from tandem.engine.conditions.schema import Condition
 from tests.support.browser import TANDEM
 from tests.support.wide import wide_condition, wide_visits
 
 SIZES, ATTRIBUTES, OPTIONS, VISITS_EACH = (10_000, 100_000, 1_000_000), 30, 8, 4
-# A child's peak starts from its parent's, so a small process stands between.
-METER = [
-    sys.executable,
-    "-c",
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)",
-]
 ASK = ["recommend", "wide", "new.csv"]
 STEPS = {
     "Import": ["import", "wide.toml", "visits.csv"],
@@ -37,16 +29,16 @@ def measure() -> dict[str, pd.DataFrame]:
     runs = {size: _run(size) for size in SIZES}
     table = pd.DataFrame(
         {
-            f"{size:,}": [f"{step.seconds:.1f} s, {step.gb:.2f} GB" for step in run.itertuples()]
+            f"{size:,}": [f"{step[WALL]:.1f} s, {step[GB]:.2f} GB" for _, step in run.iterrows()]
             for size, run in runs.items()
         },
         list(STEPS),
     )
     growth = pd.concat(runs[size] / runs[size // 10] for size in SIZES[1:]).groupby(level=0).max()
-    table["Tenfold: time"], table["Tenfold: memory"] = growth["seconds"], growth["gb"]
-    again = [runs[size].at["Answer again", "seconds"] for size in (SIZES[-1], SIZES[0])]
+    table["Tenfold: time"], table["Tenfold: memory"] = growth[WALL], growth[GB]
+    again = [runs[size].at["Answer again", WALL] for size in (SIZES[-1], SIZES[0])]
     commands = [*TANDEM, "--help"], [sys.executable, "-c", "import pandas"]
-    ours, peer = np.median([[_cost(words, ".")[0] for words in commands] for _ in range(9)], axis=0)
+    ours, peer = np.median([[cost(words)[WALL] for words in commands] for _ in range(9)], axis=0)
     targets = [
         target("`recommend` again, at 1,000,000", again[0], "At 10,000", again[1], 2),
         target("`tandem --help`", ours, "`import pandas`", peer, 1),
@@ -70,12 +62,7 @@ def _run(size: int) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as folder:
         write_files(Path(folder), size)
         costs = [
-            _cost([*TANDEM, "--db", "store.duckdb", *label], folder) for label in STEPS.values()
+            cost([*TANDEM, "--db", "store.duckdb", *words], Path(folder))
+            for words in STEPS.values()
         ]
-    return pd.DataFrame(costs, list(STEPS), ["seconds", "gb"])
-
-
-def _cost(command: list[str], folder: str) -> tuple[float, float]:
-    start = perf_counter()
-    ran = subprocess.run([*METER, *command], cwd=folder, stdout=subprocess.PIPE, check=True)
-    return perf_counter() - start, int(ran.stdout.split()[-1]) * 1024 / 1e9  # Linux counts in KiB
+    return pd.DataFrame(costs, list(STEPS))

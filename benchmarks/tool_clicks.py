@@ -1,4 +1,4 @@
-"""Clicks through one tool's page on the store TANDEM_DB, and prints each click's CPU seconds.
+"""Clicks through one tool's page on the store TANDEM_DB, and prints each click's seconds.
 
 `tool_speed` runs it in a process of its own, also with the released commit as `tandem`.
 """
@@ -7,9 +7,10 @@ import json
 import sys
 from collections import defaultdict
 from statistics import median
-from time import process_time
+from time import perf_counter, process_time
 from typing import Any
 
+import psutil
 from streamlit.testing.v1 import AppTest
 
 REPEATS = 5
@@ -30,9 +31,10 @@ class Page:
         self.run("start")
 
     def run(self, name: str) -> None:
-        began = process_time()
+        began, clock = _cpu_seconds(), perf_counter()
         self.app.run()
-        self.seconds[name].append(process_time() - began)
+        self.seconds[name].append(_cpu_seconds() - began)
+        self.seconds[f"{name} (wall)"].append(perf_counter() - clock)
         assert not self.app.exception, self.app.exception
         assert not self.app.error, self.app.error[0].value
 
@@ -45,6 +47,13 @@ class Page:
 
     def click(self, label: str, name: str) -> None:
         self.enter("button", label, True, name)
+
+
+def _cpu_seconds() -> float:
+    """With those of the worker processes."""
+    own = psutil.Process()
+    workers = sum(sum(child.cpu_times()[:4]) for child in own.children(recursive=True))
+    return process_time() + sum(own.cpu_times()[2:4]) + workers
 
 
 def goals(page: Page) -> None:

@@ -1,4 +1,4 @@
-"""What a click costs in Goals, Hearing and Similar cases, in CPU seconds, on simulated stores."""
+"""What a click costs in Goals, Hearing and Similar cases, on simulated stores."""
 
 import json
 import os
@@ -62,7 +62,9 @@ def measure() -> dict[str, pd.DataFrame]:
         )
         for task, steps in {
             "first opening": ["start", "open"],
+            "first opening (wall)": ["start (wall)", "open (wall)"],
             "Accuracy": ["accuracy"],
+            "Accuracy (wall)": ["accuracy (wall)"],
             "record a decision, and the next case": ["save", "next"],
         }.items()
     ]

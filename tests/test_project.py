@@ -189,3 +189,9 @@ def test_the_wheel_holds_every_file_of_the_product(tmp_path):
     folders = (".streamlit", "api", "cli", "data", "engine", "pages", "sql")
     needed = [path for name in folders for path in (source / name).rglob("*") if path.is_file()]
     assert {f"tandem/{path.relative_to(source).as_posix()}" for path in needed} <= shipped
+
+
+def test_the_main_page_starts_without_the_slow_libraries():
+    slow = ["altair", "bs4", "openpyxl", "scipy.optimize", "scipy.stats", "sklearn"]
+    script = f"import sys, tandem.pages.consultation.page; print(sys.modules.keys() & {slow})"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -13,7 +13,7 @@ from tandem.engine.cases.case_base import CaseBase, attribute_values
 from tandem.engine.cases.matching import Matching
 from tandem.engine.cases.outliers import OutlierCheck
 from tandem.engine.cases.scoring import cross_validated, paper_score
-from tandem.engine.cases.voting import Ballot, Vote
+from tandem.engine.cases.voting import Ballot, Vote, processes_for
 from tandem.engine.common.errors import InputError
 from tandem.engine.common.model_cache import ModelCache
 from tandem.engine.common.names import folded
@@ -187,7 +187,9 @@ class Board:
         is_new = (self.cases.rows[DATE] >= pd.Timestamp(self._records.today)).to_numpy()
         earlier = self.cases.take(~is_new)
         is_enough = is_new.mean() <= MOST_UNTUNED and earlier.people > SMALLEST_GROUP
-        return Vote(self.cases, self._model_cache, earlier if is_enough else None)
+        return Vote(
+            self.cases, self._model_cache, earlier if is_enough else None, processes_for(self.cases)
+        )
 
     @cached_property
     def _outliers(self) -> OutlierCheck:

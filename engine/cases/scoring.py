@@ -8,9 +8,9 @@ import pandas as pd
 from tandem.engine.cases.association import Selection
 from tandem.engine.cases.case_base import CaseBase
 from tandem.engine.cases.matching import Matching
-from tandem.engine.cases.voting import Vote
+from tandem.engine.cases.voting import Vote, processes_for
 from tandem.engine.common.model_cache import Arrays, ModelCache
-from tandem.engine.common.parallel import Progress
+from tandem.engine.common.parallel import Progress, Workers
 from tandem.engine.measures.calibration import calibration
 from tandem.engine.measures.folds import at_most, patient_folds
 from tandem.engine.measures.ranking import ranks
@@ -41,23 +41,19 @@ def cross_validated(
     progress: Progress = lambda done, total: None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     fold, options = patient_folds(cases.person, FOLDS, seed), cases.choices
-    parts: list[np.ndarray] = []
-    decided, model_cache = [], model_cache or ModelCache()
-    for number in range(FOLDS):
-        progress(number, FOLDS)
-        known, tested = _split(cases, fold == number)
-        # The vote takes nearly all the time, and no selection changes it.
-        by_vote = model_cache.recall(
-            f"cases' fold {number}", (cases.content, seed), partial(_voted, known, tested)
-        )
-        by_rule = _shares(Matching(known, selection), tested)
-        by_rates = np.tile(known.base_rates, (len(tested), 1))
-        parts.append(np.stack([by_vote["shares"], by_rule, by_rates]))
-        decided.append(tested.decided)
-    shares, got = (
-        np.concatenate(parts, axis=1),
-        np.concatenate(decided)[:, None] == np.arange(len(options)),
-    )
+    splits = [_split(cases, fold == number) for number in range(FOLDS)]
+
+    def voted() -> Arrays:
+        tasks = [partial(_voted, *split) for split in splits]
+        return {"shares": np.vstack(Workers(progress=progress).run(tasks, processes_for(cases)))}
+
+    # The vote takes nearly all the time, and no selection changes it.
+    by_vote = (model_cache or ModelCache()).recall("held-out votes", (cases.content, seed), voted)
+    by_rule = [_shares(Matching(known, selection), tested) for known, tested in splits]
+    by_rates = [np.tile(known.base_rates, (len(tested), 1)) for known, tested in splits]
+    shares = np.stack([by_vote["shares"], np.vstack(by_rule), np.vstack(by_rates)])
+    decided = np.concatenate([tested.decided for _, tested in splits])
+    got = decided[:, None] == np.arange(len(options))
     is_right = np.any((ranks(shares, np.zeros(shares.shape, bool), options) == 1) & got, axis=2)
     brier = pd.DataFrame(np.sum((shares - got) ** 2, axis=2))
     table = {
@@ -74,8 +70,8 @@ def _split(cases: CaseBase, is_tested: np.ndarray) -> tuple[CaseBase, CaseBase]:
     return cases.take(~is_tested), cases.take(asked)
 
 
-def _voted(known: CaseBase, tested: CaseBase) -> Arrays:
-    return {"shares": _shares(Vote(known, ModelCache()), tested)}
+def _voted(known: CaseBase, tested: CaseBase) -> np.ndarray:
+    return _shares(Vote(known, ModelCache()), tested)
 
 
 def _shares(method: Vote | Matching, tested: CaseBase) -> np.ndarray:

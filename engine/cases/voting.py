@@ -8,6 +8,7 @@ import numpy as np
 from tandem.engine.cases.case_base import CaseBase
 from tandem.engine.cases.similarities import SIMILARITIES, Weighted
 from tandem.engine.common.model_cache import Arrays, ModelCache
+from tandem.engine.common.parallel import Workers
 from tandem.engine.measures.calibration import wilson
 from tandem.engine.measures.distance import nearest
 from tandem.engine.measures.folds import at_most, patient_folds
@@ -16,6 +17,8 @@ SIZES = (5, 10, 20, 40, 80, 160)
 # How many cases' worth of the overall rates join the vote.
 CAUTIONS = (0.5, 2, 8, 32)
 FOLDS, MOST_QUESTIONS, MOST_COMPARED, COMPLETIONS = 4, 2000, 500, 40
+# With fewer cases, starting processes for the folds takes longer than it saves.
+FEWEST_FOR_PROCESSES = 2000
 
 
 @dataclass(frozen=True)
@@ -43,11 +46,15 @@ class Ballot:
 
 class Vote:
     def __init__(
-        self, cases: CaseBase, model_cache: ModelCache, tuned_on: CaseBase | None = None
+        self,
+        cases: CaseBase,
+        model_cache: ModelCache,
+        tuned_on: CaseBase | None = None,
+        processes: int = 1,
     ) -> None:
         """All the `cases` vote. The settings and the design effect may come from a part of them."""
         self._tuned_on = tuned_on = tuned_on or cases
-        tune = partial(_held_out_losses, tuned_on)
+        tune = partial(_held_out_losses, tuned_on, processes)
         losses = model_cache.recall("cases", tuned_on.content, tune)["losses"]
         kind, size, caution = np.unravel_index(losses.round(9).argmin(), losses.shape)
         self.cases, self.kind = cases, list(SIMILARITIES)[kind]
@@ -121,6 +128,10 @@ class Vote:
         return Weighted(self.cases)
 
 
+def processes_for(cases: CaseBase) -> int:
+    return FOLDS if len(cases) >= FEWEST_FOR_PROCESSES else 1
+
+
 def _shares(cases: CaseBase, totals: np.ndarray, caution: float) -> np.ndarray:
     """From the votes by question and choice."""
     totals = totals + caution * cases.base_rates
@@ -152,27 +163,32 @@ def _votes(similarity: np.ndarray, size: int) -> np.ndarray:
     return weights * weights.sum(axis=1, keepdims=True) / np.maximum(squares, 1e-12)
 
 
-def _held_out_losses(cases: CaseBase) -> Arrays:
+def _held_out_losses(cases: CaseBase, processes: int) -> Arrays:
+    fold, places = patient_folds(cases.person, FOLDS), np.arange(len(cases))
+    is_asked = np.isin(places, at_most(places, MOST_QUESTIONS))
+    tasks = [
+        partial(_losses, cases.take(fold != number), cases.take(is_asked & (fold == number)))
+        for number in np.unique(fold[is_asked])
+    ]
+    return {"losses": np.sum(Workers().run(tasks, processes), axis=0)}
+
+
+def _losses(known: CaseBase, held_out: CaseBase) -> np.ndarray:
     """The log loss by similarity, size and caution. It rewards calibrated shares."""
     losses = np.zeros((len(SIMILARITIES), len(SIZES), len(CAUTIONS)))
-    fold, asked = patient_folds(cases.person, FOLDS), at_most(np.arange(len(cases)), MOST_QUESTIONS)
-    for number in np.unique(fold[asked]):
-        known, held_out = cases.take(fold != number), asked[fold[asked] == number]
-        truth = np.arange(len(held_out)), cases.decided[held_out]
-        shape = len(held_out), len(known.choices)
-        strangers = np.zeros((len(held_out), len(known)), bool)
-        for kind, learn in enumerate(SIMILARITIES.values()):
-            similarity = _each_person_once(known, learn(known)(cases.values[held_out], strangers))
-            # Only these can vote, whatever the size.
-            most = np.sum(nearest(-similarity, max(SIZES)) & (similarity > 0), axis=1).max(
-                initial=1
-            )
-            voters = np.argpartition(-similarity, most - 1)[:, :most]
-            similarity = np.take_along_axis(similarity, voters, axis=1)
-            cells = np.ravel_multi_index((truth[0][:, None], known.decided[voters]), shape).ravel()
-            for place, size in enumerate(SIZES):
-                votes = _votes(similarity, size).ravel()
-                totals = np.bincount(cells, votes, np.prod(shape)).reshape(shape)
-                shares = [_shares(known, totals, caution) for caution in CAUTIONS]
-                losses[kind, place] -= [np.log(share[truth]).sum() for share in shares]
-    return {"losses": losses}
+    truth = np.arange(len(held_out)), held_out.decided
+    shape = len(held_out), len(known.choices)
+    strangers = np.zeros((len(held_out), len(known)), bool)
+    for kind, learn in enumerate(SIMILARITIES.values()):
+        similarity = _each_person_once(known, learn(known)(held_out.values, strangers))
+        # Only these can vote, whatever the size.
+        most = np.sum(nearest(-similarity, max(SIZES)) & (similarity > 0), axis=1).max(initial=1)
+        voters = np.argpartition(-similarity, most - 1)[:, :most]
+        similarity = np.take_along_axis(similarity, voters, axis=1)
+        cells = np.ravel_multi_index((truth[0][:, None], known.decided[voters]), shape).ravel()
+        for place, size in enumerate(SIZES):
+            votes = _votes(similarity, size).ravel()
+            totals = np.bincount(cells, votes, np.prod(shape)).reshape(shape)
+            shares = [_shares(known, totals, caution) for caution in CAUTIONS]
+            losses[kind, place] = [-np.log(share[truth]).sum() for share in shares]
+    return losses

@@ -276,6 +276,16 @@ def test_the_intervals_hold_the_true_shares(clinic):
     assert asked(clinic, {}).eval("low <= share <= high and low < high").all()
 
 
+def test_folds_in_processes_of_their_own_give_the_same_accuracy(monkeypatch):
+    rows = cohort(120, 3)
+    rows["option"] = np.where(rows["age"] > 50, "a", "b")
+    cases = CaseBase.of(CONDITION, visits(rows), TODAY)
+    here = cross_validated(cases, Selection())
+    monkeypatch.setattr("tandem.engine.cases.voting.FEWEST_FOR_PROCESSES", 0)
+    for one, other in zip(here, cross_validated(cases, Selection()), strict=True):
+        pd.testing.assert_frame_equal(one, other, check_exact=True)
+
+
 def test_most_of_the_cases_are_never_called_the_most_similar():
     rows = cohort(60).assign(smoker=["yes"] * 50 + ["no"] * 10, option=["a"] * 50 + ["b"] * 10)
     records = clinic_with(rows.assign(age=50, count=300, sex="male")).records(TODAY)
