@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from tandem.engine.common import TandemError
-from tandem.pages import access, loading, markup, refresh, server, unsaved
+from tandem.pages import access, delivery, loading, markup, refresh, server, unsaved
 
 # By address: the title, and the module under tandem.pages.
 PAGES = {
@@ -50,4 +50,5 @@ def _render(module: str) -> None:
 
 server.keep_values_out_of_logs()
 server.keep_uploads_in_memory()
+delivery.keep_ends_of_runs()
 app = st.App(main, lifespan=loading.ahead, middleware=server.MIDDLEWARE)

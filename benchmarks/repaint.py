@@ -20,8 +20,9 @@ BARE += ["--browser.gatherUsageStats=false", "--server.port"]
 WATCH = """selector => {
   const read = () => document.querySelector(selector)?.innerHTML;
   const before = read();
-  window.repainted = new Promise(resolve => document.addEventListener("keydown", () => {
+  window.repainted = new Promise((resolve, reject) => document.addEventListener("keydown", () => {
     const start = performance.now();
+    setTimeout(() => reject("No repaint"), 10000);
     const observer = new MutationObserver(() => {
       if (read() && read() !== before) {
         observer.disconnect();
