@@ -140,9 +140,8 @@ def distinct_titles(conditions: dict[str, Condition]) -> dict[str, str]:
 
 
 def stored_by_name() -> dict[str, Condition]:
-    if is_demo_only():
+    if is_demo_only() or not (store := user_store()).stamp():  # nothing has been stored yet
         return {}
-    store = user_store()
     stamp = store.settled_stamp()
     return _while_unchanged(store.path, stamp, store) if stamp else _read_conditions(store)
 

@@ -1,5 +1,6 @@
 """A tool's libraries are imported when its page is first opened, not when the app starts."""
 
+import gc
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -21,5 +22,6 @@ def page(name: str) -> ModuleType:
 @asynccontextmanager
 async def ahead(app: object) -> AsyncIterator[None]:
     """The main page's are imported while the browser is still loading."""
+    gc.freeze()  # no records exist yet, and each full collection would search all the libraries
     threading.Thread(target=page, args=["consultation.page"]).start()
     yield
