@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
 from pathlib import Path
@@ -39,7 +39,7 @@ def measure() -> pd.DataFrame:
             with _screens(browser, folder) as (own, colleague):
                 saves[size] = pd.DataFrame(_saves(own, run) for run in range(REPEATS)).median()
                 if size == LARGE:
-                    clicks = _clicks(own, colleague, folder)
+                    quiet, clicks = _clicks(own, colleague, folder)
     bare, small = ("A bare page", starts["bare"]), "At 1,000"
     rows = [
         target("Start, in the demo", starts["demo"], *bare, 2),
@@ -49,13 +49,7 @@ def measure() -> pd.DataFrame:
             target(f"{task}, and rank, at 100,000", seconds, small, saves[SMALL][task], 1.5)
             for task, seconds in saves[LARGE].items()
         ),
-        *(
-            target(f"A click during {what}", clicks[what], "When quiet", clicks["quiet"], 2)
-            for what in ("a save", "an import")
-        ),
-        target(
-            "The slowest click during a save", clicks["worst"], "When quiet", clicks["quiet"], 2
-        ),
+        *(target(task, seconds, "When quiet", quiet, 2) for task, seconds in clicks.items()),
     ]
     return pd.DataFrame(rows)
 
@@ -148,27 +142,28 @@ def _saves(screen: Screen, run: int) -> dict[str, float]:
     return {"Save a visit": visit, "Save an outcome": outcome}
 
 
-def _clicks(own: Screen, colleague: Screen, folder: Path) -> dict[str, float]:
+def _clicks(own: Screen, colleague: Screen, folder: Path) -> tuple[float, dict[str, float]]:
     """The colleague goes back and forth between the Record step and the ranking."""
-    times: dict[str, list[float]] = {"quiet": [], "a save": [], "an import": []}
 
-    slowest = []
-
-    def there_and_back(during: str) -> None:
-        times[during].append(_click(colleague, "Full table", RANKING))
-        times[during].append(_click(colleague, "Record", RECORD))
+    def until(has_ended: Callable[[], object]) -> list[float]:
+        times: list[float] = []
+        while not times or not has_ended():
+            times += [_click(colleague, "Full table", RANKING), _click(colleague, "Record", RECORD)]
+        return times
 
     colleague.tap("Record")
+    quiet, saves = [], []
     for run in range(REPEATS):
         _enter_outcome(own, f"Due {REPEATS + run}")
-        there_and_back("quiet")
+        quiet += until(lambda: True)
         own.button("Full table").dispatch_event("click")
-        first = len(times["a save"])
-        while len(times["a save"]) == first or not own.page.evaluate(DONE, RANKING):
-            there_and_back("a save")
-        slowest.append(max(times["a save"][first:]))
+        saves.append(until(lambda: own.page.evaluate(DONE, RANKING)))
     with subprocess.Popen([*COMMAND, "import", "wide", "more.csv"], cwd=folder) as importing:
-        while importing.poll() is None:
-            there_and_back("an import")
+        imports = until(lambda: importing.poll() is not None)
     assert importing.returncode == 0
-    return {during: mean(seconds) for during, seconds in times.items()} | {"worst": median(slowest)}
+    return mean(quiet), {
+        "The mean click during a save": median(map(mean, saves)),
+        "The slowest click during a save": median(map(max, saves)),
+        "The mean click during an import": mean(imports),
+        "The slowest click during an import": max(imports),
+    }
