@@ -55,7 +55,11 @@ def tunings(monkeypatch):
     """The number of cases in each tuning of the vote."""
     sizes, tune = [], voting._held_out_losses
     monkeypatch.setattr(similarities, "TREES", 20)
-    monkeypatch.setattr(voting, "_held_out_losses", lambda c: sizes.append(len(c)) or tune(c))
+    monkeypatch.setattr(
+        voting,
+        "_held_out_losses",
+        lambda cases, jobs: sizes.append(len(cases)) or tune(cases, jobs),
+    )
     return sizes
 
 

@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import MagicMock
 
 import pytest
@@ -50,4 +51,5 @@ def test_a_poll_at_the_end_of_a_run_does_not_drop_its_output(
     with patch_config_options({"runner.fastReruns": False, "server.fileWatcherType": "none"}):
         if is_mended:
             delivery.keep_ends_of_runs()
-        assert asyncio.run(texts_sent(script)) == sent
+        with ThreadPoolExecutor() as other:  # Playwright may have an event loop in this thread
+            assert other.submit(asyncio.run, texts_sent(script)).result() == sent
