@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tandem.engine.conditions.schema import PATIENT
+from tandem.engine.conditions.visits import places_among
 from tandem.engine.hearing.alerts import alerts
 from tandem.engine.hearing.assessing import Settings, all_alerts, classify, stored_profiles
 from tandem.engine.hearing.measurements import is_measured
@@ -44,5 +45,4 @@ def _waiting(records: HearingRecords) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def _is_among(examinations: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
-    marked = examinations[KEYS].merge(rows[KEYS].drop_duplicates(), "left", indicator=True)
-    return (marked["_merge"] == "both").to_numpy()
+    return places_among(examinations, rows[KEYS].drop_duplicates()) >= 0
