@@ -119,6 +119,7 @@ class _Import:
             self._follow(changes)
         else:
             self._refuse_renumbering(visits, stored)
+            self._refuse_results_of_stored_treatments(stored)
             self._clear_codes(visits, stored)
             notes += [
                 f"{lacks}\nThese stay, unless the store is to follow the file (--replace)."
@@ -185,6 +186,20 @@ class _Import:
                 "so they may be other people. Give the file real ids or, if it is the whole sheet, "
                 "let the store follow it (--replace).",
             )
+
+    def _refuse_results_of_stored_treatments(self, stored: pd.DataFrame) -> None:
+        """The file alone would credit a result on the day of a switch to the new treatment."""
+        if (firsts := self.table.first_with_result) is None or firsts.empty:
+            return
+        treated = stored.loc[stored[OPTION].notna(), KEYS]
+        switched = on_visits_before(self._respelled(firsts, stored), treated, self.condition)
+        if len(switched):
+            heading = (
+                "These patients' first treatment in the file has a result on its own day, which "
+                "may be that of an earlier treatment in the store. Export all events for them, or "
+                "say that results stand beside their own treatment (--outcomes-on-own-row):"
+            )
+            raise InputError(listing(heading, list(switched[PATIENT])))
 
     def _clear_codes(self, visits: pd.DataFrame, stored: pd.DataFrame) -> None:
         """A 999 that was stored before anyone said what it means goes when its row comes again."""

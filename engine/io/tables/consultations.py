@@ -46,6 +46,8 @@ class Consultations:
     has_row_numbers: bool = False  # for ids, so that they mean other people in another file
     marked: dict[str, dict[str, str]] = field(default_factory=dict)  # labelled measurements
     are_same_people: bool = False  # the user's word on ids whose age, sex or site differs
+    # With results on later rows: each patient's first treatment here that has one on its own day.
+    first_with_result: pd.DataFrame | None = None
 
 
 def read_records(
@@ -191,12 +193,15 @@ class _Parser(Sheet):
                     f"Most values of {aspect.label!r} are worse than its worst, {worst:g}. "
                     "Check their sign."
                 )
-        first = None
+        first = first_with_result = None
         if self.results == "own-row" and not self._is_placed:
             self._refuse_results_on_next_rows(visits, aspects)
         if self.results == "later-rows":
+            own = visits.dropna(subset=OPTION).drop_duplicates(PATIENT)
             visits, more = results_on_first_rows(visits, self.condition)
             notes += more
+            stays = (own[aspects].notna() & visits.loc[own.index, aspects].notna()).any(axis=1)
+            first_with_result = own.loc[stays, [PATIENT, DATE]]
         elif self.results == "next-row" and aspects:
             first = visits.drop_duplicates(PATIENT)[[PATIENT, DATE, *aspects]]
             first = first.dropna(subset=aspects, how="all")
@@ -211,6 +216,7 @@ class _Parser(Sheet):
             self.labelled_codes,
             self._has_row_numbers(),
             {key: self.table.definition(place).marked for key, place in self.columns.items()},
+            first_with_result=first_with_result,
         )
 
     def _check_results_per_patient(self) -> None:

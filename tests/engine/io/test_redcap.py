@@ -146,6 +146,25 @@ def test_a_result_on_the_day_of_a_switch_belongs_to_the_treatment_before(clinic)
     assert column(stored, "relapse") == ["yes", None, "no"]
 
 
+def test_a_switch_exported_without_its_start_does_not_give_the_new_drug_the_result(clinic):
+    header = "record_id,redcap_event_name,visit_date,drug,relapse"
+    start, switch = "1,start,2021-01-01,a,", "1,month_6,2021-07-01,b,1"
+    clinic.load(f"{header}\n{start}\n2,start,2021-01-01,a,", "demo_redcap")
+    later = f"{header}\n{switch}\n2,month_7,2021-07-01,,0"
+    with pytest.raises(InputError, match="Export all events"):
+        clinic.load(later, "demo_redcap")
+    assert column(clinic.visits(), "option") == ["a", "a"]
+    stored = clinic.load(f"{later}\n{start}\n2,start,2021-01-01,a,", "demo_redcap")
+    assert column(stored.dropna(subset="option"), "relapse") == ["yes", None, "no"]
+
+
+def test_a_later_treatment_with_its_own_follow_up_needs_no_earlier_events(clinic):
+    header = "record_id,redcap_event_name,visit_date,drug,relapse"
+    clinic.load(f"{header}\n1,start,2020-01-01,a,\n1,month_6,2020-07-01,,0", "demo_redcap")
+    stored = clinic.load(f"{header}\n1,start,2021-01-01,b,\n1,month_6,2021-07-01,,1", "demo_redcap")
+    assert column(stored.dropna(subset="option"), "relapse") == ["no", "yes"]
+
+
 @pytest.mark.parametrize("later", [["1,m24,,,1"], ["1,m1,,,0", "1,m6,,,1"]])
 def test_an_undated_result_of_another_time_is_refused(clinic, later):
     rows = ["record_id,redcap_event_name,visit_date,drug,relapse", "1,start,2021-01-01,a,"]
