@@ -46,6 +46,10 @@ def edited(source: str, changes: Mapping[Place, Any]) -> str:
     document = tomlkit.parse(source)
     for place, value in needed.items():
         _put(document, place, _as_item(value, len(place)))
+        # A table with no header of its own would vanish with its last entry.
+        if (outer := place[:-1]) and value_at(new, outer) == {}:
+            _put(document, outer, None)
+            _put(document, outer, _as_item({}, len(outer)))
     text = tomlkit.dumps(document)
     if content_of(text) != new:
         raise ValueError("The edited condition file does not hold what it should.")
