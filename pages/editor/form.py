@@ -188,15 +188,24 @@ def pick(source: str, section: str, what: str, labels: Mapping[str, str]) -> Edi
         key: label + f" ({key})" * (list(labels.values()).count(label) > 1)
         for key, label in labels.items()
     }
+    state, name = st.session_state, parse_condition(source).name
+    widget = f"pick:{name}:{section}:{state.get('edits', 0)}"
+    # An open form stays, with what was typed, if someone else removes or relabels its item.
+    picked, label = state.get(f"shown {widget}", (None, ""))
+    if picked is not None and picked == state.get(widget):
+        names[picked] = label
     key = st.selectbox(
         what.split(" ", 1)[1].capitalize(),
         list(names),
         None,
         names.__getitem__,
-        f"pick:{section}:{st.session_state.get('edits', 0)}",
+        widget,
         placeholder=f"Choose one of {len(labels)}, or add {what}",
         width=620,
     )
+    state[f"shown {widget}"] = key, names.get(key or "", "")
+    if key not in (None, NEW, *labels):
+        st.warning("Someone else has removed this. To keep what you typed, add it anew.")
     if key is None:
         st.text(", ".join(labels.values()) if section != "rules" else "\n".join(labels.values()))
     return None if key is None else EditForm.opened(source, section, key)

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.helpers import stored_visits
+from tests.support.helpers import ROOT, stored_visits
 
 
 def test_four_months_of_a_migraine_clinics_sheet_and_a_rule(app, inputs, tmp_path):
@@ -72,3 +72,20 @@ def test_four_months_of_a_migraine_clinics_sheet_and_a_rule(app, inputs, tmp_pat
     screen.to_table()
     for option in ("propranolol", "propranolol+topiramate"):
         expect(screen.row(option)).to_contain_text("Not with aura")
+
+
+def test_an_edit_stays_on_the_screen_when_another_tab_removes_its_rule(app, terminal):
+    terminal("import", str(ROOT / "docs/examples/asthma.toml"))
+    own, other = (app("data", ready="Conditions") for _ in range(2))
+    for screen in (own, other):
+        screen.tap("Conditions")
+        screen.tap("Rules")
+        screen.choose("Rule", "mood")
+    own.type("Reason", "A longer reason")
+    other.tap("Remove")
+    other.tap("Remove it")
+    other.sees("Saved.")
+    own.tap("Save")
+    own.sees("Someone else has removed this")
+    own.sees("nothing was saved")
+    expect(own.page.get_by_role("textbox", name="Reason")).to_have_value("A longer reason")
