@@ -1,7 +1,8 @@
 """Keeps what was learned from the records, so that it is not learned again until they change."""
 
+import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -14,6 +15,7 @@ Arrays = dict[str, np.ndarray]
 # Given all that a result depends on and the way to work it out, gives the result.
 Recall = Callable[[object, Callable[[], Arrays]], Arrays]
 DIGEST, NAMES = "@digest", "@names"
+_turns: dict[Path, threading.Lock] = {}
 
 
 class ModelCache:
@@ -25,9 +27,14 @@ class ModelCache:
         self._shared = shared
 
     def recall(self, slot: str, inputs: object, learn: Callable[[], Arrays]) -> Arrays:
-        if (kept := self.find(slot, inputs)) is None:
-            self.keep(slot, inputs, kept := learn())
+        with self.turn(slot):
+            if (kept := self.find(slot, inputs)) is None:
+                self.keep(slot, inputs, kept := learn())
         return kept
+
+    def turn(self, slot: str) -> AbstractContextManager[object]:
+        """Held while a slot is filled, so that whoever comes second finds the result."""
+        return nullcontext()
 
     def find(self, slot: str, inputs: object) -> Arrays | None:
         if (kept := self._take(slot)).get(DIGEST) == _digest(inputs):
@@ -50,6 +57,10 @@ class FolderCache(ModelCache):
     def __init__(self, folder: Path, name: str) -> None:
         super().__init__()
         self._folder, self._name = folder, name
+
+    def turn(self, slot: str) -> AbstractContextManager[object]:
+        # By file, as each revision of the records has a cache of its own on the same folder.
+        return _turns.setdefault(self._path(slot), threading.Lock())
 
     def _take(self, slot: str) -> Arrays:
         # A damaged zip directory can raise nearly anything, or drop an array in silence.

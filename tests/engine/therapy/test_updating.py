@@ -1,9 +1,11 @@
 """A large clinic's model after a few saves, beside one that is fitted afresh."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
-from tandem.engine.common.model_cache import ModelCache
+from tandem.engine.common.model_cache import FolderCache, ModelCache
 from tandem.engine.conditions.schema import time_key
 from tandem.engine.therapy.methods.pooled.learning import Learner
 from tandem.engine.therapy.methods.pooled.method import Pooled
@@ -105,3 +107,12 @@ def test_any_other_change_gets_a_whole_fit(size, change, fits):
     assert len(fits) == 9
     for key in fresh:
         np.testing.assert_array_equal(found[key].value, fresh[key].value)
+
+
+def test_tabs_that_ask_at_once_share_one_fit(tmp_path, fits):
+    """Each has saved a visit, and so has records and a cache of its own."""
+    rows = wide_visits(WIDE, 600, missing=0.05)
+    tabs = [Pooled(TrainingData(WIDE, rows, TODAY), FolderCache(tmp_path, "wide")) for _ in "abcd"]
+    with ThreadPoolExecutor(len(tabs)) as threads:
+        assert all(threads.map(lambda tab: tab.model("relief"), tabs))
+    assert len(fits) == 1

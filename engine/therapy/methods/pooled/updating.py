@@ -48,18 +48,18 @@ class KeptFit:
     ) -> Arrays:
         """`recorded` has a row per course."""
         digests, inputs = self.training.start_digests[self.courses], (self.basis, terms)
-        if kept := self.cache.find(self.slot, inputs):
-            if np.array_equal(kept["digests"], digests) and np.array_equal(
-                kept["recorded"], recorded
-            ):
-                return _without_rows(kept)
-            if len(digests) >= FEWEST_COURSES and (
-                updated := self._updated(kept, digests, recorded, tree, prepare)
-            ):
-                return _without_rows(updated)
-        self.cache.keep(
-            self.slot, inputs, kept := learn() | {"digests": digests, "recorded": recorded}
-        )
+        with self.cache.turn(self.slot):
+            if kept := self.cache.find(self.slot, inputs):
+                if np.array_equal(kept["digests"], digests) and np.array_equal(
+                    kept["recorded"], recorded
+                ):
+                    return _without_rows(kept)
+                if len(digests) >= FEWEST_COURSES and (
+                    updated := self._updated(kept, digests, recorded, tree, prepare)
+                ):
+                    return _without_rows(updated)
+            kept = learn() | {"digests": digests, "recorded": recorded}
+            self.cache.keep(self.slot, inputs, kept)
         return _without_rows(kept)
 
     def _updated(
