@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 from tandem.data.psoriasis import demo
 from tandem.engine.records.demo import DemoStore
 from tandem.engine.records.snapshot import condition_cache
-from tests.support.browser import CHROMIUM, TANDEM, chromium, serving
+from tests.support.browser import CHROMIUM, HEADLESS_SHELL, TANDEM, chromium, serving
 from tests.support.helpers import ASTHMA, ROOT, TODAY, Terminal
 from tests.support.screen import Screen
 from tests.support.trials import DATA
@@ -39,8 +39,8 @@ def trial_data():
 
 @pytest.fixture(scope="session")
 def running_chromium():
-    require(CHROMIUM, "chromium is not on PATH")
-    with chromium() as started:
+    require(executable := HEADLESS_SHELL or CHROMIUM, "chromium is not on PATH")
+    with chromium(executable) as started:
         yield started
 
 

@@ -12,15 +12,17 @@ import psutil
 from playwright.sync_api import Browser, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+# The same engine without windows. Each window costs the full browser a second of CPU.
+HEADLESS_SHELL = shutil.which("chromium-headless-shell")
 TANDEM = [sys.executable, "-m", "tandem"]
 QUIET = ["background-networking", "component-update", "sync", "quic"]
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(executable: str | None = CHROMIUM) -> Iterator[Browser]:
     with sync_playwright() as playwright:
         flags = [f"--disable-{feature}" for feature in QUIET]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        yield playwright.chromium.launch(executable_path=executable, args=flags)
 
 
 @contextmanager
