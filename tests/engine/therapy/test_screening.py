@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from tandem.engine.common.model_cache import ModelCache
@@ -35,3 +36,24 @@ def test_rare_levels_give_the_exact_estimates_and_intervals(rows, monkeypatch, s
     normals = np.random.default_rng(0).normal(size=(500, 3 * exact.parameter_count))
     found, expected = (np.diff(one.draws(questions, normals)).std(0) for one in (screened, exact))
     assert found == pytest.approx(expected, rel=0.05)
+
+
+def differences(spread, lead, seed):
+    """Their 95% intervals and the truth. Each level has its own effect on each option."""
+    random, rows = np.random.default_rng(seed), wide_visits(CONDITION, 1200, missing=0)
+    levels, given = pd.factorize(rows["x12"])[0], pd.factorize(rows["option"], sort=True)[0]
+    truth = 50 + lead * np.arange(3) + random.normal(0, spread, (60, 3))[levels]
+    rows["relief"] = random.normal(truth[np.arange(len(rows)), given], 10)
+    questions, model = at_latest_visits(rows[:200], CONDITION, TODAY), fitted(rows)
+    draws = model.draws(questions, random.normal(size=(500, 3 * model.parameter_count)))
+    return *np.percentile(np.diff(draws), [2.5, 97.5], axis=0), np.diff(truth[:200])
+
+
+def test_intervals_hold_where_levels_differ_by_less_than_the_records_show():
+    low, high, truth = np.hstack([differences(1.5, 0, seed) for seed in range(6)])
+    assert np.mean((low <= truth) & (truth <= high)) > 0.9
+
+
+def test_an_idle_category_does_not_hide_a_plain_lead():
+    low, _, _ = np.hstack([differences(0, 6, seed) for seed in range(3)])
+    assert np.mean(low > 0) > 0.8

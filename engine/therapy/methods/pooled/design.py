@@ -17,6 +17,7 @@ MAX_SITES = 200
 # What is shrunk out of a site's effect would be credited to the options that it favours.
 LOOSENESS = {SITE: 4}
 FEWEST_KNOWN = 5
+FEWEST_OF_MANY_LEVELS = 10
 # A value is odd if it lies this share of the other values' range beyond them.
 SLACK = 0.5
 # Below this many rows per number, bends cannot be learned and would only cost time.
@@ -45,6 +46,7 @@ class PatientDesign:
                     Role.EFFECT,
                     source not in shared,
                     looseness=LOOSENESS.get(source, 1),
+                    of_many_levels=sources.count(source) >= FEWEST_OF_MANY_LEVELS,
                     is_faint=bool(is_faint),
                 )
                 for source, is_faint in zip(sources, learned["faint"], strict=True)

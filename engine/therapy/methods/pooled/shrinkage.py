@@ -34,6 +34,9 @@ class Family(Enum):
     BEND = (12, 4, 4, 4, 3, 2, 1, 0.4, 0.1)
     MODIFIER = (24, 2, 1.5, 1.5, 2, 3, 3, 0.8, 0.05)
     MODIFIER_IN_CLASS = (30, 4, 3, 2, 1.5, 1, 0.5, 0.2, 0.02)
+    # Many levels can each differ by more than matters and by less than the records show. So
+    # idle attributes, and the doubt about modifiers as a whole, say nothing about them.
+    BY_LEVEL = (4, 2, 3, 4, 6, 5, 2, 0.6, 0.1)
     BENT_MODIFIER = (300, 4, 2, 1, 1, 1, 1, 0.3, 0.05)
     # Picked for their fit, so they must not teach a prior, and have the search's odds against them.
     FOUND = (0, 0, 0, 0, 1, 3, 4, 3, 1)
@@ -80,6 +83,9 @@ class Shrinkage:
         self._is_found = np.array([family is Family.FOUND for family in families], bool)
         self._start = self._prior = np.array([_starting_prior(family) for family in Family])
         present = np.ones(len(families)) if odds_against is None else expit(-odds_against)
+        # One category is expected to matter, or else each further one would widen every interval.
+        self._is_by_level = self._family == list(Family).index(Family.BY_LEVEL)
+        present[self._is_by_level] /= self._is_by_level.sum()
         is_modifier = np.array([family in MODIFIERS for family in families])
         # Without modifiers and with them, by group: the chance that the family's prior applies.
         self._present = np.where(is_modifier, [[0], [1]], present)
@@ -102,7 +108,10 @@ class Shrinkage:
         within = (scales * kept) @ self._grid
         mean = (scales * means).sum(axis=1, keepdims=True)
         between = (scales * (means - mean) ** 2).sum(axis=1)
-        return within / (scales * kept).sum(axis=1), within, between
+        # A category's levels share one scale, so if that is underrated, all their intervals miss.
+        root_mean_square = np.sqrt((scales * kept**2) @ self._grid**2)
+        cautious = np.where(self._is_by_level[self._groups], root_mean_square, within)
+        return within / (scales * kept).sum(axis=1), cautious, between
 
     def _states(self, evidence: np.ndarray) -> np.ndarray:
         """Each group's posterior over states, from which the families' priors learn."""

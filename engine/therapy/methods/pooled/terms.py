@@ -40,6 +40,7 @@ class Term:
     looseness: float = 1  # a factor on the learned prior variance
     proportion: float = 0  # an option's effect may differ by this share of the shared one
     about_option: bool = False  # its value differs from option to option
+    of_many_levels: bool = False
     is_faint: bool = field(default=False, compare=False)  # by option; see faint.py
     # For one that was found: at which node of the tree, and the log odds against it.
     home: int = 0
@@ -67,4 +68,6 @@ class Term:
             return Family.CUT
         if role is Role.BEND:
             return Family.BENT_MODIFIER
-        return Family.MODIFIER if depth == 1 else Family.MODIFIER_IN_CLASS
+        if depth > 1:
+            return Family.MODIFIER_IN_CLASS
+        return Family.BY_LEVEL if self.of_many_levels else Family.MODIFIER
