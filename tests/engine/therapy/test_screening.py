@@ -18,8 +18,8 @@ def rows():
     return wide_visits(CONDITION, 1200, missing=0.1)
 
 
-def fitted(rows):
-    return Pooled(TrainingData(CONDITION, rows, TODAY), ModelCache()).model("relief")
+def fitted(rows, condition=CONDITION):
+    return Pooled(TrainingData(condition, rows, TODAY), ModelCache()).model("relief")
 
 
 @pytest.mark.parametrize(("spread", "faint"), [(0, range(55, 61)), (25, [0])])
@@ -38,19 +38,25 @@ def test_rare_levels_give_the_exact_estimates_and_intervals(rows, monkeypatch, s
     assert found == pytest.approx(expected, rel=0.05)
 
 
-def differences(spread, lead, seed):
+def differences(spread, lead, seed, condition=CONDITION):
     """Their 95% intervals and the truth. Each level has its own effect on each option."""
     random, rows = np.random.default_rng(seed), wide_visits(CONDITION, 1200, missing=0)
     levels, given = pd.factorize(rows["x12"])[0], pd.factorize(rows["option"], sort=True)[0]
     truth = 50 + lead * np.arange(3) + random.normal(0, spread, (60, 3))[levels]
     rows["relief"] = random.normal(truth[np.arange(len(rows)), given], 10)
-    questions, model = at_latest_visits(rows[:200], CONDITION, TODAY), fitted(rows)
+    questions, model = at_latest_visits(rows[:200], condition, TODAY), fitted(rows, condition)
     draws = model.draws(questions, random.normal(size=(500, 3 * model.parameter_count)))
     return *np.percentile(np.diff(draws), [2.5, 97.5], axis=0), np.diff(truth[:200])
 
 
-def test_intervals_hold_where_levels_differ_by_less_than_the_records_show():
-    low, high, truth = np.hstack([differences(1.5, 0, seed) for seed in range(6)])
+@pytest.mark.parametrize("drug_class", [None, "one for all"])
+def test_intervals_hold_where_levels_differ_by_less_than_the_records_show(drug_class):
+    options = {
+        key: option.model_copy(update={"drug_class": drug_class})
+        for key, option in CONDITION.options.items()
+    }
+    condition = CONDITION.model_copy(update={"options": options})
+    low, high, truth = np.hstack([differences(1.5, 0, seed, condition) for seed in range(6)])
     assert np.mean((low <= truth) & (truth <= high)) > 0.9
 
 

@@ -81,11 +81,9 @@ class Shrinkage:
         self._grid = (unit * SCALES) ** 2
         self._family = np.array([list(Family).index(family) for family in families], int)
         self._is_found = np.array([family is Family.FOUND for family in families], bool)
+        self._is_by_level = np.array([family is Family.BY_LEVEL for family in families], bool)
         self._start = self._prior = np.array([_starting_prior(family) for family in Family])
         present = np.ones(len(families)) if odds_against is None else expit(-odds_against)
-        # One category is expected to matter, or else each further one would widen every interval.
-        self._is_by_level = self._family == list(Family).index(Family.BY_LEVEL)
-        present[self._is_by_level] /= self._is_by_level.sum()
         is_modifier = np.array([family in MODIFIERS for family in families])
         # Without modifiers and with them, by group: the chance that the family's prior applies.
         self._present = np.where(is_modifier, [[0], [1]], present)

@@ -68,6 +68,6 @@ class Term:
             return Family.CUT
         if role is Role.BEND:
             return Family.BENT_MODIFIER
-        if depth > 1:
-            return Family.MODIFIER_IN_CLASS
-        return Family.BY_LEVEL if self.of_many_levels else Family.MODIFIER
+        if self.of_many_levels:
+            return Family.BY_LEVEL
+        return Family.MODIFIER if depth == 1 else Family.MODIFIER_IN_CLASS
