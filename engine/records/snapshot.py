@@ -63,6 +63,7 @@ class Records(Snapshot):
 
 class ConditionCache(RecordCache[Records]):
     def _read(self, connection: Connection, today: date, earlier: Records | None) -> Records:
+        # Not the loader's store: a visitor's copy of a demo must keep its models off the disk.
         return _records(self.store, self.name, connection, today, earlier)
 
 
