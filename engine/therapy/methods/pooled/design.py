@@ -1,5 +1,7 @@
 """Columns that describe the patient: attributes, site, calendar time and line of treatment."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
@@ -36,7 +38,7 @@ class PatientDesign:
         self._products = ProductDesign(learned)
         sources = [str(source) for source in learned["sources"]]
         self._dates = learned["sources"] == DATE
-        shared = (SITE, DATE)
+        shared, widths = (SITE, DATE), Counter(sources)
         # The design's columns, in this order.
         self.blocks = {
             "intercept": [Term("", Role.INTERCEPT, varies=True)],
@@ -46,7 +48,7 @@ class PatientDesign:
                     Role.EFFECT,
                     source not in shared,
                     looseness=LOOSENESS.get(source, 1),
-                    of_many_levels=sources.count(source) >= FEWEST_OF_MANY_LEVELS,
+                    of_many_levels=widths[source] >= FEWEST_OF_MANY_LEVELS,
                     is_faint=bool(is_faint),
                 )
                 for source, is_faint in zip(sources, learned["faint"], strict=True)

@@ -272,12 +272,11 @@ def _steps(
         for column, term in enumerate(terms):
             if (column or not has_trials[node]) and (family := term.family(node, depth)):
                 group_of[node, column] = groups.setdefault((term, depth, family), len(groups))
-    # Of the large categories one is expected to matter, or their doubt would add up without end.
-    large = {term for term, _, family in groups if family is Family.BY_LEVEL}
-    against_large = logit(1 - 1 / max(len(large), 1))
-    odds = [
-        {Family.FOUND: term.odds_against, Family.BY_LEVEL: against_large}.get(family, -np.inf)
-        for term, _, family in groups
-    ]
     families = [family for _, _, family in groups]
-    return group_of >= 0, Shrinkage(group_of[group_of >= 0], families, unit, np.array(odds))
+    odds = np.array(
+        [term.odds_against if family is Family.FOUND else -np.inf for term, _, family in groups]
+    )
+    # Of the large categories one is expected to matter, or their doubt would add up without end.
+    if large := {term for term, _, family in groups if family is Family.BY_LEVEL}:
+        odds[[family is Family.BY_LEVEL for family in families]] = logit(1 - 1 / len(large))
+    return group_of >= 0, Shrinkage(group_of[group_of >= 0], families, unit, odds)
