@@ -27,6 +27,8 @@ class ModelCache:
         self._shared = shared
 
     def recall(self, slot: str, inputs: object, learn: Callable[[], Arrays]) -> Arrays:
+        if (kept := self.find(slot, inputs)) is not None:
+            return kept
         with self.turn(slot):
             if (kept := self.find(slot, inputs)) is None:
                 self.keep(slot, inputs, kept := learn())

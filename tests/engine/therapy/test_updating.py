@@ -116,3 +116,15 @@ def test_tabs_that_ask_at_once_share_one_fit(tmp_path, fits):
     with ThreadPoolExecutor(len(tabs)) as threads:
         assert all(threads.map(lambda tab: tab.model("relief"), tabs))
     assert len(fits) == 1
+
+
+def test_what_is_kept_is_given_while_somebody_else_fits(tmp_path, monkeypatch):
+    rows, cache = wide_visits(WIDE, 600, missing=0.05), FolderCache(tmp_path, "wide")
+
+    def ask():
+        model = Pooled(TrainingData(WIDE, rows, TODAY), cache).model("relief")
+        return model.converged, cache.recall("other", 1, lambda: {"x": np.array(2)})["x"]
+
+    ask()
+    monkeypatch.setattr(cache, "turn", lambda slot: pytest.fail(f"It waited for {slot}"))
+    assert ask() == (True, 2)

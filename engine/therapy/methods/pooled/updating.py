@@ -48,19 +48,24 @@ class KeptFit:
     ) -> Arrays:
         """`recorded` has a row per course."""
         digests, inputs = self.training.start_digests[self.courses], (self.basis, terms)
-        with self.cache.turn(self.slot):
-            if kept := self.cache.find(self.slot, inputs):
-                if np.array_equal(kept["digests"], digests) and np.array_equal(
-                    kept["recorded"], recorded
-                ):
-                    return _without_rows(kept)
-                if len(digests) >= FEWEST_COURSES and (
-                    updated := self._updated(kept, digests, recorded, tree, prepare)
-                ):
-                    return _without_rows(updated)
-            kept = learn() | {"digests": digests, "recorded": recorded}
-            self.cache.keep(self.slot, inputs, kept)
-        return _without_rows(kept)
+
+        def reused() -> Arrays | None:
+            if not (kept := self.cache.find(self.slot, inputs)):
+                return None
+            if np.array_equal(kept["digests"], digests) and np.array_equal(
+                kept["recorded"], recorded
+            ):
+                return kept
+            is_large = len(digests) >= FEWEST_COURSES
+            return self._updated(kept, digests, recorded, tree, prepare) if is_large else None
+
+        # Only who needs a whole fit waits for somebody else's.
+        if not (fit := reused()):
+            with self.cache.turn(self.slot):
+                if not (fit := reused()):
+                    fit = learn() | {"digests": digests, "recorded": recorded}
+                    self.cache.keep(self.slot, inputs, fit)
+        return _without_rows(fit)
 
     def _updated(
         self, kept: Arrays, digests: np.ndarray, recorded: np.ndarray, tree: Tree, prepare: Prepare
