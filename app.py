@@ -51,4 +51,5 @@ def _render(module: str) -> None:
 server.keep_values_out_of_logs()
 server.keep_uploads_in_memory()
 delivery.keep_ends_of_runs()
+delivery.keep_input_out_of_polls()
 app = st.App(main, lifespan=loading.ahead, middleware=server.MIDDLEWARE)

@@ -73,7 +73,7 @@ def test_twenty_users_an_import_and_a_backup_at_once(app, terminal):
         screen.button("Confirm and see options").dispatch_event("click")
     for number, screen in enumerate(screens):
         # The first tab may be served last, and all twenty are drawn on the server's own cores.
-        screen.page.set_default_timeout(300_000)
+        screen.page.set_default_timeout(180_000)
         assert len(screen.order) == 3
         text = screen.page.locator("body").inner_text()
         assert (text.count("User-"), f"User-{number}-" in text) == (1, True)
