@@ -49,6 +49,7 @@ class SampledCourses:
 class Searched:
     response: Response
     found: dict[Product, float]
+    search: Search
     expected: np.ndarray  # each row's outcome under the working model
     cost: float  # the misfit and the odds against the products, to compare links by
 
@@ -81,12 +82,14 @@ class Groundwork:
             replace(response, values=values), sample.given, self._base, self._design_effect
         )
         is_idle = isinstance(link, CurvedLink) and not model.is_curved
-        found = {} if is_idle else Search(model, self._searched, self._scopes).run()
+        search = Search(model, self._searched, self._scopes)
+        found = {} if is_idle else search.run()
         expected = link.origin + link.width * model.expected
         if isinstance(link, CurvedLink) and not model.is_curved:
-            return Searched(response, found, expected, np.inf)
+            return Searched(response, found, search, expected, np.inf)
         misfit = np.log(np.mean((sample.outcomes - expected) ** 2) + 1e-300) * len(expected) / 2
-        return Searched(response, found, expected, misfit + model.complexity + sum(found.values()))
+        cost = misfit + model.complexity + sum(found.values())
+        return Searched(response, found, search, expected, cost)
 
     def searches_for_number(self, outcomes: np.ndarray, typical_spread: float) -> list[Searched]:
         """With each link that may suit it, the best first."""
@@ -98,9 +101,9 @@ class Groundwork:
             found.append(self.search(Response.bounded(outcomes, low, high)))
         return sorted(found, key=lambda searched: searched.cost)
 
-    def learn(self, found: dict[Product, float]) -> Arrays:
+    def learn(self, searched: Searched) -> Arrays:
         """The products' arrays, and the weights of the patient's columns in each adjustment."""
-        sample = self._sample
+        sample, found = self._sample, searched.search.suspected() | searched.found
         products = learn_products(found, sample.linear.astype(float))
         design = PatientDesign(self._condition, self._layout | products)
         columns = design.for_training(sample.linear)

@@ -106,7 +106,7 @@ class Learner:
             return columns.joined(patient, history[rows], weights[rows])
 
         for searched in self._candidates(groundwork, outcomes):
-            response, layout = searched.response, layout | groundwork.learn(searched.found)
+            response, layout = searched.response, layout | groundwork.learn(searched)
             columns = Columns(self._condition, self._history, layout)
             designs = [design(given == option) for option in self._options]
             fit = self._fit(columns.terms, designs, given, response)

@@ -33,11 +33,8 @@ NOISE_PRIOR_PATIENTS = 20
 # A normal prior can leave a step at most its unshrunk variance. It is asked for this share.
 WIDEST = 0.8
 MOST_DIRECTIONS = 40
-# Each step's scale is weighed as if all the others were known, which understates the doubt
-# between scales. This factor restores the intervals' coverage in simulations.
-DOUBT = 2.0
-# Each found product adds this share to the variance. It was picked for its fit, and where the
-# search finds many, more lie just under what it can see.
+# Each found product adds this share to the variance, times its chance of being real. It was picked
+# for its fit, and where the search finds many, more lie under what it can see.
 PER_FOUND = 0.04
 # Beside trials, the prior variance of all but the intercepts reaches its full size only with this
 # many courses per column. Else the first few would bury the trials under doubt about attributes.
@@ -180,7 +177,7 @@ def fit_regression(
                 posterior = joined.under(departures.covariance)
             told, pulls = step_evidence(posterior, precisions, shifts, used[0], is_faint)
             found = shrinkage.update(told[learned] * fading**2, pulls[learned] * fading)
-            target, within, between = np.array(found) * fading**2
+            target, cautious = np.array(found) * fading**2
             least = (proportions * posterior.means[0])[learned] ** 2
             target = np.maximum(target * looseness, least)
             # Half a step, because correlated columns would otherwise trade places for ever.
@@ -197,7 +194,7 @@ def fit_regression(
         if converged := number + 1 >= FEWEST_PASSES and max(moved) < SETTLED:
             break
     wanted, exact = np.zeros(learned.shape), learned & ~is_faint
-    wanted[learned] = within + DOUBT * between
+    wanted[learned] = cautious
     widened = _widened(posterior, precisions, used, exact, wanted[exact])
     faint = is_faint * variances / (1 + variances * told)
     means = [posterior.mean(option) for option in range(len(designs))]
@@ -209,7 +206,7 @@ def fit_regression(
         widened["conflicts"][covered] = departures.conflicts[:-1]
     return {
         **link.arrays(),
-        "inflation": np.array(1 + PER_FOUND * sum(term.role is Role.FOUND for term in terms)),
+        "inflation": np.array(1 + PER_FOUND * shrinkage.finds),
         **widened,
         "means": means + tree.options_under.T @ (faint * pulls),
         "faint_variances": np.maximum(faint, is_faint * wanted),
@@ -279,4 +276,5 @@ def _steps(
     # Of the large categories one is expected to matter, or their doubt would add up without end.
     if large := {term for term, _, family in groups if family is Family.BY_LEVEL}:
         odds[[family is Family.BY_LEVEL for family in families]] = logit(1 - 1 / len(large))
-    return group_of >= 0, Shrinkage(group_of[group_of >= 0], families, unit, odds)
+    is_level = np.array([term.role is Role.INTERCEPT for term, _, _ in groups], bool)
+    return group_of >= 0, Shrinkage(group_of[group_of >= 0], families, unit, odds, is_level)

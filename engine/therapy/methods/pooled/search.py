@@ -22,6 +22,9 @@ COARSE_CUTS, FINE_CUTS = 15, 40
 FEWEST_ROWS = 10
 # Log odds. A product is kept from here, and the regression weighs it by how likely it is.
 KEPT_FROM = -1.5
+# From these log odds and this size, in standard deviations of the outcome, it is suspected. It then
+# hardly moves an estimate, but widens its patients' intervals.
+SUSPECTED_FROM, SUSPECTED_SIZE = -6.5, 0.3
 # What moving its cuts may add to a product's log odds.
 PROMISE = 3.0
 # The log of how many really different cuts a number has.
@@ -52,12 +55,14 @@ class Search:
         self._kept: list[Product] = []
         self._chances: list[float] = []  # that each kept product is real and no straight line
         self._evaluated: dict[Factor, np.ndarray] = {}
+        self._passed_over: list[Product] = []  # the last round's candidates
 
     def run(self) -> dict[Product, float]:
         """The products that a straight line per option lacks, with the log odds against each."""
         for _ in range(ROUNDS if self._searched else 0):
             self._weigh_columns()
-            if not self._extend():
+            self._passed_over = [v for rough in self._screened() for v in self._variants(rough)]
+            if not self._extend(self._passed_over, KEPT_FROM):
                 break
             self.model.refit(2)
             self._review()
@@ -70,27 +75,39 @@ class Search:
             self._keep(product, self._odds([product])[0])
         return found
 
-    def _extend(self) -> bool:
+    def suspected(self) -> dict[Product, float]:
+        """After `run`: those that the records can neither show nor rule out."""
         before = len(self._kept)
-        candidates = [variant for rough in self._screened() for variant in self._variants(rough)]
+        self._weigh_columns()
+        self._extend([p for p in self._passed_over if not self._is_straight(p)], SUSPECTED_FROM)
+        sizes = self.model.added_sizes[before:]
+        return {
+            product: self._cost(product)
+            for product, size in zip(self._kept[before:], sizes, strict=True)
+            if size > SUSPECTED_SIZE and not self._is_straight(product)
+        }
+
+    def _extend(self, candidates: list[Product], least: float) -> bool:
+        """Keeps those that reach these log odds. True if there were any."""
+        before = len(self._kept)
         if not candidates:
             return False
         odds, tried = self._odds(candidates), set()
         for at in np.argsort(-odds, kind="stable"):
             candidate = candidates[at]
-            if odds[at] < KEPT_FROM - PROMISE or len(self._kept) == MOST_PRODUCTS:
+            if odds[at] < least - PROMISE or len(self._kept) == MOST_PRODUCTS:
                 break
             key = candidate.node, *sorted(factor.column for factor in candidate.factors)
-            if key not in tried and self._odds([candidate])[0] > KEPT_FROM - PROMISE:
-                self._consider(candidate)
+            if key not in tried and self._odds([candidate])[0] > least - PROMISE:
+                self._consider(candidate, least)
             tried.add(key)
         return len(self._kept) > before
 
     def _review(self) -> None:
         for _ in range(len(self._kept)):
-            self._consider(self._take_oldest())
+            self._consider(self._take_oldest(), KEPT_FROM)
 
-    def _consider(self, product: Product) -> None:
+    def _consider(self, product: Product, least: float) -> None:
         for place in range(len(product.factors)):
             product = self._reshaped(product, place)
         # The same for more or fewer options, or with a factor less or turned round.
@@ -101,7 +118,7 @@ class Search:
         product = rivals[self._odds(rivals).argmax()]
         column = self._column(product)
         odds = self.model.confirmed_evidence(column) - self._cost(product)
-        if odds > KEPT_FROM and np.count_nonzero(column) >= FEWEST_ROWS:
+        if odds > least and np.count_nonzero(column) >= FEWEST_ROWS:
             self._keep(product, odds)
 
     def _keep(self, product: Product, odds: float) -> None:

@@ -5,7 +5,8 @@ one depth of the tree) share a state: a typical scale, and whether all of them o
 it. Groups of one family share the prior over states, which is learned. So one strong effect
 modifier can stand out while twenty idle attributes are shrunk away.
 
-Effect modifiers are doubted as a whole: there may be none at all.
+Effect modifiers are doubted as a whole: there may be none at all. Where a prior's scepticism could
+hide something that matters, the variances are those of a more open prior.
 """
 
 from enum import Enum
@@ -22,6 +23,11 @@ PRIOR_GROUPS = 20
 UNMODIFIED = 0.25
 # The chance that an option stands apart, however alike the others are, and its scales if so.
 APART, APART_SCALES = 0.1, np.array([0, 0, 0, 0, 0, 0.3, 0.4, 0.25, 0.05])
+# Each step's scale is weighed as if all the others were known, which understates the doubt
+# between scales. This factor restores the intervals' coverage in simulations.
+DOUBT = 2.0
+# For the intervals, the odds against a found product are raised to this power.
+FOUND_TEMPERING = 0.25
 
 
 class Family(Enum):
@@ -71,7 +77,8 @@ class Shrinkage:
         groups: np.ndarray,
         families: list[Family],
         unit: float,
-        odds_against: np.ndarray | None = None,
+        odds_against: np.ndarray,
+        is_option_level: np.ndarray,
     ) -> None:
         """`groups` gives each step's group, and the others hold a value per group.
 
@@ -83,16 +90,17 @@ class Shrinkage:
         self._is_found = np.array([family is Family.FOUND for family in families], bool)
         self._is_by_level = np.array([family is Family.BY_LEVEL for family in families], bool)
         self._start = self._prior = np.array([_starting_prior(family) for family in Family])
-        present = np.ones(len(families)) if odds_against is None else expit(-odds_against)
+        self._is_option_level = is_option_level
+        self.finds = 0.0  # how many of the found products are expected to be real
         is_modifier = np.array([family in MODIFIERS for family in families])
         # Without modifiers and with them, by group: the chance that the family's prior applies.
-        self._present = np.where(is_modifier, [[0], [1]], present)
+        self._present = np.where(is_modifier, [[0], [1]], expit(-odds_against))
 
     def update(self, precisions: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, ...]:
-        """From the data's word on each step, exp(shift·δ − precision·δ² / 2), to three variances.
+        """From the data's word on each step, exp(shift·δ − precision·δ² / 2), to two variances.
 
         The first is that of the one normal prior that gives the same posterior mean as the
-        mixture. The others are the mixture's posterior variance, within and between scales.
+        mixture. The second is the posterior variance that the intervals should have.
         """
         kept = 1 / (1 + precisions[:, None] * self._grid)
         means = shifts[:, None] * self._grid * kept
@@ -102,14 +110,31 @@ class Shrinkage:
         np.add.at(evidence, self._groups, np.log(by_state))
         states = self._states(softmax(evidence, axis=1) + 1e-200)
 
-        scales = likelihood * ((states[self._groups] / by_state) @ SCALES_GIVEN_STATE)
+        priors = (states[self._groups] / by_state) @ SCALES_GIVEN_STATE
+        scales = likelihood * priors
         within = (scales * kept) @ self._grid
         mean = (scales * means).sum(axis=1, keepdims=True)
-        between = (scales * (means - mean) ** 2).sum(axis=1)
+        misses = (means - mean) ** 2
         # A category's levels share one scale, so if that is underrated, all their intervals miss.
         root_mean_square = np.sqrt((scales * kept**2) @ self._grid**2)
         cautious = np.where(self._is_by_level[self._groups], root_mean_square, within)
-        return within / (scales * kept).sum(axis=1), cautious, between
+        cautious += DOUBT * (scales * misses).sum(axis=1)
+        steps, opened = self._opened(priors)
+        errors = np.average(
+            (kept * self._grid + misses)[steps], weights=likelihood[steps] * opened, axis=1
+        )
+        cautious[steps] = np.maximum(cautious[steps], errors)
+        return within / (scales * kept).sum(axis=1), cautious
+
+    def _opened(self, priors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The steps whose intervals must also hold under a more open prior, and that prior.
+
+        Like options are no evidence about another's level, and a product that the records can
+        neither show nor rule out may be real.
+        """
+        steps = np.flatnonzero((self._is_option_level | self._is_found)[self._groups])
+        is_found = self._is_found[self._groups[steps], None]
+        return steps, np.where(is_found, priors[steps] ** FOUND_TEMPERING, APART_SCALES)
 
     def _states(self, evidence: np.ndarray) -> np.ndarray:
         """Each group's posterior over states, from which the families' priors learn."""
@@ -117,7 +142,8 @@ class Shrinkage:
         if_present = self._present * joint.sum(axis=1)
         either = if_present + (1 - self._present) * evidence[:, 0]
         modified = softmax(np.log([UNMODIFIED, 1 - UNMODIFIED]) + np.log(either).sum(axis=1))
-        present = (modified @ (if_present / either))[:, None]
+        present = np.minimum(modified @ (if_present / either), 1)[:, None]
+        self.finds = float(present[self._is_found].sum())
         states = present * joint / joint.sum(axis=1, keepdims=True)
 
         counts = PRIOR_GROUPS * self._start

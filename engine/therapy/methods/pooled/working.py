@@ -78,6 +78,13 @@ class WorkingModel:
         """Each coefficient in standard errors, the base's first."""
         return np.abs(self._mean) / np.sqrt(np.diag(self._covariance))
 
+    @property
+    def added_sizes(self) -> np.ndarray:
+        """Each added column's effect on the rows that it touches, in the outcome's units."""
+        added = self._columns[self._fixed :]
+        typical = np.sqrt(np.sum(added**2, axis=1) / np.count_nonzero(added, axis=1))
+        return np.abs(self._mean[self._fixed :]) * typical / self._link.unit
+
     def evidence(self, candidates: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
         """The log Bayes factor for adding each candidate, which is zero outside `rows`."""
         weighted = candidates * self.weights[rows]
