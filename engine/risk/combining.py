@@ -8,10 +8,10 @@ from scipy.special import expit, ndtr, ndtri, softmax
 
 Strategy = Literal["pooled", "adapt"]
 Z = ndtri(0.975)
-# Hospitals differ with a standard deviation τ, in log odds. Its prior is exponential with this
-# mean, and is represented by the middles of equally likely slices.
-MEAN_SPREAD, SLICES = 0.4, 40
-SPREADS = -MEAN_SPREAD * np.log1p(-(np.arange(SLICES) + 0.5) / SLICES)
+# Hospitals differ with a standard deviation τ, in log odds. Its prior is half-Cauchy with this
+# median, and is represented by the middles of equally likely slices.
+MEDIAN_SPREAD, SLICES = 0.5, 40
+SPREADS = MEDIAN_SPREAD * np.tan(np.pi / 2 * (np.arange(SLICES) + 0.5) / SLICES)
 
 
 @dataclass(frozen=True)

@@ -175,7 +175,13 @@ def test_the_countries_cards_give_a_rare_outcome_within_a_tenth(trial_data):
 @pytest.mark.parametrize("cards", [2, 3, 4])
 def test_the_interval_holds_another_hospitals_risk(cards):
     assert coverage(cards, 0.25)["coverage"] > 0.95
-    assert 0.9 < coverage(cards, 0.5)["coverage"] < 0.97
+    assert coverage(cards, 1)["coverage"] > 0.9
+
+
+def test_the_interval_narrows_as_more_cards_agree():
+    few, many = (coverage(cards, 0.25) for cards in (2, 30))
+    assert many["width"] < few["width"] / 3
+    assert 0.9 < many["coverage"] < 0.97
 
 
 def test_validation_gives_the_usual_measures_and_recalibration_mends_them():
