@@ -27,7 +27,8 @@ def measure() -> dict[str, pd.DataFrame]:
         "Thresholds, 4,000, 100 more": map(
             problems.threshold_clinic, range(CLINICS, CLINICS + 100)
         ),
-        "Thresholds, 1,000": _simulations(problems.threshold_clinic, 1000, CLINICS),
+        "Thresholds, 1,000": _simulations(problems.threshold_clinic, 1000, 100),
+        "Thresholds, 300": _simulations(problems.threshold_clinic, 300, 100),
         **{
             f"Registry, {size:,}": _simulations(
                 problems.simulated_registry, size, simulated.REGISTRIES

@@ -8,10 +8,11 @@ from tandem.data import thresholds
 from tandem.engine.common.model_cache import ModelCache
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.records.decision_points import at_latest_visits
+from tandem.engine.therapy.methods.pooled import search
 from tandem.engine.therapy.methods.pooled.method import Pooled
 from tandem.engine.therapy.methods.pooled.terms import Reach
 from tandem.engine.therapy.training.data import TrainingData
-from tests.support import registry, trials
+from tests.support import registry, small_option, trials
 from tests.support.helpers import ASTHMA, CONDITION, TODAY, ago, answer, cohort, visits, yes_no
 
 TYPICAL = {"age": 50, "count": 300, "sex": "male", "smoker": "no"}
@@ -230,7 +231,7 @@ def test_the_order_of_rows_does_not_matter(random):
 
 def test_on_confounded_registries_intervals_hold_and_the_ranking_beats_the_averages():
     runs = pd.DataFrame([registry.scores(1500, seed) for seed in range(4)]).mean()
-    assert 0.9 <= runs.filter(like="Coverage").mean() <= 0.98
+    assert 0.9 <= runs.filter(like="Coverage").mean() <= 0.99
     assert runs["Loss, ranking"] <= runs["Loss, averages"] / 6
 
 
@@ -320,7 +321,7 @@ def test_a_threshold_on_one_option_is_sharp():
     rows["gain"] -= 25 * ((rows["option"] == "a") & (rows["count"] > 330))
     found = fitted(rows).estimate("gain", asking(*(TYPICAL | {"count": n} for n in (324, 337))))
     assert found.value == pytest.approx(np.array([[60, 50, 40], [35, 50, 40]]), abs=2)
-    assert (found.high - found.low).max() < 6
+    assert (found.high - found.low).max() < 25 / 3
 
 
 def test_a_risk_of_two_attributes_together_is_found_and_explained():
@@ -481,3 +482,34 @@ def test_in_a_simulated_clinic_with_thresholds_the_intervals_hold():
     truth = new.truth["harm"]
     assert np.mean((found.low < truth) & (truth < found.high)) > 0.9
     assert np.sqrt(np.mean((found.value - truth) ** 2)) < 0.07
+
+
+def test_an_option_with_few_patients_is_not_vouched_for_by_the_others():
+    assert small_option.scores(lead=0.4, patients=8, clinics=8)["Coverage"] > 0.85
+
+
+def test_the_doubt_about_a_small_option_does_not_raise_its_rare_risk(random):
+    rows = cohort(900).assign(
+        option=random.choice(["a", "b"], 900), attack=yes_no(random.random(900) < 0.03)
+    )
+    rows.loc[:7, ["option", "attack"]] = "c", "no"
+    found = answer(rows, TYPICAL)
+    assert found["attack"]["c"] < 1.3 * found["attack"][["a", "b"]].max()
+    assert found["attack_high"]["c"] > 0.16
+
+
+def test_a_threshold_that_is_only_suspected_widens_intervals_and_moves_no_estimate(monkeypatch):
+    def estimates():
+        pooled = fitted(rows, thresholds.CONDITION)
+        return pooled.estimate("harm", at_latest_visits(new.visits, thresholds.CONDITION, TODAY))
+
+    def coverage(found):
+        return np.mean((found.low < new.truth["harm"]) & (new.truth["harm"] < found.high))
+
+    clinic = thresholds.ThresholdClinic(200)
+    rows, new = clinic.sample(800).visits, clinic.sample(300, "New")
+    found = estimates()
+    monkeypatch.setattr(search, "SUSPECTED_FROM", np.inf)
+    unsuspecting = estimates()
+    assert coverage(found) > coverage(unsuspecting) + 0.02
+    assert np.abs(found.value - unsuspecting.value).mean() < 0.003

@@ -51,9 +51,10 @@ def test_message_passing_agrees_with_one_joint_solve(shared):
 
 def test_a_strong_effect_is_kept_while_noise_is_shrunk_away():
     estimates, error = np.array([1.0, *np.random.default_rng(0).normal(0, 0.1, 30)]), 0.1
-    shrinkage = Shrinkage(np.arange(31), [Family.MODIFIER] * 31, unit=1)
+    no_odds, must_hold = np.full(31, -np.inf), np.zeros(31, bool)
+    shrinkage = Shrinkage(np.arange(31), [Family.MODIFIER] * 31, 1, no_odds, must_hold)
     for _ in range(10):
-        variances, *_ = shrinkage.update(np.full(31, error**-2), estimates / error**2)
+        variances, *_ = shrinkage.update(np.full(31, error**-2), estimates / error**2, 0)
     kept = variances / (variances + error**2)
     assert kept[0] > 0.95
     assert np.median(kept[1:]) < 0.15
@@ -132,3 +133,14 @@ def test_a_fit_runs_on_one_thread_and_leaves_the_limit_as_it_was(monkeypatch):
     with threadpool_limits(2):
         answer(cohort(60))
         assert (seen, threads()) == ([{1}, {1}], {2})
+
+
+def test_levels_with_one_yes_or_no_each_do_not_count_as_alike():
+    def variance(levels, course_precision):
+        group = [Family.BY_LEVEL], 2, np.array([-np.inf]), np.array([False])
+        shrinkage = Shrinkage(np.zeros(levels, int), *group)
+        errors = np.resize([0.5, -0.5], levels)
+        return shrinkage.update(np.full(levels, 0.25), errors, course_precision)[1].mean()
+
+    # Two levels tell nothing, so theirs is the prior's.
+    assert variance(2000, 0) < variance(2, 0.25) / 5 < variance(2000, 0.25)

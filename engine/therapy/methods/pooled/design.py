@@ -58,8 +58,15 @@ class PatientDesign:
             ],
             "gaps": [Term(sources[at], Role.BEND, False, "unknown") for at in self._gappy],
             "products": [
-                Term("", Role.FOUND, True, str(place), home=int(node), odds_against=odds)
-                for place, (node, odds) in enumerate(learned["product_priors"])
+                Term(
+                    "",
+                    Role.FOUND if is_found else Role.SUSPECTED,
+                    True,
+                    str(place),
+                    home=int(node),
+                    odds_against=odds,
+                )
+                for place, (node, odds, is_found) in enumerate(learned["product_priors"])
             ],
         }
         self.product_sources = sorted({sources[column] for column in self._products.inputs})
@@ -159,7 +166,7 @@ def learn_design(condition: Condition, training: DecisionPoints) -> Arrays:
     bends = _learn_bends(values, graded, sources == DATE)
     return {
         **bends,
-        **learn_products({}, values[:1]),
+        **learn_products({}, {}, values[:1]),
         "sites": sites,
         "used": used,
         "sources": sources,

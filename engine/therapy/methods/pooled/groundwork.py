@@ -103,11 +103,11 @@ class Groundwork:
 
     def learn(self, searched: Searched) -> Arrays:
         """The products' arrays, and the weights of the patient's columns in each adjustment."""
-        sample, found = self._sample, searched.search.suspected() | searched.found
-        products = learn_products(found, sample.linear.astype(float))
+        sample, found = self._sample, searched.found
+        products = learn_products(found, searched.search.suspected(), sample.linear.astype(float))
         design = PatientDesign(self._condition, self._layout | products)
         columns = design.for_training(sample.linear)
-        used = np.r_[design.places("linear"), design.places("products")]
+        used = np.r_[design.places("linear"), design.places("products")[: len(found)]]
         picks = np.eye(columns.shape[1])[:, used]
         weights, residuals = adjustment.prognosis(columns[:, used], sample.given, sample.outcomes)
         has_history = sample.history.shape[1] > 0

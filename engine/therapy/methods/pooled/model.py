@@ -95,11 +95,15 @@ class PooledModel:
         regression = self._regression
         rows = np.zeros((len(self._sizes), 1, len(self._columns.terms)))
         rows[..., 0] = 1
-        covariances = regression.covariances(rows)
-        covariances[0, :, 0, 0] += self._unknown.diagonal()
-        found = predictive.summary(
-            self._link(band), regression.parameters(rows), covariances, regression.freedom
+        covariances, apart = regression.covariances(rows), regression.variances_if_apart(rows)
+        parameters = predictive.recentred(
+            regression.link,
+            regression.parameters(rows),
+            covariances[..., 0, 0] - apart,
+            self._unknown.diagonal() + apart,
         )
+        covariances[0, :, 0, 0] += self._unknown.diagonal()
+        found = predictive.summary(self._link(band), parameters, covariances, regression.freedom)
         return self._bounded(found.value, found.low, found.high)
 
     def _bounded(self, value: np.ndarray, low: np.ndarray, high: np.ndarray) -> Estimates:
@@ -167,8 +171,9 @@ class PooledModel:
         overshoot, parameters[0] = (parameters[0] - held) / OVERSHOOT_ERRORS, held
         doubt += overshoot[:, :, None] * overshoot[:, None]
         covariances[..., 0, 0] += spread[:, options, options]
+        apart = self._regression.variances_if_apart(rows)
         parameters = predictive.recentred(
-            link, parameters, covariances[..., 0, 0], doubt[:, options, options]
+            link, parameters, covariances[..., 0, 0] - apart, doubt[:, options, options] + apart
         )
         covariances[..., 0, 0] += doubt[:, options, options]
         return rows, parameters, covariances, spread + doubt

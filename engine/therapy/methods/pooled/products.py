@@ -77,16 +77,19 @@ class ProductDesign:
         return result.T
 
 
-def learn_products(products: dict[Product, float], linear: np.ndarray) -> Arrays:
-    """From the products and the log odds against each."""
-    priors = [(product.node, odds) for product, odds in products.items()]
+def learn_products(
+    found: dict[Product, float], suspected: dict[Product, float], linear: np.ndarray
+) -> Arrays:
+    """From the products and the log odds against each. The found ones come first."""
+    products = found | {p: odds for p, odds in suspected.items() if p not in found}
+    priors = [(product.node, odds, product in found) for product, odds in products.items()]
     factors = [factor for product in products for factor in product.factors]
     moments = [np.nanmean(_powers(one, linear[:, one.column]), axis=1) for one in factors]
     learned = {
         "factors": np.array([astuple(factor) for factor in factors], float).reshape(-1, 5),
         "factor_owners": np.repeat(np.arange(len(products)), [len(p.factors) for p in products]),
         "factor_moments": np.array(moments).reshape(-1, 2),
-        "product_priors": np.array(priors).reshape(-1, 2),
+        "product_priors": np.array(priors).reshape(-1, 3),
         "product_limits": np.tile([[-np.inf], [np.inf], [0]], len(products)),
     }
     seen = ProductDesign(learned).columns(linear)

@@ -12,7 +12,7 @@ from tandem.engine.therapy.methods.pooled.likelihood import (
     quadratic,
 )
 from tandem.engine.therapy.methods.pooled.links import stored_link
-from tandem.engine.therapy.methods.pooled.shrinkage import Family, Shrinkage
+from tandem.engine.therapy.methods.pooled.shrinkage import SCALES, Family, Shrinkage
 from tandem.engine.therapy.methods.pooled.terms import FIXED_SCALES, Reach as Reach, Role, Term
 from tandem.engine.therapy.methods.pooled.transfer import (
     GAP_DOUBT,
@@ -33,8 +33,8 @@ NOISE_PRIOR_PATIENTS = 20
 # A normal prior can leave a step at most its unshrunk variance. It is asked for this share.
 WIDEST = 0.8
 MOST_DIRECTIONS = 40
-# Each found product adds this share to the variance, times its chance of being real. It was picked
-# for its fit, and where the search finds many, more lie under what it can see.
+# Each found product adds this share to the variance. It was picked for its fit, and where the
+# search finds many, more lie just under what it can see.
 PER_FOUND = 0.04
 # Beside trials, the prior variance of all but the intercepts reaches its full size only with this
 # many courses per column. Else the first few would bury the trials under doubt about attributes.
@@ -60,7 +60,8 @@ class Regression:
         self._is_faint = faint.any(axis=0)
         self._faint = np.einsum("na,nb,nc->abc", under, under, faint[:, self._is_faint])
         self._from_trials = learned.get("trial_directions", self._directions[:, :0])
-        self._directions = np.hstack([self._directions, self._from_trials])
+        self._apart = learned["apart_directions"]
+        self._directions = np.hstack([self._directions, self._from_trials, self._apart])
 
     def parameters(self, rows: np.ndarray) -> np.ndarray:
         """The means by parameter, question and option, from rows by option and question."""
@@ -81,6 +82,10 @@ class Regression:
             result[:, option, 0, 1:] = result[:, option, 1:, 0] = across
             result[:, option, 1:, 1:] = covariance[width:, width:]
         return self._inflation * result
+
+    def variances_if_apart(self, rows: np.ndarray) -> np.ndarray:
+        """By question and option: the part of a score's variance that is only a precaution."""
+        return self._inflation * np.sum((rows @ self._apart[..., : self._width].mT) ** 2, axis=2).T
 
     def joint_covariance(self, rows: np.ndarray) -> np.ndarray:
         """Per question, between all parameters: the options' scores, and then each shape."""
@@ -132,7 +137,9 @@ def fit_regression(
     link = response.link
     covered = transfer.prior.covered if transfer else np.zeros(len(designs), bool)
     learned, shrinkage = _steps(tree, terms, link.unit, tree.options_under @ covered)
-    variances = np.where(learned, (0.15 * link.unit) ** 2, 0.0)
+    # A suspected product stays at the least scale, where the records' word on it can still be read.
+    is_suspected = learned & [term.role is Role.SUSPECTED for term in terms]
+    variances = learned * (np.where(is_suspected, SCALES[0], 0.15) * link.unit) ** 2
     for column, term in enumerate(terms):
         if term.role in FIXED_SCALES:
             variances[0, column] = (FIXED_SCALES[term.role] * link.unit) ** 2
@@ -166,6 +173,8 @@ def fit_regression(
         for option, part in enumerate(data):
             np.divide(part.precision, noise[option], out=precisions[option])
         shifts = np.array([part.shift for part in data]) / noise[:, None]
+        has_noise = response.prior_misfit is not None
+        of_course = 0 if has_noise else precisions[:, 0, 0].sum() / counts.sum()
         for _ in range(UPDATES_PER_PASS if number < FEWEST_PASSES else 1):
             used = np.where(is_faint, 0, variances)
             posterior: Posterior | JoinedPosterior
@@ -176,10 +185,11 @@ def fit_regression(
                     departures.learn(joined, counts, is_normal)
                 posterior = joined.under(departures.covariance)
             told, pulls = step_evidence(posterior, precisions, shifts, used[0], is_faint)
-            found = shrinkage.update(told[learned] * fading**2, pulls[learned] * fading)
-            target, cautious = np.array(found) * fading**2
+            found = shrinkage.update(told[learned] * fading**2, pulls[learned] * fading, of_course)
+            target, cautious, if_apart = np.array(found) * fading**2
             least = (proportions * posterior.means[0])[learned] ** 2
             target = np.maximum(target * looseness, least)
+            target[is_suspected[learned]] = variances[is_suspected]
             # Half a step, because correlated columns would otherwise trade places for ever.
             if number < LEARNING_PASSES:
                 variances[learned] = np.sqrt(variances[learned] * target)
@@ -193,9 +203,9 @@ def fit_regression(
             noise, freedom = _noise(data, spare_rows, response.prior_misfit, response.prior_rows)
         if converged := number + 1 >= FEWEST_PASSES and max(moved) < SETTLED:
             break
-    wanted, exact = np.zeros(learned.shape), learned & ~is_faint
-    wanted[learned] = cautious
-    widened = _widened(posterior, precisions, used, exact, wanted[exact])
+    (wanted, apart), exact = np.zeros((2, *learned.shape)), learned & ~is_faint
+    wanted[learned], apart[learned] = cautious, if_apart
+    widened = _widened(posterior, precisions, used, exact, wanted[exact], apart)
     faint = is_faint * variances / (1 + variances * told)
     means = [posterior.mean(option) for option in range(len(designs))]
     if transfer:
@@ -206,7 +216,7 @@ def fit_regression(
         widened["conflicts"][covered] = departures.conflicts[:-1]
     return {
         **link.arrays(),
-        "inflation": np.array(1 + PER_FOUND * shrinkage.finds),
+        "inflation": np.array(1 + PER_FOUND * sum(term.role is Role.FOUND for term in terms)),
         **widened,
         "means": means + tree.options_under.T @ (faint * pulls),
         "faint_variances": np.maximum(faint, is_faint * wanted),
@@ -223,11 +233,13 @@ def _widened(
     variances: np.ndarray,
     learned: np.ndarray,
     wanted: np.ndarray,
+    apart: np.ndarray,
 ) -> Arrays:
     """The prior variances that leave each learned step the posterior variance that is `wanted`.
 
     A step that may be either large or absent can want more than any prior leaves it. The rest
-    is given as directions in which all options' coefficients may move with that step.
+    is given as directions in which all options' coefficients may move with that step. So is the
+    variance that is added in case a step stands `apart`.
     """
     tree, told = posterior.tree, posterior.step_precisions[learned]
     reached = wanted / np.maximum(wanted * told / WIDEST, 1)
@@ -238,11 +250,18 @@ def _widened(
     rest = np.maximum(wanted - 1 / (1 / variances[learned] + told), 0)
     most = np.argsort(-rest * told, kind="stable")[:MOST_DIRECTIONS]
     most = most[(rest * told)[most] > 0.01]
-    nodes, columns = np.argwhere(learned)[most].T
-    nudges = tree.options_under[nodes].T[:, :, None] * np.eye(learned.shape[1])[columns]
-    moves = nudges - wide.covariance_with(nudges @ precisions)
-    sizes = np.sqrt(rest[most]) / wide.prior_shares[nodes, columns]
-    return {"variances": variances, "directions": moves * sizes[:, None]}
+
+    def directions(steps: np.ndarray, added: np.ndarray) -> np.ndarray:
+        nodes, columns = steps.T
+        nudges = tree.options_under[nodes].T[:, :, None] * np.eye(learned.shape[1])[columns]
+        moves = nudges - wide.covariance_with(nudges @ precisions)
+        return moves * (np.sqrt(added) / wide.prior_shares[nodes, columns])[:, None]
+
+    return {
+        "variances": variances,
+        "directions": directions(np.argwhere(learned)[most], rest[most]),
+        "apart_directions": directions(np.argwhere(apart), apart[apart > 0]),
+    }
 
 
 def _noise(
@@ -276,5 +295,8 @@ def _steps(
     # Of the large categories one is expected to matter, or their doubt would add up without end.
     if large := {term for term, _, family in groups if family is Family.BY_LEVEL}:
         odds[[family is Family.BY_LEVEL for family in families]] = logit(1 - 1 / len(large))
-    is_level = np.array([term.role is Role.INTERCEPT for term, _, _ in groups], bool)
-    return group_of >= 0, Shrinkage(group_of[group_of >= 0], families, unit, odds, is_level)
+    # Like options do not vouch for another, and a suspected product may be real.
+    must_hold = np.array(
+        [term.role in (Role.INTERCEPT, Role.SUSPECTED) for term, _, _ in groups], bool
+    )
+    return group_of >= 0, Shrinkage(group_of[group_of >= 0], families, unit, odds, must_hold)

@@ -23,7 +23,7 @@ FEWEST_ROWS = 10
 # Log odds. A product is kept from here, and the regression weighs it by how likely it is.
 KEPT_FROM = -1.5
 # From these log odds and this size, in standard deviations of the outcome, it is suspected. It then
-# hardly moves an estimate, but widens its patients' intervals.
+# widens its patients' intervals.
 SUSPECTED_FROM, SUSPECTED_SIZE = -6.5, 0.3
 # What moving its cuts may add to a product's log odds.
 PROMISE = 3.0
@@ -78,7 +78,6 @@ class Search:
     def suspected(self) -> dict[Product, float]:
         """After `run`: those that the records can neither show nor rule out."""
         before = len(self._kept)
-        self._weigh_columns()
         self._extend([p for p in self._passed_over if not self._is_straight(p)], SUSPECTED_FROM)
         sizes = self.model.added_sizes[before:]
         return {

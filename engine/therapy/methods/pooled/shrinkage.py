@@ -5,8 +5,7 @@ one depth of the tree) share a state: a typical scale, and whether all of them o
 it. Groups of one family share the prior over states, which is learned. So one strong effect
 modifier can stand out while twenty idle attributes are shrunk away.
 
-Effect modifiers are doubted as a whole: there may be none at all. Where a prior's scepticism could
-hide something that matters, the variances are those of a more open prior.
+Effect modifiers are doubted as a whole: there may be none at all.
 """
 
 from enum import Enum
@@ -26,8 +25,6 @@ APART, APART_SCALES = 0.1, np.array([0, 0, 0, 0, 0, 0.3, 0.4, 0.25, 0.05])
 # Each step's scale is weighed as if all the others were known, which understates the doubt
 # between scales. This factor restores the intervals' coverage in simulations.
 DOUBT = 2.0
-# For the intervals, the odds against a found product are raised to this power.
-FOUND_TEMPERING = 0.25
 
 
 class Family(Enum):
@@ -78,11 +75,12 @@ class Shrinkage:
         families: list[Family],
         unit: float,
         odds_against: np.ndarray,
-        is_option_level: np.ndarray,
+        must_hold: np.ndarray,
     ) -> None:
         """`groups` gives each step's group, and the others hold a value per group.
 
         `odds_against` are the log odds that the group has no effect, beyond its family's prior.
+        `must_hold` marks those whose intervals must hold even if the prior is wrong about them.
         """
         self._groups = groups
         self._grid = (unit * SCALES) ** 2
@@ -90,51 +88,47 @@ class Shrinkage:
         self._is_found = np.array([family is Family.FOUND for family in families], bool)
         self._is_by_level = np.array([family is Family.BY_LEVEL for family in families], bool)
         self._start = self._prior = np.array([_starting_prior(family) for family in Family])
-        self._is_option_level = is_option_level
-        self.finds = 0.0  # how many of the found products are expected to be real
+        self._must_hold = must_hold
         is_modifier = np.array([family in MODIFIERS for family in families])
         # Without modifiers and with them, by group: the chance that the family's prior applies.
         self._present = np.where(is_modifier, [[0], [1]], expit(-odds_against))
 
-    def update(self, precisions: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, ...]:
-        """From the data's word on each step, exp(shift·δ − precision·δ² / 2), to two variances.
+    def update(
+        self, precisions: np.ndarray, shifts: np.ndarray, course_precision: float
+    ) -> tuple[np.ndarray, ...]:
+        """From the data's word on each step, exp(shift·δ − precision·δ² / 2), to three variances.
 
         The first is that of the one normal prior that gives the same posterior mean as the
-        mixture. The second is the posterior variance that the intervals should have.
+        mixture. The second is the posterior variance. The third is what that lacks if a step
+        whose intervals must hold stands apart.
+
+        `course_precision` is one course's, or 0 if the outcome has a noise variance of its own.
         """
         kept = 1 / (1 + precisions[:, None] * self._grid)
         means = shifts[:, None] * self._grid * kept
-        likelihood = softmax(0.5 * (np.log(kept) + shifts[:, None] * means), axis=1) + 1e-100
+        logs = 0.5 * (np.log(kept) + shifts[:, None] * means)
+        # One yes or no says nothing of how levels differ, though a normal likelihood takes it to.
+        by_level = self._is_by_level[self._groups]
+        lone = course_precision * precisions[by_level, None]
+        logs[by_level] += lone * (kept[by_level] * self._grid) ** 2 / 4
+        likelihood = softmax(logs, axis=1) + 1e-100
         by_state = likelihood @ SCALES_GIVEN_STATE.T
         evidence = np.zeros((len(self._family), by_state.shape[1]))
         np.add.at(evidence, self._groups, np.log(by_state))
         states = self._states(softmax(evidence, axis=1) + 1e-200)
 
-        priors = (states[self._groups] / by_state) @ SCALES_GIVEN_STATE
-        scales = likelihood * priors
+        scales = likelihood * ((states[self._groups] / by_state) @ SCALES_GIVEN_STATE)
         within = (scales * kept) @ self._grid
         mean = (scales * means).sum(axis=1, keepdims=True)
         misses = (means - mean) ** 2
         # A category's levels share one scale, so if that is underrated, all their intervals miss.
         root_mean_square = np.sqrt((scales * kept**2) @ self._grid**2)
-        cautious = np.where(self._is_by_level[self._groups], root_mean_square, within)
+        cautious = np.where(by_level, root_mean_square, within)
         cautious += DOUBT * (scales * misses).sum(axis=1)
-        steps, opened = self._opened(priors)
-        errors = np.average(
-            (kept * self._grid + misses)[steps], weights=likelihood[steps] * opened, axis=1
-        )
-        cautious[steps] = np.maximum(cautious[steps], errors)
-        return within / (scales * kept).sum(axis=1), cautious
-
-    def _opened(self, priors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The steps whose intervals must also hold under a more open prior, and that prior.
-
-        Like options are no evidence about another's level, and a product that the records can
-        neither show nor rule out may be real.
-        """
-        steps = np.flatnonzero((self._is_option_level | self._is_found)[self._groups])
-        is_found = self._is_found[self._groups[steps], None]
-        return steps, np.where(is_found, priors[steps] ** FOUND_TEMPERING, APART_SCALES)
+        held, errors = self._must_hold[self._groups], cautious.copy()
+        if_apart = likelihood[held] * APART_SCALES
+        errors[held] = np.average((kept * self._grid + misses)[held], weights=if_apart, axis=1)
+        return within / (scales * kept).sum(axis=1), cautious, np.maximum(errors - cautious, 0)
 
     def _states(self, evidence: np.ndarray) -> np.ndarray:
         """Each group's posterior over states, from which the families' priors learn."""
@@ -142,8 +136,7 @@ class Shrinkage:
         if_present = self._present * joint.sum(axis=1)
         either = if_present + (1 - self._present) * evidence[:, 0]
         modified = softmax(np.log([UNMODIFIED, 1 - UNMODIFIED]) + np.log(either).sum(axis=1))
-        present = np.minimum(modified @ (if_present / either), 1)[:, None]
-        self.finds = float(present[self._is_found].sum())
+        present = (modified @ (if_present / either))[:, None]
         states = present * joint / joint.sum(axis=1, keepdims=True)
 
         counts = PRIOR_GROUPS * self._start

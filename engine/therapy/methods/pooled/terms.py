@@ -13,6 +13,7 @@ class Role(Enum):
     EFFECT = auto()
     BEND = auto()
     FOUND = auto()  # by the search
+    SUSPECTED = auto()  # by the search; it widens intervals and moves no estimate
     ADJUSTMENT = auto()  # hardly shrunk
     UNUSED = auto()
 
@@ -54,6 +55,8 @@ class Term:
 
     def family(self, node: int, depth: int) -> Family | None:
         role = self.role
+        if role is Role.SUSPECTED:
+            return Family.FOUND if node == self.home else None
         if role is Role.FOUND:
             if node == self.home:
                 return Family.FOUND
