@@ -22,6 +22,8 @@ PRIOR_GROUPS = 20
 UNMODIFIED = 0.25
 # The chance that an option stands apart, however alike the others are, and its scales if so.
 APART, APART_SCALES = 0.1, np.array([0, 0, 0, 0, 0, 0.3, 0.4, 0.25, 0.05])
+# Intervals that must hold allow for the larger of those, which hardly pull a step toward zero.
+FAR_APART_SCALES = APART_SCALES * (SCALES > 0.5)
 # Each step's scale is weighed as if all the others were known, which understates the doubt
 # between scales. This factor restores the intervals' coverage in simulations.
 DOUBT = 2.0
@@ -126,7 +128,7 @@ class Shrinkage:
         cautious = np.where(by_level, root_mean_square, within)
         cautious += DOUBT * (scales * misses).sum(axis=1)
         held, errors = self._must_hold[self._groups], cautious.copy()
-        if_apart = likelihood[held] * APART_SCALES
+        if_apart = likelihood[held] * FAR_APART_SCALES
         errors[held] = np.average((kept * self._grid + misses)[held], weights=if_apart, axis=1)
         return within / (scales * kept).sum(axis=1), cautious, np.maximum(errors - cautious, 0)
 
