@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from tandem.engine.common import TandemError
-from tandem.pages import access, delivery, loading, markup, refresh, server, unsaved
+from tandem.pages import access, delivery, loading, markup, receipts, refresh, server, unsaved
 
 # By address: the title, and the module under tandem.pages.
 PAGES = {
@@ -42,6 +42,7 @@ def main() -> None:
     except TandemError as error:
         markup.error(error)
     unsaved.mark_address()
+    receipts.draw("page")
 
 
 def _render(module: str) -> None:
@@ -51,5 +52,5 @@ def _render(module: str) -> None:
 server.keep_values_out_of_logs()
 server.keep_uploads_in_memory()
 delivery.keep_ends_of_runs()
-delivery.keep_input_out_of_polls()
+delivery.keep_polls_on_their_page()
 app = st.App(main, lifespan=loading.ahead, middleware=server.MIDDLEWARE)

@@ -6,7 +6,7 @@ from datetime import date, datetime
 import streamlit as st
 
 from tandem.engine.store import now
-from tandem.pages import access
+from tandem.pages import access, receipts
 
 POLL_SECONDS = 2
 
@@ -51,4 +51,6 @@ def if_stale() -> None:
 
 @st.fragment(run_every=POLL_SECONDS)
 def _poll() -> None:
+    if receipts.is_fragment_run():
+        receipts.read()  # so that a patient's old values are not kept
     if_stale()

@@ -8,7 +8,7 @@ from tandem.engine.common import TandemError
 from tandem.engine.conditions import YES, Value
 from tandem.engine.records import RecordCache, Records, value_problems
 from tandem.engine.therapy import Words
-from tandem.pages import markup
+from tandem.pages import markup, receipts
 from tandem.pages.consultation.session import ConsultationSession, Step
 from tandem.pages.markup import plain
 from tandem.pages.patient_form import value_input
@@ -32,6 +32,7 @@ def offer(
         st.dialog(_("Safety questions"), width="large")(_ask)(cache, session, keys, others, words)
 
 
+@receipts.at_end
 def _ask(
     cache: RecordCache[Records],
     session: ConsultationSession,

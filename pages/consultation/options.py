@@ -18,8 +18,8 @@ from tandem.engine.therapy import (
     cautions,
     times_to_choose,
 )
-from tandem.pages import markup, refresh, self_check
-from tandem.pages.binding import bound
+from tandem.pages import markup, receipts, refresh, self_check
+from tandem.pages.binding import bound, bound_in_popover
 from tandem.pages.consultation import checklist, dialogs, priorities
 from tandem.pages.consultation.session import ConsultationSession
 from tandem.pages.markup import plain
@@ -51,6 +51,7 @@ def render(
 
 
 @st.fragment
+@receipts.at_end
 def _panel(
     cache: RecordCache[Records],
     records: Records,
@@ -153,7 +154,7 @@ def _tools(
                 "Compare with",
                 list(labels),
                 format_func=labels.__getitem__,
-                **bound(
+                **bound_in_popover(
                     session.key("versus"),
                     comparison.versus,
                     partial(setattr, session, "versus"),

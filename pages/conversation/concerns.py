@@ -12,14 +12,15 @@ from tandem.engine.therapy import (
     entry,
     verdict_lines,
 )
-from tandem.pages import markup, refresh
-from tandem.pages.binding import bound
+from tandem.pages import markup, receipts, refresh
+from tandem.pages.binding import bound, bound_in_popover
 from tandem.pages.consultation import checklist
 from tandem.pages.consultation.session import ConsultationSession
 from tandem.pages.markup import plain
 
 
 @st.fragment
+@receipts.at_end
 def render(
     cache: RecordCache[Records], session: ConsultationSession, patient_options: PatientOptions
 ) -> None:
@@ -95,7 +96,7 @@ def _choose_options(session: ConsultationSession, comparison: Comparison, keys: 
             format_func=words.option,
             max_selections=MOST_IN_VIEW,
             select_all=False,
-            **bound(
+            **bound_in_popover(
                 session.key(f"in view:{session.language}"),
                 keys,
                 lambda new: setattr(session, "in_view", new),

@@ -17,7 +17,7 @@ from tandem.engine.therapy import (
     verdict_lines,
     weight_steps,
 )
-from tandem.pages import markup, refresh
+from tandem.pages import markup, receipts, refresh
 from tandem.pages.consultation import checklist, priorities
 from tandem.pages.consultation.session import ConsultationSession
 from tandem.pages.markup import plain
@@ -26,6 +26,7 @@ SHORTLIST = "shortlist"
 
 
 @st.fragment
+@receipts.at_end
 def render(
     cache: RecordCache[Records], session: ConsultationSession, patient_options: PatientOptions
 ) -> None:

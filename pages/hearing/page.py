@@ -11,7 +11,7 @@ from tandem.engine.hearing import HearingRecords, queue, unranked_queue
 from tandem.engine.store import HEARING
 from tandem.engine.text import wording
 from tandem.pages import finder, markup, patient_form, refresh
-from tandem.pages.binding import bound
+from tandem.pages.binding import bound, bound_in_popover
 from tandem.pages.hearing import evaluation, review, tests_form
 from tandem.pages.hearing.workspace import DEMO, EVALUATION, QUEUE, REVIEW, TESTS, HearingWorkspace
 from tandem.pages.markup import plain
@@ -93,7 +93,7 @@ def _settings(workspace: HearingWorkspace) -> None:
                 list(labels),
                 format_func=labels.__getitem__,
                 disabled=name == "weights" and workspace.settings.method != "paper",
-                **bound(
+                **bound_in_popover(
                     f"hearing:{name}",
                     getattr(workspace.settings, name),
                     partial(choose, name),

@@ -11,7 +11,6 @@ from streamlit.runtime import Runtime
 from streamlit.runtime.app_session import AppSession
 from streamlit.runtime.script_data import ScriptData
 from streamlit.runtime.scriptrunner.script_cache import ScriptCache
-from streamlit.runtime.scriptrunner_utils.script_requests import ScriptRequests
 from streamlit.testing.v1.util import patch_config_options
 
 from tandem.pages import delivery
@@ -62,7 +61,6 @@ def in_a_tab(tmp_path, monkeypatch, is_mended):
     monkeypatch.setattr(Runtime, "_instance", MagicMock())
     monkeypatch.setattr(AppSession, delivery.HANDLER, delivery._handle)
     monkeypatch.setattr(AppSession, "request_rerun", delivery._receive)
-    monkeypatch.setattr(ScriptRequests, "request_rerun", delivery._queue)
 
     async def run(steps):
         tab = Tab(script)
@@ -74,7 +72,7 @@ def in_a_tab(tmp_path, monkeypatch, is_mended):
     with patch_config_options({"runner.fastReruns": False, "server.fileWatcherType": "none"}):
         if is_mended:
             delivery.keep_ends_of_runs()
-            delivery.keep_input_out_of_polls()
+            delivery.keep_polls_on_their_page()
         with ThreadPoolExecutor() as other:  # Playwright may have an event loop in this thread
             yield lambda steps: other.submit(asyncio.run, run(steps)).result()
 
@@ -85,24 +83,6 @@ def test_a_poll_at_the_end_of_a_run_does_not_drop_its_output(in_a_tab, is_mended
         return [field.label for field in await tab.fields()], tab.record["polls"]
 
     assert in_a_tab(steps) == (["Age"] if is_mended else [], 2)
-
-
-def test_a_late_poll_does_not_write_back_the_value_that_the_browser_had(in_a_tab, is_mended):
-    async def steps(tab):
-        (field,) = await tab.fields()
-
-        def showing(age):
-            return {"widgets": [{"id": field.id, "string_value": age}]}
-
-        tab.record["age"] = "45"  # a colleague's correction
-        tab.send(None)
-        await tab.fields()
-        tab.poll(widget_states=showing("54"))
-        polled = tab.record["age"]
-        tab.send(ClientState(widget_states=showing("46")))
-        return polled, tab.record["age"]
-
-    assert in_a_tab(steps) == ("45" if is_mended else "54", "46")
 
 
 def test_a_late_poll_does_not_lead_back_to_the_page_before(in_a_tab, is_mended):

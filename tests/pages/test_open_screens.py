@@ -17,7 +17,7 @@ from tandem.engine.text import wording
 from tandem.engine.therapy.consultation.decisions import decisions_of
 from tests.support.browser import TANDEM, free_port, serving
 from tests.support.helpers import TODAY, ago, clinic_with, cohort, hearing_file, stored_visits
-from tests.support.screen import Screen
+from tests.support.screen import LAG, Screen
 
 # Lets a test cut the page's connection, as a closed lid does.
 SLEEP = """
@@ -71,6 +71,28 @@ def test_an_open_ranking_follows_the_record_and_drops_an_erased_patient(terminal
     subprocess.run([*TANDEM, "erase", "Eve", "--yes"], check=True)
     screen.sees("Who is the patient?")
     expect(screen.page.get_by_text("Eve", exact=True)).to_have_count(0)
+
+
+def test_a_click_on_a_slow_link_undoes_nothing_that_is_not_yet_shown(asthma, terminal, app):
+    screen = app(script=LAG)
+    screen.find("P00007")
+    screen.tap("Record")
+    with screen.lagging():
+        visit = Visit.of(asthma.records(TODAY), "P00007", TODAY)
+        visit.values["age"] = 91.0
+        visit.save(asthma.store)
+        screen.page.wait_for_function("held.some(data => text(data).includes('Age is now 91'))")
+        screen.tap("Confirm and see options")
+    screen.sees("Fit with your priorities")
+    assert todays(terminal, "age") == [91]
+
+    concern = screen.page.locator(".st-key-priorities [data-testid=stButtonGroup] button").first
+    with screen.lagging():
+        concern.click()
+        screen.settle()
+        screen.tap("Record")
+    screen.tap("Confirm and see options")
+    expect(concern).to_be_checked()
 
 
 def test_the_other_tools_follow_the_record_too(terminal, app):

@@ -1,6 +1,7 @@
 """What a person does at the screen, for the browser tests."""
 
 import re
+from contextlib import contextmanager
 
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -8,6 +9,22 @@ from playwright.sync_api import expect
 from tests.support.reading import pdf_text
 
 expect.set_options(timeout=30_000)
+# Lets a test hold back what the server sends, as a slow link does.
+LAG = """
+window.text = data => new TextDecoder().decode(data);
+WebSocket = class extends WebSocket {
+  constructor(...details) {
+    super(...details);
+    this.addEventListener("message", event => {
+      if (window.held?.push(event.data)) event.stopImmediatePropagation();
+    });
+    window.release = (held = window.held) => {
+      window.held = null;
+      held.forEach(data => this.dispatchEvent(new MessageEvent("message", {data})));
+    };
+  }
+};
+"""
 
 
 class Screen:
@@ -26,6 +43,14 @@ class Screen:
         for _ in range(2):  # a run may start another
             self.page.wait_for_timeout(250)
             self.page.wait_for_selector("[data-test-script-state=notRunning]")
+
+    @contextmanager
+    def lagging(self):
+        """Nothing from the server is shown until the end. The screen needs the script LAG."""
+        self.page.evaluate("window.held = []")
+        yield
+        self.page.evaluate("release()")
+        self.settle()
 
     def button(self, name, within=None):
         label = self.page.get_by_text(name, exact=isinstance(name, str))
