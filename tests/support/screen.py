@@ -16,11 +16,14 @@ WebSocket = class extends WebSocket {
   constructor(...details) {
     super(...details);
     this.addEventListener("message", event => {
-      if (window.held?.push(event.data)) event.stopImmediatePropagation();
+      if (event.isTrusted && window.held?.push(event.data)) event.stopImmediatePropagation();
     });
-    window.release = (held = window.held) => {
+    window.release = async () => {
+      while (held.length) {
+        this.dispatchEvent(new MessageEvent("message", {data: held.shift()}));
+        await new Promise(done => setTimeout(done, 15));
+      }
       window.held = null;
-      held.forEach(data => this.dispatchEvent(new MessageEvent("message", {data})));
     };
   }
 };
