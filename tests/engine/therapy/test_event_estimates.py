@@ -10,6 +10,7 @@ from tandem.engine.common.errors import InputError
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.therapy.consultation.patient_options import PatientOptions
 from tandem.engine.therapy.explanation.neighbourhood import Neighbourhood
+from tandem.engine.therapy.methods.pooled import event_model
 from tandem.engine.therapy.ranking.recommender import Recommender
 from tests.support import survival
 from tests.support.helpers import TODAY, visits
@@ -39,6 +40,15 @@ def test_the_chance_at_any_time_is_near_the_truth(store, at, years):
     assert set(table["verdict"]) == {"clear"}
 
 
+@pytest.mark.parametrize("at", ["1 month", None])
+def test_added_doubt_moves_no_chance_of_an_event(store, tmp_path, monkeypatch, at):
+    before = store.recommend("relapse", PATIENT, at=at)
+    monkeypatch.setattr(event_model, "OWN_DOUBT", 1.0)
+    after = store_with(tmp_path, RELAPSE, relapses(1500)).recommend("relapse", PATIENT, at=at)
+    assert (after["relapse_high"] > 1.5 * before["relapse_high"]).all()
+    assert list(after["relapse"]) == pytest.approx(list(before["relapse"]), rel=0.02)
+
+
 def test_no_figure_lies_beyond_the_follow_up(store):
     table = store.recommend("relapse", PATIENT, at="5 years")
     assert table[["relapse", "rank", "relapse_diff"]].isna().all(axis=None)
@@ -64,6 +74,18 @@ def test_a_risk_card_is_fitted_at_the_period(tmp_path):
     store = store_with(tmp_path, RELAPSE, relapses(1500))
     store.risk_fit("relapse", "relapse", card := tmp_path / "card.json")
     assert store.risk_predict(PATIENT, [card])["risk"].item() == pytest.approx(0.375, abs=0.03)
+
+
+def test_a_curve_under_much_doubt_passes_through_each_times_figure(monkeypatch):
+    monkeypatch.setattr(event_model, "OWN_DOUBT", 0.7)
+    condition = parse_condition(RELAPSE)
+    recommender = Recommender(condition, visits(relapses(1500), condition), TODAY)
+    question = PatientOptions(recommender, visits(PATIENT, condition)).question
+    doubted = recommender.pooled.over_time("relapse", question, np.array([90.0, 730.0]))
+    monkeypatch.setattr(event_model, "OWN_DOUBT", 0.0)
+    recommender = Recommender(condition, visits(relapses(1500), condition), TODAY)
+    plain = recommender.pooled.over_time("relapse", question, np.array([90.0, 730.0]))
+    assert doubted.mean(axis=0) == pytest.approx(plain.mean(axis=0), rel=0.02)
 
 
 def test_curves_end_at_the_figure_and_give_the_time_gained():

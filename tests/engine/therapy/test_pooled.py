@@ -404,6 +404,19 @@ def test_unknown_outcomes_widen_their_options_interval_and_move_no_estimate():
         assert after.value == pytest.approx(before.value, rel=0.002)
 
 
+def test_unknown_outcomes_move_no_estimate_where_effects_multiply(random):
+    rows = cohort(1200).assign(date=ago(900))
+    odds = (rows["age"] - 50) / 30 + (rows["count"] - 300) / 120
+    rows["gain"] = 10 * np.exp(odds) + random.normal(0, 3, 1200)
+    lost = rows.index[rows["option"] == "a"][50:]
+    known = fitted(rows.drop(lost))
+    rows.loc[lost, "gain"] = None
+    patients = asking(TYPICAL, TYPICAL | {"age": 75, "count": 380})
+    before, after = (pooled.estimate("gain", patients) for pooled in (known, fitted(rows)))
+    assert (after.high - after.low > 2 * (before.high - before.low))[:, 0].all()
+    assert after.value == pytest.approx(before.value, rel=0.002)
+
+
 def test_an_ordinals_shares_add_up_and_give_its_position(random):
     pooled, bands = fitted(graded_cohort(random), GRADED), GRADED.aspects["grade"].bands
     questions = asking(TYPICAL, {"age": 78}, {}, condition=GRADED)

@@ -7,7 +7,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from tandem.engine.measures.gaps import GapFiller, gap_precision
 from tandem.engine.therapy.methods.pooled import learning
 from tandem.engine.therapy.methods.pooled.likelihood import Response
-from tandem.engine.therapy.methods.pooled.predictive import reaching, standard_normals
+from tandem.engine.therapy.methods.pooled.links import HazardLink, Link
+from tandem.engine.therapy.methods.pooled.predictive import reaching, recentred, standard_normals
 from tandem.engine.therapy.methods.pooled.shrinkage import Family, Shrinkage
 from tandem.engine.therapy.methods.pooled.tree import Posterior, Tree
 from tandem.engine.therapy.methods.pooled.working import WorkingModel
@@ -54,10 +55,21 @@ def test_a_strong_effect_is_kept_while_noise_is_shrunk_away():
     no_odds, must_hold = np.full(31, -np.inf), np.zeros(31, bool)
     shrinkage = Shrinkage(np.arange(31), [Family.MODIFIER] * 31, 1, no_odds, must_hold)
     for _ in range(10):
-        variances, *_ = shrinkage.update(np.full(31, error**-2), estimates / error**2, 0)
+        variances = shrinkage.update(np.full(31, error**-2), estimates / error**2, 0)
     kept = variances / (variances + error**2)
     assert kept[0] > 0.95
     assert np.median(kept[1:]) < 0.15
+
+
+@pytest.mark.parametrize("doubt", [0.1, 1, 9])
+@pytest.mark.parametrize("is_hazard", [False, True])
+def test_recentring_keeps_rare_and_common_shares(is_hazard, doubt):
+    none, scores, variance = np.zeros(0), np.linspace(-6, 3, 19)[None], np.full(19, 0.05)
+    hazard = HazardLink(False, 0, 1, 0, np.zeros(1), np.ones(1), none, none, 100)
+    link = hazard if is_hazard else Link(True, 0, 1)
+    moved = recentred(link, scores, variance, np.full(19, doubt))
+    shares = link.expected(scores, variance)
+    assert link.expected(moved, variance + doubt) == pytest.approx(shares, rel=0.01)
 
 
 def test_a_row_is_filled_alike_with_few_gaps_and_with_many():

@@ -13,7 +13,7 @@ from tandem.engine.records.decision_points import DecisionPoints
 from tandem.engine.therapy.methods.pooled.design import PatientDesign
 from tandem.engine.therapy.methods.pooled.event_learning import compressed, drifting
 from tandem.engine.therapy.methods.pooled.links import HazardLink, Link
-from tandem.engine.therapy.methods.pooled.model import PooledModel
+from tandem.engine.therapy.methods.pooled.model import Asked, PooledModel
 
 # Doubt in the log hazard that the fit cannot see, as drifts are taken as known and censoring hides
 # thresholds from the search: shared by all options, and each one's own. Set in simulations.
@@ -35,12 +35,17 @@ class EventModel(PooledModel):
     ) -> np.ndarray:
         """One patient's plausible chances, by draw, day and option."""
         drawn, link = self._drawn_parameters(question, normals), cast(HazardLink, self._link(None))
-        return np.hstack([replace(link, day=day).outcome(drawn) for day in days])
+        prediction, chances = self._posterior(question).prediction, []
+        for day in days:
+            by_then = replace(prediction, link=replace(link, day=day))
+            shift = (by_then.parameters - prediction.parameters).astype(drawn.dtype)
+            chances.append(by_then.link.outcome(drawn + shift[:, None]))
+        return np.hstack(chances)
 
     def drivers(self, question: DecisionPoints, option: int) -> pd.Series:
         return super().drivers(self._prepared(question), option)
 
-    def _new_posterior(self, questions: DecisionPoints) -> tuple[np.ndarray, ...]:
+    def _new_posterior(self, questions: DecisionPoints) -> Asked:
         return super()._new_posterior(self._prepared(questions))
 
     def _prepared(self, questions: DecisionPoints) -> DecisionPoints:

@@ -49,7 +49,7 @@ class SampledCourses:
 class Searched:
     response: Response
     found: dict[Product, float]
-    search: Search
+    search: Search | None  # none for a curved link that no option needs
     expected: np.ndarray  # each row's outcome under the working model
     cost: float  # the misfit and the odds against the products, to compare links by
 
@@ -82,8 +82,8 @@ class Groundwork:
             replace(response, values=values), sample.given, self._base, self._design_effect
         )
         is_idle = isinstance(link, CurvedLink) and not model.is_curved
-        search = Search(model, self._searched, self._scopes)
-        found = {} if is_idle else search.run()
+        search = None if is_idle else Search(model, self._searched, self._scopes)
+        found = search.run() if search else {}
         expected = link.origin + link.width * model.expected
         if isinstance(link, CurvedLink) and not model.is_curved:
             return Searched(response, found, search, expected, np.inf)
@@ -104,7 +104,8 @@ class Groundwork:
     def learn(self, searched: Searched) -> Arrays:
         """The products' arrays, and the weights of the patient's columns in each adjustment."""
         sample, found = self._sample, searched.found
-        products = learn_products(found, searched.search.suspected(), sample.linear.astype(float))
+        suspected = searched.search.suspected() if searched.search else {}
+        products = learn_products(found, suspected, sample.linear.astype(float))
         design = PatientDesign(self._condition, self._layout | products)
         columns = design.for_training(sample.linear)
         used = np.r_[design.places("linear"), design.places("products")[: len(found)]]

@@ -47,6 +47,14 @@ class Link:
     def standard(self, score: np.ndarray) -> np.ndarray:
         return expit(self.centre + score) if self.logistic else score
 
+    @property
+    def is_bounded(self) -> bool:
+        return self.logistic
+
+    def unbounded(self, share: np.ndarray) -> np.ndarray:
+        """For a bounded link: the score that gives this share, but for a constant."""
+        return logit(share)
+
     def outcome(self, parameters: np.ndarray) -> np.ndarray:
         return self.origin + self.width * self.standard(parameters[0])
 
@@ -184,6 +192,13 @@ class HazardLink(Link):
         """The steps of a steady change, by 2 from the first event to the last."""
         edges = np.r_[0, self.passed, 1]
         return edges[2:] - edges[:-2]
+
+    @property
+    def is_bounded(self) -> bool:
+        return True
+
+    def unbounded(self, share: np.ndarray) -> np.ndarray:
+        return np.log(-np.log1p(-share))
 
     def by_stretch(self, cumulative: np.ndarray) -> np.ndarray:
         low, high = np.r_[0, self.knots], np.r_[self.knots, np.inf]

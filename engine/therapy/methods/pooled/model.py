@@ -6,6 +6,7 @@ g is a link (links.py) and x a row of the design (columns.py). See docs/methods/
 """
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,12 @@ UNKNOWN_DIFFER_BY, UNKNOWN_ALIKE = 0.5, 0.5
 OVERSHOOT_ERRORS = 1.5
 
 
+class Asked(NamedTuple):
+    rows: np.ndarray
+    prediction: predictive.Prediction
+    added: np.ndarray  # covariance between the options' scores that the regression does not know
+
+
 class PooledModel:
     def __init__(
         self,
@@ -52,7 +59,7 @@ class PooledModel:
         self._condition, self._learned, self._shares = condition, learned, shares
         self._possible, self._observed = (0, 1) if shares else scale.possible, learned["observed"]
         self._from_trials = TRIALS_WORTH * prior.covered if prior else 0
-        self._latest: tuple[DecisionPoints, tuple[np.ndarray, ...]] | None = None
+        self._latest: tuple[DecisionPoints, Asked] | None = None
         self._columns = Columns(condition, HistoryDesign(condition, aspect, learned), learned)
         tree = Tree.of_classes([option.drug_class for option in condition.options.values()])
         self._regression = Regression(tree, learned)
@@ -83,27 +90,16 @@ class PooledModel:
         for start in range(0, max(len(questions), 1), QUESTIONS_PER_BATCH):
             batch = np.arange(start, min(start + QUESTIONS_PER_BATCH, len(questions)))
             asked = questions.take(batch) if len(batch) < len(questions) else questions
-            _, parameters, covariances, _ = self._posterior(asked)
-            found = predictive.summary(
-                self._link(band), parameters, covariances, self._regression.freedom
-            )
+            found = self._posterior(asked).prediction.estimates(self._link(band))
             parts.append([found.value, found.low, found.high])
         return self._bounded(*np.hstack(parts))
 
     def typical(self, band: Band | None = None) -> Estimates:
         """For a patient with the records' average attributes, who has had no earlier treatment."""
-        regression = self._regression
         rows = np.zeros((len(self._sizes), 1, len(self._columns.terms)))
         rows[..., 0] = 1
-        covariances, apart = regression.covariances(rows), regression.variances_if_apart(rows)
-        parameters = predictive.recentred(
-            regression.link,
-            regression.parameters(rows),
-            covariances[..., 0, 0] - apart,
-            self._unknown.diagonal() + apart,
-        )
-        covariances[0, :, 0, 0] += self._unknown.diagonal()
-        found = predictive.summary(self._link(band), parameters, covariances, regression.freedom)
+        means, doubt = self._regression.parameters(rows), self._unknown[None]
+        found = self._prediction(rows, means, 0 * doubt, doubt).estimates(self._link(band))
         return self._bounded(found.value, found.low, found.high)
 
     def _bounded(self, value: np.ndarray, low: np.ndarray, high: np.ndarray) -> Estimates:
@@ -144,25 +140,20 @@ class PooledModel:
         return self._regression.parameters(rows)
 
     def _drawn_parameters(self, questions: DecisionPoints, normals: np.ndarray) -> np.ndarray:
-        rows, parameters, _, added = self._posterior(questions)
+        rows, prediction, added = self._posterior(questions)
         covariance = self._regression.joint_covariance(rows)
         covariance[:, : len(rows), : len(rows)] += added
-        return predictive.draws(parameters, covariance, self._regression.freedom, normals)
+        return predictive.draws(prediction.parameters, covariance, prediction.freedom, normals)
 
-    def _posterior(self, questions: DecisionPoints) -> tuple[np.ndarray, ...]:
+    def _posterior(self, questions: DecisionPoints) -> Asked:
         """Kept for the latest questions, which are asked about several times."""
         if (latest := self._latest) is None or latest[0] is not questions:
             self._latest = latest = questions, self._new_posterior(questions)
         return latest[1]
 
-    def _new_posterior(self, questions: DecisionPoints) -> tuple[np.ndarray, ...]:
-        """The rows, the parameters' means, and each option's covariance of its parameters.
-
-        Last comes the covariance between the options' scores that the regression knows nothing of.
-        """
+    def _new_posterior(self, questions: DecisionPoints) -> Asked:
         rows, spread, doubt = self._columns.for_questions(questions, self._regression.means)
         link, parameters = self._regression.link, self._parameters(questions, rows)
-        covariances, options = self._regression.covariances(rows), np.arange(len(rows))
         doubt += self._unknown
         if self._design_effect > 1:
             doubt += quadratic(rows.mean(axis=0), self._between_patients)[:, None, None]
@@ -170,13 +161,19 @@ class PooledModel:
         held = link.held(parameters, *self._observed)
         overshoot, parameters[0] = (parameters[0] - held) / OVERSHOOT_ERRORS, held
         doubt += overshoot[:, :, None] * overshoot[:, None]
-        covariances[..., 0, 0] += spread[:, options, options]
-        apart = self._regression.variances_if_apart(rows)
-        parameters = predictive.recentred(
-            link, parameters, covariances[..., 0, 0] - apart, doubt[:, options, options] + apart
+        return Asked(rows, self._prediction(rows, parameters, spread, doubt), spread + doubt)
+
+    def _prediction(
+        self, rows: np.ndarray, means: np.ndarray, spread: np.ndarray, doubt: np.ndarray
+    ) -> predictive.Prediction:
+        """The last two are covariances between the options' scores. `doubt` is a precaution."""
+        regression = self._regression
+        usual, precautions = regression.covariances(rows), regression.covariances_if_apart(rows)
+        usual[..., 0, 0] += spread.diagonal(axis1=1, axis2=2)
+        precautions[..., 0, 0] += doubt.diagonal(axis1=1, axis2=2)
+        return predictive.Prediction(
+            self._link(None), means, usual, precautions, regression.freedom
         )
-        covariances[..., 0, 0] += doubt[:, options, options]
-        return rows, parameters, covariances, spread + doubt
 
     @cached_property
     def _between_patients(self) -> np.ndarray:

@@ -1,12 +1,13 @@
 """From the normal posterior of the link's parameters to estimates and draws of the outcome."""
 
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
-from scipy.special import gammaincinv, logit, ndtri, stdtrit
+from scipy.special import gammaincinv, ndtri, stdtrit
 
 from tandem.engine.therapy.methods.estimates import Estimates
-from tandem.engine.therapy.methods.pooled.links import Link
+from tandem.engine.therapy.methods.pooled.links import CurvedLink, Link
 
 TAIL = 0.025
 POINTS = 240
@@ -27,23 +28,52 @@ def standard_normals(count: int, width: int) -> np.ndarray:
     return np.vstack([normals, -normals]).astype(np.float32)
 
 
+@dataclass(frozen=True)
+class Prediction:
+    """Each option's parameters, by question. `precautions` widen intervals and move no estimate."""
+
+    link: Link
+    means: np.ndarray
+    covariances: np.ndarray
+    precautions: np.ndarray
+    freedom: float
+
+    @cached_property
+    def parameters(self) -> np.ndarray:
+        return recentred(
+            self.link, self.means, self.covariances[..., 0, 0], self.precautions[..., 0, 0]
+        )
+
+    def estimates(self, link: Link) -> Estimates:
+        """`link` is its own, or that of a band."""
+        found = summary(link, self.parameters, self.covariances + self.precautions, self.freedom)
+        if not isinstance(link, CurvedLink):
+            return found
+        # A curve's long tail would make recentring drag the whole interval away.
+        return replace(found, value=summary(link, self.means, self.covariances, self.freedom).value)
+
+
 def recentred(
     link: Link, parameters: np.ndarray, variance: np.ndarray, doubt: np.ndarray
 ) -> np.ndarray:
-    """Moves the scores so that adding `doubt` to their variance moves no expected outcome."""
+    """Moves the scores so that adding `doubt` to their variance moves no expected share."""
     doubted = doubt > 1e-6
-    if not link.logistic or not doubted.any():
+    if not link.is_bounded or not doubted.any():
         return parameters
 
-    def odds(at: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    def level(at: np.ndarray, spread: np.ndarray) -> np.ndarray:
         share = (link.expected(at, spread) - link.origin) / link.width
-        return logit(np.clip(share, 1e-12, 1 - 1e-12))
+        return link.unbounded(np.clip(share, 1e-12, 1 - 1e-12))
 
     moved, wider = parameters[:, doubted], (variance + doubt)[doubted]
-    target, flattening = odds(moved, variance[doubted]), np.sqrt(1 + np.pi * wider / 8)
-    for _ in range(4):
-        # The log odds rise by between 1 / flattening and 1 per unit of the score.
-        moved[0] += (target - odds(moved, wider)) * 2 * flattening / (1 + flattening)
+    target, reached = level(moved, variance[doubted]), level(moved, wider)
+    slope = np.ones(len(wider))
+    for _ in range(3):  # secant steps
+        step = (target - reached) / slope
+        moved[0] += step
+        before, reached = reached, level(moved, wider)
+        slope = np.clip((reached - before) / np.where(step == 0, 1, step), 0.05, 1)
+    moved[0] += (target - reached) / slope
     result = parameters.copy()
     result[:, doubted] = moved
     return result

@@ -60,8 +60,8 @@ class Regression:
         self._is_faint = faint.any(axis=0)
         self._faint = np.einsum("na,nb,nc->abc", under, under, faint[:, self._is_faint])
         self._from_trials = learned.get("trial_directions", self._directions[:, :0])
+        self._directions = np.hstack([self._directions, self._from_trials])
         self._apart = learned["apart_directions"]
-        self._directions = np.hstack([self._directions, self._from_trials, self._apart])
 
     def parameters(self, rows: np.ndarray) -> np.ndarray:
         """The means by parameter, question and option, from rows by option and question."""
@@ -83,12 +83,15 @@ class Regression:
             result[:, option, 1:, 1:] = covariance[width:, width:]
         return self._inflation * result
 
-    def variances_if_apart(self, rows: np.ndarray) -> np.ndarray:
-        """By question and option: the part of a score's variance that is only a precaution."""
-        return self._inflation * np.sum((rows @ self._apart[..., : self._width].mT) ** 2, axis=2).T
+    def covariances_if_apart(self, rows: np.ndarray) -> np.ndarray:
+        """What is added to `covariances` as a precaution."""
+        scores = (rows @ self._apart[..., : self._width].mT).transpose(1, 0, 2)[:, :, None]
+        shapes = self._apart[..., self._width :].mT
+        moves = np.concatenate([scores, np.broadcast_to(shapes, (len(scores), *shapes.shape))], 2)
+        return self._inflation * moves @ moves.mT
 
     def joint_covariance(self, rows: np.ndarray) -> np.ndarray:
-        """Per question, between all parameters: the options' scores, and then each shape."""
+        """Per question, with the precautions: between the options' scores, and then each shape."""
         options, questions, width = rows.shape
         faint = np.einsum("aqc,bqc,abc->qab", *[rows[..., self._is_faint]] * 2, self._faint)
         rows = np.pad(rows, ((0, 0), (0, 0), (0, self.link.shapes)))
@@ -103,10 +106,11 @@ class Regression:
                 [across.mT, np.broadcast_to(shapes, (questions, *shapes.shape))],
             ]
         )
-        moves = np.einsum("oac,odc->ad", picks, self._directions)
+        directions = np.hstack([self._directions, self._apart])
+        moves = np.einsum("oac,odc->ad", picks, directions)
         moves = np.hstack(
             [
-                (rows @ self._directions.mT).transpose(1, 0, 2),
+                (rows @ directions.mT).transpose(1, 0, 2),
                 np.broadcast_to(moves, (questions, *moves.shape)),
             ]
         )
@@ -134,7 +138,7 @@ def fit_regression(
     `prior_means` are by option and term, on the score's scale. They are 0 by default.
     `transfer` gives the intercepts the trials' prior.
     """
-    link = response.link
+    link, prior_misfit = response.link, response.prior_misfit
     covered = transfer.prior.covered if transfer else np.zeros(len(designs), bool)
     learned, shrinkage = _steps(tree, terms, link.unit, tree.options_under @ covered)
     # A suspected product stays at the least scale, where the records' word on it can still be read.
@@ -173,8 +177,7 @@ def fit_regression(
         for option, part in enumerate(data):
             np.divide(part.precision, noise[option], out=precisions[option])
         shifts = np.array([part.shift for part in data]) / noise[:, None]
-        has_noise = response.prior_misfit is not None
-        of_course = 0 if has_noise else precisions[:, 0, 0].sum() / counts.sum()
+        course_precision = precisions[:, 0, 0].sum() / counts.sum() if prior_misfit is None else 0
         for _ in range(UPDATES_PER_PASS if number < FEWEST_PASSES else 1):
             used = np.where(is_faint, 0, variances)
             posterior: Posterior | JoinedPosterior
@@ -185,8 +188,9 @@ def fit_regression(
                     departures.learn(joined, counts, is_normal)
                 posterior = joined.under(departures.covariance)
             told, pulls = step_evidence(posterior, precisions, shifts, used[0], is_faint)
-            found = shrinkage.update(told[learned] * fading**2, pulls[learned] * fading, of_course)
-            target, cautious, if_apart = np.array(found) * fading**2
+            target = fading**2 * shrinkage.update(
+                told[learned] * fading**2, pulls[learned] * fading, course_precision
+            )
             least = (proportions * posterior.means[0])[learned] ** 2
             target = np.maximum(target * looseness, least)
             target[is_suspected[learned]] = variances[is_suspected]
@@ -198,13 +202,13 @@ def fit_regression(
             covariance = posterior.covariance(option)
             moved.append(part.move_to(posterior.mean(option), covariance))
             fitted.append(np.vdot(precisions[option], covariance))
-        if response.prior_misfit is not None:
+        if prior_misfit is not None:
             spare_rows = np.maximum(counts - np.array(fitted), 0)
-            noise, freedom = _noise(data, spare_rows, response.prior_misfit, response.prior_rows)
+            noise, freedom = _noise(data, spare_rows, prior_misfit, response.prior_rows)
         if converged := number + 1 >= FEWEST_PASSES and max(moved) < SETTLED:
             break
     (wanted, apart), exact = np.zeros((2, *learned.shape)), learned & ~is_faint
-    wanted[learned], apart[learned] = cautious, if_apart
+    wanted[learned], apart[learned] = np.array(shrinkage.variances()) * fading**2
     widened = _widened(posterior, precisions, used, exact, wanted[exact], apart)
     faint = is_faint * variances / (1 + variances * told)
     means = [posterior.mean(option) for option in range(len(designs))]

@@ -97,13 +97,10 @@ class Shrinkage:
 
     def update(
         self, precisions: np.ndarray, shifts: np.ndarray, course_precision: float
-    ) -> tuple[np.ndarray, ...]:
-        """From the data's word on each step, exp(shift·δ − precision·δ² / 2), to three variances.
+    ) -> np.ndarray:
+        """From the data's word on each step, exp(shift·δ − precision·δ² / 2), to a prior variance.
 
-        The first is that of the one normal prior that gives the same posterior mean as the
-        mixture. The second is the posterior variance. The third is what that lacks if a step
-        whose intervals must hold stands apart.
-
+        That is of the one normal prior that gives the same posterior mean as the mixture.
         `course_precision` is one course's, or 0 if the outcome has a noise variance of its own.
         """
         kept = 1 / (1 + precisions[:, None] * self._grid)
@@ -120,7 +117,13 @@ class Shrinkage:
         states = self._states(softmax(evidence, axis=1) + 1e-200)
 
         scales = likelihood * ((states[self._groups] / by_state) @ SCALES_GIVEN_STATE)
-        within = (scales * kept) @ self._grid
+        self._latest = scales, likelihood, kept, means
+        return (scales * kept) @ self._grid / (scales * kept).sum(axis=1)
+
+    def variances(self) -> tuple[np.ndarray, np.ndarray]:
+        """After an update: each step's posterior variance, and what it lacks if it stands apart."""
+        scales, likelihood, kept, means = self._latest
+        within, by_level = (scales * kept) @ self._grid, self._is_by_level[self._groups]
         mean = (scales * means).sum(axis=1, keepdims=True)
         misses = (means - mean) ** 2
         # A category's levels share one scale, so if that is underrated, all their intervals miss.
@@ -130,7 +133,7 @@ class Shrinkage:
         held, errors = self._must_hold[self._groups], cautious.copy()
         if_apart = likelihood[held] * FAR_APART_SCALES
         errors[held] = np.average((kept * self._grid + misses)[held], weights=if_apart, axis=1)
-        return within / (scales * kept).sum(axis=1), cautious, np.maximum(errors - cautious, 0)
+        return cautious, np.maximum(errors - cautious, 0)
 
     def _states(self, evidence: np.ndarray) -> np.ndarray:
         """Each group's posterior over states, from which the families' priors learn."""
