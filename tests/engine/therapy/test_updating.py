@@ -40,6 +40,15 @@ def wide():
     return WIDE, rows.drop(on_it[:5]).reset_index(drop=True), after, None
 
 
+def many_attributes():
+    """Few courses, but a slow fit. Two patients on one option had the worst outcomes."""
+    condition = wide_condition(110, 8)
+    rows = wide_visits(condition, 1400, missing=0.05)
+    on_it = rows.index[(rows["option"] == "o1") & (rows["response"] == "c")][:2]
+    rows.loc[on_it, ["relief", "response", "harm"]] = 30.0, "a", "yes"
+    return condition, rows.drop(on_it).reset_index(drop=True), rows, None
+
+
 def events():
     """Seven patients who were followed for long have the event early, and two are new."""
     rows = visits(survival.simulate(6000, 0, competing=True)[0], survival.SIMULATED)
@@ -62,7 +71,7 @@ def with_trials():
     return TEN_DRUGS, rows, after, evidence_from(world.trials, TEN_DRUGS)
 
 
-@pytest.mark.parametrize("clinic", [wide, events, with_trials])
+@pytest.mark.parametrize("clinic", [wide, many_attributes, events, with_trials])
 def test_an_updated_model_agrees_with_a_fresh_one(clinic, fits):
     condition, before, after, trials = clinic()
     asked, cache = TrainingData(condition, before[:200], TODAY).starts, ModelCache()

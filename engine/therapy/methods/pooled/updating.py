@@ -19,7 +19,8 @@ from tandem.engine.therapy.methods.pooled.links import CumulativeLink, CurvedLin
 from tandem.engine.therapy.methods.pooled.tree import Posterior, Tree
 from tandem.engine.therapy.training.data import TrainingData
 
-FEWEST_COURSES = 5000
+# From this many courses, or options × columns², a whole fit takes over a second.
+FEWEST_COURSES, FEWEST_PRECISIONS = 5000, 500_000
 # Of each option's courses.
 MOST_CHANGED = 0.02
 # In standard errors: no score moves further than this, or else the step is not trusted.
@@ -56,7 +57,9 @@ class KeptFit:
                 kept["recorded"], recorded
             ):
                 return kept
-            is_large = len(digests) >= FEWEST_COURSES
+            is_large = (
+                len(digests) >= FEWEST_COURSES or kept["precisions"].size >= FEWEST_PRECISIONS
+            )
             return self._updated(kept, digests, recorded, tree, prepare) if is_large else None
 
         # Only who needs a whole fit waits for somebody else's.
