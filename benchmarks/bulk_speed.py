@@ -24,7 +24,7 @@ FIRST = [*IMPORT, "visits.csv"]
 def measure() -> dict[str, pd.DataFrame]:
     with tempfile.TemporaryDirectory() as root:
         long, excel = _long_table(_folder(root, "long")), _excel(_folder(root, "excel"))
-        fits = _fits(root)
+        fits, updated = _fits(root), _one_more_outcome(_folder(root, "updated"))
     new, old = long["Import"], long["Import, by the released commit"]
     usual = f"{ATTRIBUTES} attributes", fits["usual"]
     targets = [
@@ -37,6 +37,7 @@ def measure() -> dict[str, pd.DataFrame]:
     costs[f"Under {MOST_GB} GB"] = (costs[GB] < MOST_GB).map({True: "met", False: "missed"})
     return {
         "Targets": pd.DataFrame(targets),
+        "300 attributes at 2,000 consultations": updated.round(1).reset_index(names="Command"),
         "A million rows": costs.round(1).reset_index(names="Command"),
     }
 
@@ -100,6 +101,16 @@ def _fits(root: str) -> pd.Series:
     rounds = [list(conditions), *[["usual", "levels"]] * (REPEATS - 1)]
     runs = [{name: fit(Path(root, name)) for name in names} for names in rounds]
     return pd.DataFrame(runs).median()
+
+
+def _one_more_outcome(folder: Path) -> pd.DataFrame:
+    write_files(folder, 2000, wide_condition(300, OPTIONS))
+    header, row, *_ = (folder / "visits.csv").read_text().splitlines()
+    (folder / "more.csv").write_text(f"{header}\n{row.replace('P0', 'Q0')}")
+    _cost(folder, "store", FIRST)
+    first = _cost(folder, "store", ASK)
+    _cost(folder, "store", [*IMPORT, "more.csv", "--add"])
+    return pd.DataFrame({"Fit": first, "After one more course": _cost(folder, "store", ASK)}).T
 
 
 def _folder(root: str, name: str) -> Path:

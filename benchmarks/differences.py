@@ -21,6 +21,7 @@ def measure() -> dict[str, pd.DataFrame]:
         "IHDP": problems.semi_simulated("ihdp"),
         "ACIC": problems.semi_simulated("acic"),
         "Thresholds, 4,000": map(problems.threshold_clinic, range(CLINICS)),
+        "Thresholds, 300": _simulations(problems.threshold_clinic, 300, 100),
     }
     alone = {
         # A clinic's patients share one order of the options' levels, so verdicts need many clinics.
@@ -28,7 +29,6 @@ def measure() -> dict[str, pd.DataFrame]:
             problems.threshold_clinic, range(CLINICS, CLINICS + 100)
         ),
         "Thresholds, 1,000": _simulations(problems.threshold_clinic, 1000, 100),
-        "Thresholds, 300": _simulations(problems.threshold_clinic, 300, 100),
         **{
             f"Registry, {size:,}": _simulations(
                 problems.simulated_registry, size, simulated.REGISTRIES
