@@ -42,7 +42,7 @@ def main() -> None:
     except TandemError as error:
         markup.error(error)
     unsaved.mark_address()
-    receipts.draw("page")
+    receipts.draw()
 
 
 def _render(module: str) -> None:

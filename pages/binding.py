@@ -14,13 +14,20 @@ Start = Literal["value", "default"] | Sequence[Any] | None
 
 
 def bound(
-    key: str, value: object, write: Callable[[Any], object], start: Start = "value"
+    key: str,
+    value: object,
+    write: Callable[[Any], object],
+    start: Start = "value",
+    part: Callable[[Any], object] = lambda state: state,
 ) -> dict[str, Any]:
-    """Keyword arguments for a widget that shows `value` and passes each change to `write`."""
+    """Keyword arguments for a widget that shows `value` and passes each change to `write`.
+
+    `part` picks what counts of the widget's state, in the form of `value`.
+    """
 
     def on_change() -> None:
         nonlocal value
-        reported, outdated = st.session_state[key], receipts.still_shown(key)
+        reported, outdated = part(st.session_state[key]), receipts.still_shown(key)
         if outdated:
             st.session_state[key] = value  # as the browser is about to have it
         # After a click in the middle of a run, widgets that are about to go can all report a
@@ -29,8 +36,8 @@ def bound(
             write(value := reported)
 
     replaced = receipts.replaced().uncounted
-    if st.session_state.get(key, value) != value:
-        replaced[key].append(st.session_state[key])
+    if (old := part(st.session_state.get(key, value))) != value:
+        replaced[key].append(old)
     # A run that was cut short may not have sent its values.
     if key not in st.session_state or key in replaced:
         st.session_state[key] = value

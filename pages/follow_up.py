@@ -28,6 +28,7 @@ LISTS = (Status.DUE, Status.LOST, Status.NOT_YET_DUE, Status.NO_BASELINE)
 MOST_LISTED = 1000
 # A patient, and the day on which the course began.
 CourseKey = tuple[str, date | None]
+Selection = dict[str, dict[str, list[int]]]
 
 
 def render() -> None:
@@ -110,15 +111,17 @@ def _choose_list(records: Records) -> tuple[Status, pd.DataFrame]:
 def _table(
     table: pd.DataFrame, listed: list[CourseKey], chosen: CourseKey | None, key: str
 ) -> None:
-    def pick_row() -> None:
-        rows = st.session_state[f"{key}:rows"]["selection"]["rows"]
-        if list(rows) != ticked:
-            st.session_state[key] = listed[rows[0]] if rows else None
+    def selecting(rows: list[int]) -> Selection:
+        return {"selection": {"rows": list(rows)}}
+
+    def pick_row(state: Selection) -> None:
+        st.session_state[key] = next((listed[row] for row in state["selection"]["rows"]), None)
 
     # The browser keeps the tick by row number, which is somebody else's once the list changes.
-    ticked = [listed.index(chosen)] if chosen in listed else []
-    if st.session_state.get(f"{key}:rows", {}).get("selection", {}).get("rows", []) != ticked:
-        st.session_state[f"{key}:rows"] = {"selection": {"rows": ticked}}
+    ticked = selecting([listed.index(chosen)] if chosen in listed else [])
+    binding = bound(
+        f"{key}:rows", ticked, pick_row, None, lambda state: selecting(state["selection"]["rows"])
+    )
     st.dataframe(
         table,
         hide_index=True,
@@ -126,9 +129,9 @@ def _table(
             ["Started", "Due"], st.column_config.DateColumn(format="D MMM YYYY")
         ),
         height=500,
-        on_select=pick_row,
+        on_select=binding["on_change"],
         selection_mode="single-row",
-        key=f"{key}:rows",
+        key=binding["key"],
     )
 
 

@@ -23,20 +23,22 @@ class Replaced:
         self.count = 0
         self.by_count: dict[int, dict[str, list[object]]] = {}
         self.uncounted: dict[str, list[object]] = defaultdict(list)
+        self.of_fragment: dict[str, int] = {}
+
+    def counted(self) -> int:
+        if self.uncounted:
+            self.count += 1
+            self.by_count[self.count], self.uncounted = self.uncounted, defaultdict(list)
+        return self.count
 
 
 def replaced() -> Replaced:
     return st.session_state.setdefault("replaced", Replaced())
 
 
-def draw(name: str, counts: bool = True) -> None:
-    state, key = replaced(), PREFIX + name
-    if counts:
-        if state.uncounted:
-            state.count += 1
-            state.by_count[state.count], state.uncounted = state.uncounted, defaultdict(list)
-        st.session_state[key] = str(state.count)
-    st.text_input("Receipt", key=key)
+def draw() -> None:
+    """At the end of the page."""
+    _field("page", replaced().counted())
 
 
 def at_end(fragment: Callable[P, None]) -> Callable[P, None]:
@@ -45,8 +47,13 @@ def at_end(fragment: Callable[P, None]) -> Callable[P, None]:
     @wraps(fragment)
     def run(*args: P.args, **kwargs: P.kwargs) -> None:
         fragment(*args, **kwargs)
-        # After a full run, the browser may not have this field yet. The page's own one counts.
-        draw(fragment.__module__, counts=is_fragment_run())
+        state, name = replaced(), fragment.__module__
+        # A field that the browser does not have yet would seem to have come back at once.
+        if PREFIX + name not in st.session_state:
+            state.of_fragment[name] = 0
+        elif state.uncounted and is_fragment_run():
+            state.of_fragment[name] = state.counted()
+        _field(name, state.of_fragment[name])
 
     return run
 
@@ -68,3 +75,8 @@ def still_shown(key: str) -> list[object]:
 def is_fragment_run() -> bool:
     context = get_script_run_ctx()
     return bool(context and context.fragment_ids_this_run)
+
+
+def _field(name: str, count: int) -> None:
+    st.session_state[PREFIX + name] = str(count)
+    st.text_input("Receipt", key=PREFIX + name)

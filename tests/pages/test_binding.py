@@ -9,6 +9,7 @@ from tests.support.browser import serving
 from tests.support.screen import LAG, Screen
 
 SCRIPT = """
+from pprint import pprint
 import streamlit as st
 from tandem.pages import receipts
 from tandem.pages.binding import bound, bound_in_popover
@@ -23,6 +24,8 @@ def part(name):
     st.button(f"New {name}", on_click=record.update, args=[{name: "45", "Hidden": "45"}])
     st.button(f"Leave {name}")
     field(name)
+    if st.button(f"Ask about {name}"):
+        st.dialog("Questions")(receipts.at_end(pprint))("")
     st.text(f"{name} is {record[name]}")
 
 part("Age")
@@ -30,7 +33,7 @@ st.fragment(receipts.at_end(part))("Weight")
 with st.popover("More"):
     field("Hidden", bound_in_popover)
 st.text(f"Hidden is {record['Hidden']}")
-receipts.draw("page")
+receipts.draw()
 """
 OPTIONS = [
     "--server.headless=true",
@@ -54,13 +57,16 @@ def test_only_what_the_user_enters_is_written(browser, address, name):
     screen = Screen(browser, address, script=LAG)
 
     def holds(value):
+        screen.sees(f"{name} is {value}")
         screen.tap(f"Leave {name}")
         screen.sees(f"{name} is {value}")
         expect(screen.page.get_by_role("textbox", name=name)).to_have_value(value)
 
     with screen.lagging():
         screen.tap(f"New {name}")
+        screen.tap(f"Ask about {name}")
         screen.tap(f"Leave {name}")
+    screen.escape()
     holds("45")
 
     screen.type(name, "54")
