@@ -60,7 +60,9 @@ def at_end(fragment: Callable[P, None]) -> Callable[P, None]:
 
 def read() -> None:
     """In a callback or a poll, where the fields hold what the browser has just sent."""
-    state, keys = replaced(), [key for key in st.session_state if str(key).startswith(PREFIX)]
+    if not (state := replaced()).by_count:
+        return
+    keys = [key for key in st.session_state if str(key).startswith(PREFIX)]
     shown = max((int(st.session_state[key] or 0) for key in keys), default=0)
     state.by_count = {count: old for count, old in state.by_count.items() if count > shown}
 

@@ -17,10 +17,9 @@ from tandem.pages import delivery
 
 SCRIPT = """
 import streamlit as st
-from tandem.pages.binding import bound
-record = st.session_state.setdefault("record", {"age": "54", "polls": 0})
+record = st.session_state.setdefault("record", {"polls": 0})
 st.fragment(lambda: record.update(polls=record["polls"] + 1))()
-st.text_input("Age", **bound("age", record["age"], lambda age: record.update(age=age)))
+st.text_input("Age")
 """
 
 
