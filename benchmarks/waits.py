@@ -161,6 +161,7 @@ def _clicks(own: Screen, colleague: Screen, folder: Path) -> tuple[float, dict[s
     with subprocess.Popen([*COMMAND, "import", "wide", "more.csv"], cwd=folder) as importing:
         imports = until(lambda: importing.poll() is not None)
     assert importing.returncode == 0
+    imports += until(lambda: True)  # else the wait for the new fit would count only by chance
     return mean(quiet), {
         "The mean click during a save": median(map(mean, saves)),
         "The slowest click during a save": median(map(max, saves)),
