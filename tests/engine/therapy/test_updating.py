@@ -118,6 +118,17 @@ def test_any_other_change_gets_a_whole_fit(size, change, fits):
         np.testing.assert_array_equal(found[key].value, fresh[key].value)
 
 
+def test_one_more_case_of_a_rare_harm_gets_a_whole_fit():
+    rows, cache = wide_visits(WIDE, 6000, missing=0.05), ModelCache()
+    on_it, asked = rows["option"] == "o1", TrainingData(WIDE, rows[:20], TODAY).starts
+    rows.loc[:, "harm"] = "no"
+    rows.loc[[*rows.index[~on_it][:8], *rows.index[on_it][:2]], "harm"] = "yes"
+    estimates(WIDE, rows, cache, asked)
+    rows.loc[rows.index[on_it][2], "harm"] = "yes"
+    found, fresh = (estimates(WIDE, rows, kept, asked)["harm"] for kept in (cache, ModelCache()))
+    np.testing.assert_array_equal(found.value, fresh.value)
+
+
 def test_tabs_that_ask_at_once_share_one_fit(tmp_path, fits):
     """Each has saved a visit, and so has records and a cache of its own."""
     rows = wide_visits(WIDE, 600, missing=0.05)

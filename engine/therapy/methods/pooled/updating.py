@@ -25,6 +25,9 @@ FEWEST_COURSES, FEWEST_PRECISIONS = 5000, 500_000
 MOST_CHANGED = 0.02
 # In standard errors: no score moves further than this, or else the step is not trusted.
 LONGEST_UPDATE = 0.7
+# In standard deviations of the outcome, for an option's typical score. One case of a rare harm
+# can move that far within its standard error, and a whole fit would learn other prior scales.
+LARGEST_MOVE = 0.05
 # A likelihood takes up the coefficients in short steps.
 STEPS_TO_SETTLE = 20
 # From a fit's arrays, some starts and what is recorded of them: their design and their response.
@@ -92,7 +95,9 @@ class KeptFit:
         if not (prepared := prepare(kept, starts, values)):
             return None
         step = _newton_step(kept, tree, *prepared, given, signs)
-        if np.einsum("oi,oij,oj->o", step, kept["precisions"], step).max() > LONGEST_UPDATE**2:
+        moved = np.einsum("oi,oij,oj->o", step, kept["precisions"], step)
+        largest = (LARGEST_MOVE * prepared[1].link.unit) ** 2 * kept["precisions"][:, 0, 0]
+        if (moved > np.minimum(largest, LONGEST_UPDATE**2)).any():
             return None
         return kept | {
             "means": kept["means"] + step,
