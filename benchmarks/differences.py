@@ -1,6 +1,7 @@
 """Differences between options and the verdicts on them, beside BART and a causal forest."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,14 @@ def measure() -> dict[str, pd.DataFrame]:
         "Thresholds, 4,000, 100 more": map(
             problems.threshold_clinic, range(CLINICS, CLINICS + 100)
         ),
-        "Thresholds, 1,000": _simulations(problems.threshold_clinic, 1000, 100),
+        **{
+            f"{name}, {size:,}, 400 clinics": _simulations(
+                partial(problems.threshold_clinic, own_risks=own_risks), size, 400
+            )
+            for size in (1000, 300)
+            for name, own_risks in (("Thresholds", True), ("Shared thresholds only", False))
+        },
+        "ACIC, 300": problems.semi_simulated("acic", 300),
         **{
             f"Registry, {size:,}": _simulations(
                 problems.simulated_registry, size, simulated.REGISTRIES

@@ -32,11 +32,12 @@ class Problem:
     truth: dict[str, np.ndarray]  # per aspect, a row per asked patient and a column per option
 
 
-def semi_simulated(name: str) -> Iterator[Problem]:
+def semi_simulated(name: str, trained: int | None = None) -> Iterator[Problem]:
     """IHDP or ACIC: real attributes, and outcomes simulated by others."""
     patients, outcomes = (pd.read_csv(DATA / name / f) for f in ("patients.csv", "outcomes.csv"))
+    usual, asked = SPLITS[name]
     for _, instance in outcomes.groupby("instance"):
-        yield split(patients.merge(instance), list(patients.columns[1:]), *SPLITS[name])
+        yield split(patients.merge(instance), list(patients.columns[1:]), trained or usual, asked)
 
 
 def split(rows: pd.DataFrame, attributes: list[str], trained: int, asked: int) -> Problem:
@@ -74,9 +75,9 @@ def described(
 
 
 def threshold_clinic(
-    seed: int, patients: int = 4000, courses: int = 1, frailty: float = 0
+    seed: int, patients: int = 4000, courses: int = 1, frailty: float = 0, own_risks: bool = True
 ) -> Problem:
-    clinic = thresholds.ThresholdClinic(seed)
+    clinic = thresholds.ThresholdClinic(seed, own_risks)
     train = clinic.sample(patients, courses=courses, frailty=frailty)
     new = clinic.sample(500, "New", frailty=frailty)
     return Problem(thresholds.CONDITION, train.visits, new.visits, new.truth)

@@ -37,11 +37,11 @@ class SimulatedPatients:
 class ThresholdClinic:
     """Sicker patients (x0) get the later options. The seed places the risks.
 
-    All options share a threshold and a pair of risk factors. Each option has one more risk: a
-    threshold, a pair of flags, a threshold with a flag, or two thresholds.
+    All options share a threshold and a pair of risk factors. With `own_risks`, each option has
+    one more: a threshold, a pair of flags, a threshold with a flag, or two thresholds.
     """
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, own_risks: bool = True) -> None:
         self._random = random = np.random.default_rng(seed)
         width = NUMBERS + FLAGS
         self._slopes = random.normal(0, 0.25, width) * (random.random(width) < 0.4)
@@ -61,7 +61,8 @@ class ThresholdClinic:
             cuts = np.r_[random.uniform(-0.3, 0.9, numbers), np.zeros(flags)]
             sides = np.r_[random.choice([-1, 1], numbers), np.ones(flags)]
             size = random.uniform(0.8, 1.5) if options.all() else random.uniform(1.5, 3)
-            self._risks.append((size * options, columns, cuts, sides))
+            if own_risks or options.all():
+                self._risks.append((size * options, columns, cuts, sides))
 
     def sample(
         self, patients: int, prefix: str = "P", courses: int = 1, frailty: float = 0

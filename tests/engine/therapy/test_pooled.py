@@ -8,7 +8,7 @@ from tandem.data import thresholds
 from tandem.engine.common.model_cache import ModelCache
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.records.decision_points import at_latest_visits
-from tandem.engine.therapy.methods.pooled import search
+from tandem.engine.therapy.methods.pooled import search, subgroups
 from tandem.engine.therapy.methods.pooled.method import Pooled
 from tandem.engine.therapy.methods.pooled.terms import Reach
 from tandem.engine.therapy.training.data import TrainingData
@@ -519,6 +519,8 @@ def test_a_threshold_that_is_only_suspected_widens_intervals_and_moves_no_estima
     def coverage(found):
         return np.mean((found.low < new.truth["harm"]) & (new.truth["harm"] < found.high))
 
+    # The doubt about unseen subgroups would cover part of the same patients.
+    monkeypatch.setattr(subgroups, "MOST_COLUMNS", 0)
     clinic = thresholds.ThresholdClinic(200)
     rows, new = clinic.sample(800).visits, clinic.sample(300, "New")
     found = estimates()

@@ -13,6 +13,7 @@ from tandem.engine.therapy.methods.pooled.links import CurvedLink
 from tandem.engine.therapy.methods.pooled.products import Product, learn_products
 from tandem.engine.therapy.methods.pooled.screening import faint_columns
 from tandem.engine.therapy.methods.pooled.search import Search
+from tandem.engine.therapy.methods.pooled.subgroups import learn_subgroups
 from tandem.engine.therapy.methods.pooled.terms import Reach
 from tandem.engine.therapy.methods.pooled.tree import Tree
 from tandem.engine.therapy.methods.pooled.working import WorkingModel
@@ -59,6 +60,7 @@ class Groundwork:
         self, condition: Condition, layout: Arrays, tree: Tree, reach: Reach, sample: SampledCourses
     ) -> None:
         self._condition, self._layout, self._sample = condition, layout, sample
+        self._reach = reach
         design = PatientDesign(condition, layout)
         columns = design.for_training(sample.linear)
         filled, bends, gaps = (columns[:, design.places(b)] for b in ("linear", "bends", "gaps"))
@@ -102,8 +104,10 @@ class Groundwork:
         return sorted(found, key=lambda searched: searched.cost)
 
     def learn(self, searched: Searched) -> Arrays:
-        """The products' arrays, and the weights of the patient's columns in each adjustment."""
+        """The products, the doubt about subgroups, and the columns' weights in each adjustment."""
         sample, found = self._sample, searched.found
+        # First, as the suspected products are then taken into the search's model.
+        hidden = self._subgroups(searched.search) if searched.search else {}
         suspected = searched.search.suspected() if searched.search else {}
         products = learn_products(found, suspected, sample.linear.astype(float))
         design = PatientDesign(self._condition, self._layout | products)
@@ -112,9 +116,19 @@ class Groundwork:
         picks = np.eye(columns.shape[1])[:, used]
         weights, residuals = adjustment.prognosis(columns[:, used], sample.given, sample.outcomes)
         has_history = sample.history.shape[1] > 0
-        return products | {
-            "faint": self._is_faint,
-            "propensities": picks @ adjustment.propensities(columns[:, used], sample.given),
-            "prognosis": np.repeat(picks @ weights[:, None], int(has_history), axis=1),
-            "design_effect": np.array(adjustment.design_effect(residuals, sample.patients)),
-        }
+        return (
+            products
+            | hidden
+            | {
+                "faint": self._is_faint,
+                "propensities": picks @ adjustment.propensities(columns[:, used], sample.given),
+                "prognosis": np.repeat(picks @ weights[:, None], int(has_history), axis=1),
+                "design_effect": np.array(adjustment.design_effect(residuals, sample.patients)),
+            }
+        )
+
+    def _subgroups(self, search: Search) -> Arrays:
+        if self._reach is not Reach.ORDER:
+            return {}
+        options = np.arange(len(self._condition.options))[:, None] == self._sample.given
+        return learn_subgroups(search, self._searched, options)

@@ -23,6 +23,7 @@ from tandem.engine.therapy.methods.pooled.history import HistoryDesign
 from tandem.engine.therapy.methods.pooled.likelihood import quadratic
 from tandem.engine.therapy.methods.pooled.links import Link
 from tandem.engine.therapy.methods.pooled.regression import Regression
+from tandem.engine.therapy.methods.pooled.subgroups import subgroup_variances
 from tandem.engine.therapy.methods.pooled.tree import Tree
 from tandem.engine.therapy.training.backing import TRIALS_WORTH
 
@@ -155,6 +156,8 @@ class PooledModel:
         rows, spread, doubt = self._columns.for_questions(questions, self._regression.means)
         link, parameters = self._regression.link, self._parameters(questions, rows)
         doubt += self._unknown
+        hidden = subgroup_variances(self._learned, self._columns.patient.asked(questions)[0])
+        doubt += link.unit**2 * hidden[:, :, None] * np.eye(len(rows))
         if self._design_effect > 1:
             doubt += quadratic(rows.mean(axis=0), self._between_patients)[:, None, None]
         # No estimate goes beyond what anyone had, but its interval does.

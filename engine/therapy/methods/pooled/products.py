@@ -8,6 +8,9 @@ from scipy.special import expit
 
 from tandem.engine.common.model_cache import Arrays
 
+# A product needs this many rows on which it is not zero.
+FEWEST_ROWS = 10
+
 
 class Shape(IntEnum):
     LINE = 0
@@ -94,6 +97,18 @@ def learn_products(
     }
     seen = ProductDesign(learned).columns(linear)
     return learned | {"product_limits": np.array([seen.min(0), seen.max(0), seen.mean(0)])}
+
+
+def even_cuts(values: np.ndarray, count: int, fewest: int = FEWEST_ROWS) -> np.ndarray:
+    """Between neighbouring values, at evenly spaced ranks, with enough rows on either side."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    below, total = np.cumsum(counts)[:-1], counts.sum()
+    allowed = (below >= fewest) & (total - below >= fewest)
+    cuts, below = ((distinct[1:] + distinct[:-1]) / 2)[allowed], below[allowed]
+    if len(cuts) <= count:
+        return cuts
+    wanted = np.searchsorted(below, total * np.arange(1, count + 1) / (count + 1))
+    return cuts[np.unique(np.minimum(wanted, len(cuts) - 1))]
 
 
 def _powers(factor: Factor, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

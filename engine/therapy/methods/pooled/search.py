@@ -12,14 +12,18 @@ from math import lgamma, log
 import numpy as np
 from scipy.special import expit, softmax
 
-from tandem.engine.therapy.methods.pooled.products import Factor, Product, Shape
+from tandem.engine.therapy.methods.pooled.products import (
+    FEWEST_ROWS,
+    Factor,
+    Product,
+    Shape,
+    even_cuts,
+)
 from tandem.engine.therapy.methods.pooled.working import WorkingModel
 
 ROUNDS, MOST_PRODUCTS, MOST_FACTORS = 6, 60, 3
 SHORTLIST, MOST_PAIRED_COLUMNS = 40, 100
 COARSE_CUTS, FINE_CUTS = 15, 40
-# A product needs this many rows on which it is not zero.
-FEWEST_ROWS = 10
 # Log odds. A product is kept from here, and the regression weighs it by how likely it is.
 KEPT_FROM = -1.5
 # From these log odds and this size, in standard deviations of the outcome, it is suspected. It then
@@ -49,7 +53,7 @@ class Search:
         lowest = len(scopes) - scopes[::-1].argmax(axis=0)
         _, examples, self._groups = np.unique(lowest, return_index=True, return_inverse=True)
         self._holds = scopes[:, examples]
-        self._cuts = [_cuts(values, COARSE_CUTS) for values in self._values]
+        self._cuts = [even_cuts(values, COARSE_CUTS) for values in self._values]
         self._searched = [column for column, cuts in enumerate(self._cuts) if len(cuts)]
         self._is_graded = [len(np.unique(row[~np.isnan(row)])) > 2 for row in self._values]
         self._kept: list[Product] = []
@@ -74,6 +78,19 @@ class Search:
                 found[product] = self._cost(product)
             self._keep(product, self._odds([product])[0])
         return found
+
+    @property
+    def likeliest_columns(self) -> np.ndarray:
+        """After `run`: the searched columns, with those that matter most first."""
+        searched = np.array(self._searched, int)
+        strengths = self.model.strengths[searched]
+        in_products = [factor.column for product in self._kept for factor in product.factors]
+        return searched[np.lexsort([-strengths, ~np.isin(searched, in_products)])]
+
+    @property
+    def own_chances(self) -> np.ndarray:
+        """After `run`: that each product of an option or a class is real."""
+        return np.array(self._chances)[[product.node > 0 for product in self._kept]]
 
     def suspected(self) -> dict[Product, float]:
         """After `run`: those that the records can neither show nor rule out."""
@@ -231,7 +248,7 @@ class Search:
                 if not is_fine:
                     likely = np.flatnonzero(chances > chances.max() / 200)
                     low, high = np.r_[-np.inf, cuts, np.inf][[likely[0], likely[-1] + 2]]
-                    near = _cuts(values[(low < values) & (values < high)], FINE_CUTS, 1)
+                    near = even_cuts(values[(low < values) & (values < high)], FINE_CUTS, 1)
                     cuts = np.union1d(near, cuts[likely])
             # A rival cut far away is another threshold, and no doubt about this one.
             chances *= np.abs(cuts - cuts[chances.argmax()]) < SAME_THRESHOLD
@@ -305,18 +322,6 @@ def _with(product: Product, place: int, *factors: Factor) -> Product:
     """With these in the place of one of its factors."""
     before, after = product.factors[:place], product.factors[place + 1 :]
     return Product((*before, *factors, *after), product.node)
-
-
-def _cuts(values: np.ndarray, count: int, fewest: int = FEWEST_ROWS) -> np.ndarray:
-    """Between neighbouring values, at evenly spaced ranks, with enough rows on either side."""
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    below, total = np.cumsum(counts)[:-1], counts.sum()
-    allowed = (below >= fewest) & (total - below >= fewest)
-    cuts, below = ((distinct[1:] + distinct[:-1]) / 2)[allowed], below[allowed]
-    if len(cuts) <= count:
-        return cuts
-    wanted = np.searchsorted(below, total * np.arange(1, count + 1) / (count + 1))
-    return cuts[np.unique(np.minimum(wanted, len(cuts) - 1))]
 
 
 def _centred(columns: np.ndarray) -> np.ndarray:

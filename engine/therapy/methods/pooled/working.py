@@ -44,6 +44,10 @@ class WorkingModel:
         self.refit(6 if self._link.logistic else 3)
 
     @property
+    def unit(self) -> float:
+        return self._link.unit
+
+    @property
     def is_curved(self) -> bool:
         return bool(self._is_curved.any())
 
@@ -109,6 +113,15 @@ class WorkingModel:
         penalties = (means**2 @ self._ridge + sizes**2 * self.added_ridge) / 2
         totals = fits @ (1 / (self._noise * self._dependence)) - penalties
         return min(approximate, totals.max() - totals[0] - np.log1p(left / self.added_ridge) / 2)
+
+    def overlaps_of_pairs(self, factors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """For each product of two columns of `factors`, which is zero outside `rows`.
+
+        The squares along the first axis add up to what the model explains of that product.
+        """
+        weighted = self._columns[:, rows] * self.weights[rows]
+        overlaps = np.array([weighted @ (factors * one[:, None]) for one in factors.T])
+        return np.tensordot(np.linalg.cholesky(self._covariance), overlaps, axes=(0, 1))
 
     def add(self, column: np.ndarray) -> None:
         weighted = self.weights * column
