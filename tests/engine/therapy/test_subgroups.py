@@ -7,6 +7,7 @@ from scipy.stats import multivariate_normal
 from tandem.data import thresholds
 from tandem.engine.records.decision_points import at_latest_visits
 from tandem.engine.therapy.methods.pooled import subgroups, working
+from tandem.engine.therapy.methods.pooled.groundwork import SampledCourses
 from tandem.engine.therapy.methods.pooled.likelihood import Response
 from tandem.engine.therapy.methods.pooled.search import Search
 from tandem.engine.therapy.ranking.recommender import Recommender
@@ -76,6 +77,20 @@ def test_the_doubt_is_greatest_where_the_records_are_fewest():
     linear[::3, 0] = np.nan
     many, _, few, none = variances(linear, given, outcomes, options=4).mean(axis=0)
     assert 0 < 10 * many < min(few, none)
+
+
+def test_attributes_that_are_hardly_ever_known_add_no_doubt():
+    linear, given, outcomes = noise(2000)
+    linear[100:, 3:] = np.nan
+    gappy, dropped = (variances(rows, given, outcomes)[100:] for rows in (linear, linear[:, :3]))
+    assert gappy.mean() < 2 * dropped.mean()
+
+
+def test_a_rare_option_keeps_its_courses_in_a_large_clinics_sample():
+    given = np.r_[np.full(400, 2), np.arange(200_000) % 2]
+    none = np.zeros((len(given), 0))
+    sample = SampledCourses.of(none, none, given, np.arange(len(given)), given)
+    assert np.bincount(sample.given) == pytest.approx([15_000, 15_000, 400], rel=0.02)
 
 
 def test_a_bayes_factor_is_the_ratio_of_two_marginal_likelihoods():

@@ -39,10 +39,15 @@ class SampledCourses:
         patients: np.ndarray,
         outcomes: np.ndarray,
     ) -> "SampledCourses":
-        """All courses of some patients, chosen by chance and always alike."""
-        share = min(SAMPLED_ROWS, SAMPLED_VALUES / max(linear.shape[1], 1)) / len(patients)
-        is_chosen = np.random.default_rng(0).random(patients.max() + 1) < share
-        rows = np.flatnonzero(is_chosen[patients])
+        """All courses of some patients, chosen by chance and always alike.
+
+        A rare option gets more of its courses in, up to half of an even part of the sample.
+        """
+        size = min(SAMPLED_ROWS, SAMPLED_VALUES / max(linear.shape[1], 1))
+        counts = np.bincount(given)
+        shares = size / np.minimum(len(given), 2 * np.count_nonzero(counts) * counts[given])
+        draws = np.random.default_rng(0).random(patients.max() + 1)
+        rows = np.flatnonzero(draws[patients] < shares)
         return cls(rows, *(part[rows] for part in (linear, history, given, patients, outcomes)))
 
 

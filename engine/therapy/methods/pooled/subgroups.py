@@ -20,9 +20,9 @@ SINGLE_STEPS = 0.3
 # The prior mean and spread of an effect of either sign, in standard deviations of the outcome.
 # Small effects are left to the regression's modifiers.
 SIZE, SPREAD = 0.7, 0.3
-# Subgroups per option and column, where they are rare and where they are common, and the prior
-# weights of the two cases. Set in simulations.
-RATES, RATE_WEIGHTS = np.array([0.005, 0.13]), np.array([1, 2])
+# Subgroups per option and column, where they are rare and where they are common. Set in
+# simulations. Before the records, the two cases are equally likely.
+RATES = np.array([0.005, 0.15])
 # The rate that the search's own odds stand for.
 SEARCHED_RATE = 0.02
 # Keeps the exponential finite.
@@ -74,22 +74,21 @@ def learn_subgroups(search: Search, linear: np.ndarray, options: np.ndarray) -> 
         return {}
     steps, rates = Steps.at_quantiles(linear, columns), len(columns) * RATES
     above, prior, found = steps.above(linear), steps.prior, search.own_chances
-    fits = np.log(RATE_WEIGHTS) + np.log(1 - found + np.outer(RATES / SEARCHED_RATE, found)).sum(1)
-    forms = np.zeros((len(rates), len(options), *prior.shape))
-    for option, rows in enumerate(options):
-        shares, factors, squares = _evidence(search.model, above, steps.to_sides, rows)
+    fits = np.log(1 - found + np.outer(RATES / SEARCHED_RATE, found)).sum(1)
+    shares, variances = [], []
+    for rows in options:
+        share, factors, squares = _evidence(search.model, above, steps.to_sides, rows)
         # Subgroups come as a Poisson process. The candidates that the records speak for overlap,
         # so together they count as one at most.
         left_open, shown = prior * np.minimum(factors, 1), prior * np.maximum(factors - 1, 0)
         fits += np.log1p(rates * shown.sum()) - rates * (1 - left_open.sum())
-        for form, rate in zip(forms[:, option], rates, strict=True):
-            variances = rate * (left_open + shown / (1 + rate * shown.sum())) * squares
-            # The option's level holds the mean, which leaves (member − share)² per candidate.
-            form += variances * (1 - 2 * shares)
-            form[0, 0] += np.sum(variances * shares**2)
+        counts = [rate * (left_open + shown / (1 + rate * shown.sum())) for rate in rates]
+        variances.append(np.array(counts) * squares)
+        shares.append(share)
     return {
         "subgroup_steps": np.array(astuple(steps)),
-        "subgroup_forms": steps.to_sides @ np.tensordot(softmax(fits), forms, 1) @ steps.to_sides.T,
+        "subgroup_shares": np.array(shares, np.float32),
+        "subgroup_variances": np.tensordot(softmax(fits), variances, (0, 1)).astype(np.float32),
     }
 
 
@@ -97,8 +96,15 @@ def subgroup_variances(learned: Arrays, linear: np.ndarray) -> np.ndarray:
     """By row and option, in variances of the outcome."""
     if "subgroup_steps" not in learned:
         return np.zeros((len(linear), 1))
-    above = Steps(*learned["subgroup_steps"]).above(linear)
-    return np.maximum(np.sum(above @ learned["subgroup_forms"] * above, axis=-1).T, 0)
+    steps = Steps(*learned["subgroup_steps"])
+    sides = steps.above(linear) @ steps.to_sides
+    shares, variances = learned["subgroup_shares"], learned["subgroup_variances"]
+    # An option's level holds the mean, so a candidate counts by (chance of membership − share)².
+    total = sum(
+        np.sum(sides**power @ (weights * variances) * sides**power, axis=-1)
+        for power, weights in enumerate([shares**2, -2 * shares, 1])
+    )
+    return np.maximum(total, 0).T
 
 
 def _evidence(
