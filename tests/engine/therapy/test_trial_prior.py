@@ -18,6 +18,7 @@ from tandem.engine.therapy.evaluation.self_check import cautions
 from tandem.engine.therapy.evidence.grading import grade
 from tandem.engine.therapy.explanation.confounding import confounding
 from tandem.engine.therapy.explanation.sources import conflicts, side_by_side
+from tandem.engine.therapy.methods.pooled import subgroups
 from tandem.engine.therapy.methods.pooled.transfer import JoinedPosterior
 from tandem.engine.therapy.methods.pooled.tree import Posterior, Tree
 from tandem.engine.therapy.methods.registry import METHODS
@@ -32,6 +33,7 @@ from tests.support.evidence import (
     counts,
     evidence_from,
     published_source,
+    recommendation,
 )
 from tests.support.helpers import TODAY, visits, yes_no
 
@@ -158,6 +160,19 @@ def test_the_first_patients_neither_break_nor_upset_the_figures(size):
     assert table.at["a", "gain_source"] == ("trials" if size < 5 else "both")
     assert_near(table.loc["b"], 1, 0.17)
     assert table.at["b", "gain_high"] - table.at["b", "gain_low"] < 26
+
+
+def test_doubt_about_subgroups_does_not_bury_the_trials(monkeypatch):
+    def width():
+        drugs = TenDrugs(0, 0.15, 0)
+        trials, new = evidence_from(drugs.trials, TEN_DRUGS), drugs.people(20)
+        found = recommendation(TEN_DRUGS, drugs.records(60), trials, new)[1]
+        difference = found.differences(np.zeros(len(new), int))["response"]
+        return np.nanmean(difference.high - difference.low)
+
+    allowing = width()
+    monkeypatch.setattr(subgroups, "MOST_COLUMNS", 0)
+    assert width() < allowing < 1.1 * width()
 
 
 def test_the_level_comes_from_the_clinic_and_a_new_options_lead_from_the_trials():

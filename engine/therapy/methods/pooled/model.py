@@ -157,6 +157,8 @@ class PooledModel:
         link, parameters = self._regression.link, self._parameters(questions, rows)
         doubt += self._unknown
         hidden = subgroup_variances(self._learned, self._columns.patient.asked(questions)[0])
+        # As far as a figure rests on trials it is not personal, just as on the first day.
+        hidden = hidden * (1 - self._from_trials / (self._sizes + self._from_trials + 1))
         doubt += link.unit**2 * hidden[:, :, None] * np.eye(len(rows))
         if self._design_effect > 1:
             doubt += quadratic(rows.mean(axis=0), self._between_patients)[:, None, None]
