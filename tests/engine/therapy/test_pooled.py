@@ -8,7 +8,7 @@ from tandem.data import thresholds
 from tandem.engine.common.model_cache import ModelCache
 from tandem.engine.conditions.loading import parse_condition
 from tandem.engine.records.decision_points import at_latest_visits
-from tandem.engine.therapy.methods.pooled import search, subgroups
+from tandem.engine.therapy.methods.pooled import groundwork, search, subgroups
 from tandem.engine.therapy.methods.pooled.method import Pooled
 from tandem.engine.therapy.methods.pooled.terms import Reach
 from tandem.engine.therapy.training.data import TrainingData
@@ -495,6 +495,16 @@ def test_in_a_simulated_clinic_with_thresholds_the_intervals_hold():
     truth = new.truth["harm"]
     assert np.mean((found.low < truth) & (truth < found.high)) > 0.9
     assert np.sqrt(np.mean((found.value - truth) ** 2)) < 0.07
+
+
+def test_a_rare_options_place_in_the_sample_does_not_tilt_an_unknown_value(monkeypatch, random):
+    rows = cohort(9000).assign(option="a", gain=random.normal(40, 8, 9000))
+    is_old = rows["age"] >= 68
+    rows.loc[rows.index[is_old][:400], "option"] = ["b", "c"] * 200
+    rows["gain"] += 30 * is_old
+    monkeypatch.setattr(groundwork, "SAMPLED_ROWS", 1200)
+    found = fitted(rows).estimate("gain", asking(TYPICAL | {"age": None})).value[0, 0]
+    assert found == pytest.approx(rows["gain"].mean(), abs=1.5)
 
 
 def test_an_option_with_few_patients_is_not_vouched_for_by_the_others():

@@ -166,7 +166,7 @@ def learn_design(condition: Condition, training: DecisionPoints) -> Arrays:
     bends = _learn_bends(values, graded, sources == DATE)
     return {
         **bends,
-        **learn_products({}, {}, values[:1]),
+        **learn_products({}, {}, values[:1], np.ones(1)),
         "sites": sites,
         "used": used,
         "sources": sources,

@@ -24,6 +24,7 @@ SAMPLED_ROWS, SAMPLED_VALUES = 30_000, 3_000_000
 @dataclass(frozen=True)
 class SampledCourses:
     rows: np.ndarray
+    weights: np.ndarray  # how many courses each stands for
     linear: np.ndarray
     history: np.ndarray
     given: np.ndarray
@@ -48,7 +49,8 @@ class SampledCourses:
         shares = size / np.minimum(len(given), 2 * np.count_nonzero(counts) * counts[given])
         draws = np.random.default_rng(0).random(patients.max() + 1)
         rows = np.flatnonzero(draws[patients] < shares)
-        return cls(rows, *(part[rows] for part in (linear, history, given, patients, outcomes)))
+        parts = np.maximum(1 / shares, 1), linear, history, given, patients, outcomes
+        return cls(rows, *(part[rows] for part in parts))
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ class Groundwork:
         # First, as the suspected products are then taken into the search's model.
         hidden = self._subgroups(searched.search) if searched.search else {}
         suspected = searched.search.suspected() if searched.search else {}
-        products = learn_products(found, suspected, sample.linear.astype(float))
+        products = learn_products(found, suspected, sample.linear.astype(float), sample.weights)
         design = PatientDesign(self._condition, self._layout | products)
         columns = design.for_training(sample.linear)
         used = np.r_[design.places("linear"), design.places("products")[: len(found)]]

@@ -81,13 +81,16 @@ class ProductDesign:
 
 
 def learn_products(
-    found: dict[Product, float], suspected: dict[Product, float], linear: np.ndarray
+    found: dict[Product, float],
+    suspected: dict[Product, float],
+    linear: np.ndarray,
+    weights: np.ndarray,
 ) -> Arrays:
     """From the products and the log odds against each. The found ones come first."""
     products = found | {p: odds for p, odds in suspected.items() if p not in found}
     priors = [(product.node, odds, product in found) for product, odds in products.items()]
     factors = [factor for product in products for factor in product.factors]
-    moments = [np.nanmean(_powers(one, linear[:, one.column]), axis=1) for one in factors]
+    moments = [_mean_powers(one, linear[:, one.column], weights) for one in factors]
     learned = {
         "factors": np.array([astuple(factor) for factor in factors], float).reshape(-1, 5),
         "factor_owners": np.repeat(np.arange(len(products)), [len(p.factors) for p in products]),
@@ -96,7 +99,8 @@ def learn_products(
         "product_limits": np.tile([[-np.inf], [np.inf], [0]], len(products)),
     }
     seen = ProductDesign(learned).columns(linear)
-    return learned | {"product_limits": np.array([seen.min(0), seen.max(0), seen.mean(0)])}
+    limits = seen.min(0), seen.max(0), weights @ seen / weights.sum()
+    return learned | {"product_limits": np.array(limits)}
 
 
 def even_cuts(values: np.ndarray, count: int, fewest: int = FEWEST_ROWS) -> np.ndarray:
@@ -109,6 +113,11 @@ def even_cuts(values: np.ndarray, count: int, fewest: int = FEWEST_ROWS) -> np.n
         return cuts
     wanted = np.searchsorted(below, total * np.arange(1, count + 1) / (count + 1))
     return cuts[np.unique(np.minimum(wanted, len(cuts) - 1))]
+
+
+def _mean_powers(factor: Factor, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    known = ~np.isnan(values)
+    return np.average(_powers(factor, values[known]), axis=1, weights=weights[known])
 
 
 def _powers(factor: Factor, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
