@@ -36,10 +36,10 @@ class Columns:
         return np.hstack(blocks, dtype=np.float32)
 
     def for_questions(
-        self, questions: DecisionPoints, means: np.ndarray
+        self, questions: DecisionPoints, linear: np.ndarray, beyond: np.ndarray, means: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The design by option, question and column, and the covariances that it leaves open."""
-        patient, spread, doubt = self.patient.for_questions(questions, self._folded(means))
+        patient, spread, doubt = self.patient.for_questions(linear, beyond, self._folded(means))
         weights = self._history.weights(questions)
         histories = self._history.columns(questions, np.indices((len(means), len(questions)))[0])
         rows = [self.joined(patient, history, weights) for history in histories]

@@ -89,9 +89,9 @@ class PatientDesign:
         return columns
 
     def for_questions(
-        self, points: DecisionPoints, coefficients: np.ndarray
+        self, linear: np.ndarray, beyond: np.ndarray, coefficients: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The columns and, per question, two covariances between the options' scores.
+        """From `asked`: the columns and, per question, two covariances between the options' scores.
 
         The first is how patients differ in the values that are unknown, and in their side of a
         threshold. The second is doubt.
@@ -100,7 +100,6 @@ class PatientDesign:
         may only mean that nobody asked. So it moves no estimate, and adds to the doubt. The
         same goes for the distance by which a number lies beyond the records.
         """
-        linear, beyond = self.asked(points)
         unknown = np.isnan(linear)
         gaps = unknown[:, self._gappy]
         slopes, gap_effects, product_effects = (

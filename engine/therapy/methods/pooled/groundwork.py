@@ -123,16 +123,14 @@ class Groundwork:
         picks = np.eye(columns.shape[1])[:, used]
         weights, residuals = adjustment.prognosis(columns[:, used], sample.given, sample.outcomes)
         has_history = sample.history.shape[1] > 0
-        return (
-            products
-            | hidden
-            | {
-                "faint": self._is_faint,
-                "propensities": picks @ adjustment.propensities(columns[:, used], sample.given),
-                "prognosis": np.repeat(picks @ weights[:, None], int(has_history), axis=1),
-                "design_effect": np.array(adjustment.design_effect(residuals, sample.patients)),
-            }
-        )
+        return {
+            **products,
+            **hidden,
+            "faint": self._is_faint,
+            "propensities": picks @ adjustment.propensities(columns[:, used], sample.given),
+            "prognosis": np.repeat(picks @ weights[:, None], int(has_history), axis=1),
+            "design_effect": np.array(adjustment.design_effect(residuals, sample.patients)),
+        }
 
     def _subgroups(self, search: Search) -> Arrays:
         if self._reach is not Reach.ORDER:

@@ -119,8 +119,8 @@ class PooledModel:
     def drivers(self, question: DecisionPoints, option: int) -> pd.Series:
         """How far each source moves the outcome from where its average value would leave it."""
         link, means = self._link(None), self._regression.means
-        rows = self._columns.for_questions(question, means)[0]
-        linear = self._columns.patient.asked(question)[0]
+        linear, beyond = self._columns.patient.asked(question)
+        rows = self._columns.for_questions(question, linear, beyond, means)[0]
         parts = next(self._columns.parts(rows[option], linear, means[[option]]))[0]
         parameters = self._parameters(question, rows)[:, :, option]
         without = parameters.repeat(len(parts), axis=1)
@@ -153,10 +153,12 @@ class PooledModel:
         return latest[1]
 
     def _new_posterior(self, questions: DecisionPoints) -> Asked:
-        rows, spread, doubt = self._columns.for_questions(questions, self._regression.means)
+        linear, beyond = self._columns.patient.asked(questions)
+        means = self._regression.means
+        rows, spread, doubt = self._columns.for_questions(questions, linear, beyond, means)
         link, parameters = self._regression.link, self._parameters(questions, rows)
         doubt += self._unknown
-        hidden = subgroup_variances(self._learned, self._columns.patient.asked(questions)[0])
+        hidden = subgroup_variances(self._learned, linear)
         # As far as a figure rests on trials it is not personal, just as on the first day.
         hidden = hidden * (1 - self._from_trials / (self._sizes + self._from_trials + 1))
         doubt += link.unit**2 * hidden[:, :, None] * np.eye(len(rows))
